@@ -1,0 +1,1 @@
+"""Understand a person in a room."""

@@ -1,0 +1,1 @@
+"""The `his-gpt` command, a thin file for each subcommand."""

@@ -1,0 +1,35 @@
+"""`his-gpt`: finds the subcommand, and imports only that one."""
+
+import importlib
+import sys
+from collections.abc import Mapping, Sequence
+
+from his_gpt_core.world.errors import HisError
+
+COMMANDS = {
+    "ask": "answer one question about a scene and a motion",
+    "answer": "answer a file of questions",
+}
+
+
+def dispatch(program: str, package: str, commands: Mapping[str, str], arguments: Sequence[str]) -> int:
+    """Run `main(arguments)` of the module in `package` that the first argument names, and return the exit status."""
+    if not arguments or arguments[0] in ("-h", "--help"):
+        rows = "\n".join(f"  {name:10}{summary}" for name, summary in commands.items())
+        print(f"usage: {program} COMMAND [--help]\n\n{rows}")
+        return 0
+    name, *rest = arguments
+    if name not in commands:
+        print(f"{program}: unknown command {name!r}; choose from {', '.join(commands)}", file=sys.stderr)
+        return 2
+    try:
+        return importlib.import_module(f"{package}.{name}").main(rest) or 0
+    except (HisError, OSError) as error:
+        print(f"{program}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    return dispatch("his-gpt", "his_gpt_core.cli", COMMANDS, sys.argv[1:] if arguments is None else arguments)

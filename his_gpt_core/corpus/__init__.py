@@ -1,0 +1,1 @@
+"""Generated rooms, episodes, captions and questions."""

@@ -1,0 +1,1 @@
+"""What a robot's sensors send, decoded without ROS."""

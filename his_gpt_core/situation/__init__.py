@@ -1,0 +1,1 @@
+"""From a scene and a motion to measured facts."""

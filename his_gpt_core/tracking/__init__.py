@@ -1,0 +1,1 @@
+"""Each person's recent motion and event log."""
