@@ -55,7 +55,7 @@ class Motion:
         if not kept.any():
             raise HisError(
                 ErrorCode.BAD_REQUEST,
-                f"no frames from {first:g} s to {last:g} s: the motion runs from {self.start_s:g} s to {self.end_s:g} s",
+                f"no frames from {first:g} to {last:g} s: the motion runs from {self.start_s:g} to {self.end_s:g} s",
             )
         return Motion(self.joints[kept], self.times[kept])
 
