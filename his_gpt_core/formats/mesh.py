@@ -1,0 +1,74 @@
+"""PLY files and meshes, through trimesh, and even samples of a mesh's surface."""
+
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from jaxtyping import Float, Int
+
+from his_gpt_core.world.cloud import Cloud
+
+SAMPLE_SPACING_M = 0.02
+MOST_SAMPLES = 2_000_000
+
+
+def read_ply_fields(path: Path) -> tuple[dict[str, np.ndarray], Int[np.ndarray, "faces 3"] | None]:
+    """Each property of the vertices by its lower-case name, and the triangles if there are any."""
+    with path.open("rb") as file:
+        loaded = trimesh.exchange.ply.load_ply(file, fix_texture=False, skip_materials=True)
+    vertex = loaded["metadata"]["_ply_raw"]["vertex"]
+    if vertex["length"] == 0:
+        return {axis: np.empty(0) for axis in "xyz"}, None
+    fields = {name.lower(): np.squeeze(vertex["data"][name]) for name in vertex["properties"]}
+    fields = {name: np.atleast_1d(values) for name, values in fields.items() if values.ndim <= 1}
+    if any(len(values) != vertex["length"] or values.dtype == object for values in fields.values()):
+        raise ValueError(f"it is cut short: its header promises {vertex['length']} whole vertices")
+    faces = loaded.get("faces")
+    return fields, None if faces is None or len(faces) == 0 else trimesh.geometry.triangulate_quads(faces)
+
+
+def read_mesh(path: Path) -> tuple[Cloud, Int[np.ndarray, "faces 3"]]:
+    """All parts of a mesh file as one: its vertices, with their colours, and its triangles."""
+    points, colours, faces = [], [], [np.empty((0, 3), int)]
+    coloured = False
+    for part in trimesh.load_scene(path, process=False).dump():
+        if not isinstance(part, trimesh.Trimesh | trimesh.PointCloud):
+            continue
+        if isinstance(part, trimesh.Trimesh):
+            faces.append(part.faces + sum(map(len, points)))
+        points.append(np.asarray(part.vertices))
+        coloured |= part.visual.kind is not None
+        visual = part.visual.to_color() if part.visual.kind == "texture" else part.visual
+        colour = np.asarray(visual.vertex_colors)[..., :3] if visual.kind is not None else np.full(3, 128)
+        colours.append(np.broadcast_to(colour if colour.size else 128, (len(part.vertices), 3)))
+    if not points:
+        raise ValueError("it holds no mesh")
+    cloud = Cloud(np.concatenate(points), np.concatenate(colours).astype(np.uint8) if coloured else None)
+    return cloud, np.concatenate(faces)
+
+
+def sample_triangles(
+    corners: Float[np.ndarray, "faces 3 3"], spacing_m: float, rng: np.random.Generator, most: int = MOST_SAMPLES
+) -> tuple[Int[np.ndarray, " samples"], Float[np.ndarray, "samples 3"]]:
+    """Each sample's triangle and barycentric weights, about `spacing_m` apart."""
+    areas = np.nan_to_num(trimesh.triangles.area(corners), posinf=0.0).cumsum()
+    count = int(min(areas[-1] / spacing_m**2, most))
+    triangle = np.searchsorted(areas, (np.arange(count) + 0.5) * areas[-1] / max(count, 1))
+    return triangle, rng.dirichlet(np.ones(3), count)
+
+
+def sample_surface(vertices: Cloud, faces: Int[np.ndarray, "faces 3"]) -> Cloud:
+    """Points all over a mesh, since a modelled wall has only four vertices. A dense scan keeps its own vertices."""
+    if len(faces) == 0:
+        return vertices
+    if faces.min() < 0 or faces.max() >= len(vertices):
+        raise ValueError(f"a face names vertex {faces.max()}, but there are {len(vertices)}")
+    corners = vertices.points[faces]
+    coarse = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1) > 3 * SAMPLE_SPACING_M
+    if not coarse.any():
+        return vertices
+    triangle, weights = sample_triangles(corners[coarse], SAMPLE_SPACING_M / 1.5, np.random.default_rng(0))
+    nearest_corner = faces[coarse][triangle, weights.argmax(axis=1)]
+    sampled = vertices.select(np.concatenate([np.arange(len(vertices)), nearest_corner]))
+    sampled.points[len(vertices) :] = np.einsum("sc,scd->sd", weights, corners[coarse][triangle])
+    return sampled
