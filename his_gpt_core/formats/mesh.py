@@ -28,10 +28,14 @@ def read_ply_fields(path: Path) -> tuple[dict[str, np.ndarray], Int[np.ndarray, 
 
 
 def read_mesh(path: Path) -> tuple[Cloud, Int[np.ndarray, "faces 3"]]:
+    return merge_parts(trimesh.load_scene(path, process=False))
+
+
+def merge_parts(scene: trimesh.Scene) -> tuple[Cloud, Int[np.ndarray, "faces 3"]]:
     """All parts of a mesh file as one: its vertices, with their colours, and its triangles."""
     points, colours, faces = [], [], [np.empty((0, 3), int)]
     coloured = False
-    for part in trimesh.load_scene(path, process=False).dump():
+    for part in scene.dump():
         if not isinstance(part, trimesh.Trimesh | trimesh.PointCloud):
             continue
         if isinstance(part, trimesh.Trimesh):
@@ -54,7 +58,11 @@ def sample_triangles(
     areas = np.nan_to_num(trimesh.triangles.area(corners), posinf=0.0).cumsum()
     count = int(min(areas[-1] / spacing_m**2, most))
     triangle = np.searchsorted(areas, (np.arange(count) + 0.5) * areas[-1] / max(count, 1))
-    return triangle, rng.dirichlet(np.ones(3), count)
+    # A Kronecker sequence leaves fewer gaps than random draws do. Its upper half is folded into the triangle.
+    u, v = (np.arange(count) * np.array([[0.7548776662], [0.5698402910]]) + rng.random((2, 1))) % 1
+    folded = u + v > 1
+    u, v = np.where(folded, 1 - u, u), np.where(folded, 1 - v, v)
+    return triangle, np.column_stack([1 - u - v, u, v])
 
 
 def sample_surface(vertices: Cloud, faces: Int[np.ndarray, "faces 3"]) -> Cloud:
