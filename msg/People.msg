@@ -1,0 +1,3 @@
+std_msgs/Header header
+Person[] people
+diagnostic_msgs/KeyValue[] extras
