@@ -1,0 +1,120 @@
+"""From cloud messages to points in the fixed frame, each with the people who are in it."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from his_gpt_core.formats.motion_checks import METRES_PER_UNIT, to_z_up
+from his_gpt_core.sensors.body_pose import Joints
+from his_gpt_core.sensors.frames import Conventions, FrameJump, Placer
+from his_gpt_core.sensors.health import InputHealth
+from his_gpt_core.sensors.messages import Message, Transform, frame_name, stamp_s
+from his_gpt_core.sensors.point_cloud import CloudFields, decode_cloud
+from his_gpt_core.sensors.pose_feed import TRANSFORM_WAIT_S, Pose, TimeJump
+from his_gpt_core.sensors.transforms import TransformBuffer
+from his_gpt_core.world.cloud import Cloud
+from his_gpt_core.world.errors import HisError
+
+POSE_WAIT_S = 0.3  # a tracker's pose comes later than the cloud of the same moment
+_SAME_MOMENT_S = 0.7
+_MAX_WAITING = 16
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedCloud:
+    """A message whose place is known. Decoding is apart, so that another thread can do it."""
+
+    message: Message
+    time_s: float
+    T_fixed_frame: Transform
+    from_sensor: bool
+    people: tuple[Joints, ...]
+
+    @property
+    def T_fixed_sensor(self) -> Transform | None:
+        return self.T_fixed_frame if self.from_sensor else None
+
+    def decode(self, conventions: Conventions, label_names: Mapping[int, str]) -> Cloud:
+        cloud = decode_cloud(self.message, label_names, METRES_PER_UNIT[conventions.cloud_unit], self.from_sensor)
+        rotation = self.T_fixed_frame[:3, :3] @ to_z_up(np.eye(3), conventions.cloud_up).T
+        translation = self.T_fixed_frame[:3, 3]
+        dtype = cloud.points.dtype if np.abs(translation).max() < 1e4 else np.float64
+        return replace(cloud, points=cloud.points @ rotation.T.astype(dtype) + translation.astype(dtype))
+
+
+@dataclass
+class _Waiting:
+    message: Message
+    frame: str
+    time_s: float
+    arrival_s: float
+    is_refused: bool = False
+
+
+class CloudFeed:
+    """Add messages, then `release` them. `now_s` is always on the receiver's clock."""
+
+    def __init__(self, conventions: Conventions, transforms: TransformBuffer, max_rate_hz: float = 5.0) -> None:
+        self.health = InputHealth()
+        self._placer = Placer(transforms, conventions.fixed_frame)
+        self._not_sensors = {"", conventions.fixed_frame, conventions.odom_frame, conventions.robot_frame}
+        self._least_interval_s = 0.9 / max_rate_hz
+        self._taken: deque[tuple[str, float]] = deque(maxlen=_MAX_WAITING)
+        self._waiting: deque[_Waiting] = deque()
+        self._poses: deque[Pose] = deque(maxlen=2000)
+
+    def add_cloud(self, message: Message, now_s: float) -> None:
+        self.health.received += 1
+        with self.health.counting_refusals():
+            CloudFields(message)
+            frame, time_s = frame_name(message.header.frame_id), stamp_s(message.header) or now_s
+            if frame not in self._not_sensors:
+                self.health.stamp_age_s = now_s - time_s
+                previous_s = next((when for where, when in reversed(self._taken) if where == frame), np.inf)
+                if 0 < time_s - previous_s < self._least_interval_s:
+                    self.health.skipped += 1
+                    return
+                self._taken.append((frame, time_s))
+            self._waiting.append(_Waiting(message, frame, time_s, now_s))
+            if len(self._waiting) > _MAX_WAITING and not self._waiting.popleft().is_refused:
+                self.health.skipped += 1
+
+    def note(self, observation: Pose | FrameJump | TimeJump) -> None:
+        """Take what a `PoseFeed` released."""
+        if isinstance(observation, Pose):
+            self._poses.append(observation)
+        elif isinstance(observation, TimeJump):
+            self._poses.clear()
+
+    def release(self, now_s: float) -> Iterator[PlacedCloud | FrameJump]:
+        """The clouds whose transforms and poses have had time to come."""
+        for entry in list(self._waiting):
+            waited_s = abs(now_s - entry.arrival_s)
+            from_sensor = entry.frame not in self._not_sensors
+            if from_sensor and waited_s < POSE_WAIT_S:
+                continue
+            try:
+                T_fixed_frame, jump = self._placer.place(entry.frame, stamp_s(entry.message.header) or None)
+            except HisError as error:
+                if waited_s > TRANSFORM_WAIT_S:
+                    if not entry.is_refused:
+                        self.health.refuse(error)
+                    entry.is_refused = True
+                    # The newest stays: it may be a map that is sent only once, before its transform.
+                    if entry is not self._waiting[-1]:
+                        self._discard(entry)
+                continue
+            self._discard(entry)
+            if jump is not None:
+                yield jump
+            yield PlacedCloud(entry.message, entry.time_s, T_fixed_frame, from_sensor, self._people_at(entry.time_s))
+
+    def _discard(self, entry: _Waiting) -> None:
+        self._waiting = deque(other for other in self._waiting if other is not entry)
+
+    def _people_at(self, time_s: float) -> tuple[Joints, ...]:
+        near = [pose for pose in self._poses if abs(pose.time_s - time_s) < _SAME_MOMENT_S]
+        near.sort(key=lambda pose: -abs(pose.time_s - time_s))
+        return tuple({pose.person_id: pose.joints for pose in near}.values())

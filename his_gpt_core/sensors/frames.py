@@ -1,0 +1,62 @@
+"""Where each message belongs in the fixed frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from his_gpt_core.formats.motion_checks import METRES_PER_UNIT, UP_AXES
+from his_gpt_core.sensors.messages import Transform
+from his_gpt_core.sensors.transforms import TransformBuffer
+from his_gpt_core.world.errors import require_choice
+
+JUMP_M = 0.2
+JUMP_RAD = np.radians(5)
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The frames of a robot, and how its inputs differ from metres and Z up."""
+
+    fixed_frame: str = "map"
+    odom_frame: str = "odom"
+    robot_frame: str = "base_link"
+    cloud_unit: str = "m"
+    cloud_up: str = "z"
+    pose_unit: str = "m"
+    pose_up: str = "z"
+
+    def __post_init__(self) -> None:
+        for unit, up in ((self.cloud_unit, self.cloud_up), (self.pose_unit, self.pose_up)):
+            require_choice("unit", unit, METRES_PER_UNIT)
+            require_choice("up axis", up, UP_AXES)
+
+
+@dataclass(frozen=True, eq=False)
+class FrameJump:
+    """The localiser moved the fixed frame, as at a loop closure: what was placed before belongs at `T_new_old`."""
+
+    T_new_old: Transform
+
+
+class Placer:
+    """Looks up one stream's transforms, and notices when the fixed frame jumps between two of its messages."""
+
+    def __init__(self, transforms: TransformBuffer, fixed_frame: str) -> None:
+        self._transforms, self._fixed_frame = transforms, fixed_frame
+        self._T_fixed_odom: Transform | None = None
+
+    def place(self, frame: str, time_s: float | None) -> tuple[Transform, FrameJump | None]:
+        """`T_fixed_frame`, and the jump since the last call, if any. An empty frame is the fixed one."""
+        if frame in ("", self._fixed_frame):
+            return np.eye(4), None
+        T_fixed_frame = self._transforms.lookup(self._fixed_frame, frame, time_s)
+        jump, odom_frame = None, self._transforms.odom_frame
+        if odom_frame in self._transforms.path(self._fixed_frame, frame)[1]:
+            T_fixed_odom = self._transforms.lookup(self._fixed_frame, odom_frame, time_s)
+            if self._T_fixed_odom is not None:
+                T_new_old = T_fixed_odom @ np.linalg.inv(self._T_fixed_odom)
+                moved_m = np.linalg.norm((T_new_old - np.eye(4)) @ T_fixed_frame[:, 3])
+                if moved_m > JUMP_M or np.trace(T_new_old[:3, :3]) < 1 + 2 * np.cos(JUMP_RAD):
+                    jump = FrameJump(T_new_old)
+            self._T_fixed_odom = T_fixed_odom
+        return T_fixed_frame, jump
