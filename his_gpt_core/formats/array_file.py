@@ -144,9 +144,12 @@ def _plain(item: Any) -> Any:
 
 
 def read_plain_pickle(path: Path) -> Any:
-    """Dicts, lists, numbers, text and arrays from a pickle. Nothing that it names is imported or called."""
+    """Dicts, lists, numbers, text and arrays from a pickle or an object `.npy`. Nothing that it names is ever called."""
     with path.open("rb") as stream:
         try:
+            if path.suffix == ".npy":
+                np.lib.format.read_magic(stream)
+                np.lib.format.read_array_header_1_0(stream)
             return _plain(_InertUnpickler(stream, encoding="latin1").load())
         except Exception as error:  # a damaged pickle can raise nearly anything
             raise HisError(

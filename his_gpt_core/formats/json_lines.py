@@ -1,4 +1,4 @@
-"""JSON Lines, with errors that name the line."""
+"""A JSON object a line."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -11,8 +11,8 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 Record = TypeVar("Record")
 
 
-def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[Record]:
-    """`parse` may raise KeyError for a missing field, and ValueError or TypeError for a bad one."""
+def read_json_lines(path: Path) -> list[tuple[int, dict[str, Any]]]:
+    """Each object, with the number of its line."""
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError as error:
@@ -22,15 +22,23 @@ def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[
         if not line.strip():
             continue
         try:
-            row = json.loads(line)
-            if not isinstance(row, dict):
-                raise ValueError("each line must be one JSON object")
+            record = json.loads(line)
+        except ValueError as error:
+            raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: not one whole JSON object ({error})") from error
+        if not isinstance(record, dict):
+            raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: expected a JSON object")
+        records.append((number, record))
+    return records
+
+
+def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[Record]:
+    """`parse` may raise KeyError for a missing field, and ValueError or TypeError for a bad one."""
+    records = []
+    for number, row in read_json_lines(path):
+        try:
             records.append(parse(row))
         except KeyError as error:
             raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: the field {error} is missing") from error
-        except json.JSONDecodeError as error:
-            cause = f"not one JSON object a line ({error.msg} at column {error.colno})"
-            raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: {cause}") from error
         except (ValueError, TypeError, AttributeError, HisError) as error:
             raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: {error}") from error
     return records

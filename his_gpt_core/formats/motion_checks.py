@@ -42,29 +42,34 @@ def check_unit(motion: Motion, name: str, unit: str) -> None:
         )
 
 
-def check_up(motion: Motion, name: str, up: str) -> None:
-    """Refuse a body that is upright along Y throughout, unless it can be someone who lies that way."""
+def upright_along_y(motion: Motion) -> int:
+    """1 or -1 if the body is upright along Y or -Y throughout; 0 if not, or if it can be someone who lies that way."""
     torsos = motion.joints[:, Joint.NECK] - motion.joints[:, Joint.PELVIS]
     lengths = np.linalg.norm(torsos, axis=-1)
     seen = lengths > 0
     if not seen.any():
-        return
+        return 0
     joints, torsos = motion.joints[seen], torsos[seen] / lengths[seen, None]
     along_y = np.median(torsos[:, 1])
     if abs(along_y) < 0.85 or np.mean(torsos[:, 2] > 0.9) > 0.03:
-        return
+        return 0
     # Whoever lies rests on something level, at a likely height.
     lowest_m = np.nanmin(joints[..., 2], axis=1)
     rises_m = np.ptp(np.percentile(lowest_m, [5, 95]))
     if rises_m < 0.15 and -0.06 < np.median(lowest_m) < 0.9:
-        return
+        return 0
     feet_y = joints[:, FEET, 1] * np.sign(along_y)
     stands_on_zero = np.isfinite(feet_y).any() and abs(np.nanpercentile(feet_y, 10)) < 0.12
-    if rises_m < 0.3 and not stands_on_zero and abs(along_y) < 0.99:
+    return int(np.sign(along_y)) if rises_m > 0.3 or stands_on_zero or abs(along_y) > 0.99 else 0
+
+
+def check_up(motion: Motion, name: str, up: str) -> None:
+    direction = upright_along_y(motion)
+    if direction == 0:
         return
     if up == "y":
         cause = "is it Z-up already? Leave out --up y"
-    elif along_y > 0:
+    elif direction > 0:
         cause = "is it Y-up? Give --up y"
     else:
         cause = "is it in a camera's optical frame, with Y down? Move it into the scene's frame first"

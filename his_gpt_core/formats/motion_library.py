@@ -78,9 +78,12 @@ def split_of(name: str) -> str:
 
 
 def clip_joints(motion: Motion, name: str) -> Float[np.ndarray, "time 22 3"]:
+    """At 30 fps, and moved onto the floor if it is clearly off it."""
     joints = motion.resampled(FPS).joints.astype(np.float32)
     if np.isnan(joints).any():
         raise HisError(ErrorCode.BAD_FILE, f"{name} has hidden joints or gaps, and a library clip must be complete")
+    floor_m = np.percentile(joints[..., 2].min(axis=1), 10)
+    joints[..., 2] -= floor_m - 0.03 if abs(floor_m) > 0.15 else 0.0
     return joints
 
 

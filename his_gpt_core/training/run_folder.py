@@ -69,7 +69,7 @@ class RunFolder:
             tensors |= {f"optimiser/{index}/{kind}": tensor for kind, tensor in moments.items()}
         record = {"step": step, "settings": self.settings, "curves": curves}
         save_checkpoint(Checkpoint(tensors, record), self.path / f"step-{step:08d}.safetensors")
-        for stale in [*self._checkpoints()[:-_KEPT_CHECKPOINTS], *self.path.glob(".*.partial")]:
+        for stale in [*self._checkpoints()[:-_KEPT_CHECKPOINTS], *self.path.glob(".step-*")]:
             stale.unlink()
         table = io.StringIO()
         writer = csv.DictWriter(table, _columns(curves))

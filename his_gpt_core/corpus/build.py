@@ -1,0 +1,119 @@
+"""Builds a corpus a room at a time. A room depends only on the seed and its number, so any order gives the same."""
+
+import multiprocessing
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import asdict, dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from his_gpt_core.corpus.episodes import perform, with_chairs_drawn_out
+from his_gpt_core.corpus.motion_bank import MotionBank
+from his_gpt_core.corpus.rooms import generate_home, generate_room
+from his_gpt_core.corpus.sources import Sources, import_capture
+from his_gpt_core.corpus.store import Corpus
+from his_gpt_core.formats.motion_library import SPLITS, write_library
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+_HOME_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class CorpusOptions(Sources):
+    out: Path = Path("corpus")
+    """Repeat the command to resume it, or to add rooms."""
+    rooms: int = 200
+    """Generated rooms for training."""
+    validation_rooms: int = 12
+    """Generated rooms for validation, played by the actors that are kept aside."""
+    episodes_per_room: int = 10
+    seed: int = 0
+    workers: int = 1
+    catalogue: bool = True
+    """Furnish rooms from Debian's sweethome3d-furniture too, and not only procedurally."""
+
+    def __post_init__(self) -> None:
+        if min(self.rooms, self.validation_rooms, self.seed) < 0 or min(self.episodes_per_room, self.workers) < 1:
+            raise HisError(
+                ErrorCode.BAD_REQUEST,
+                "--rooms, --validation-rooms and --seed must be at least 0; --episodes-per-room and --workers at least 1",
+            )
+
+    def recipe(self) -> dict[str, str]:
+        """The settings that decide what is in a room or the library."""
+        free = ("out", "rooms", "validation_rooms", "workers")
+        settings = {key: value for key, value in asdict(self).items() if key not in free and value is not None}
+        return {key: str(value.resolve() if isinstance(value, Path) else value) for key, value in settings.items()}
+
+
+@lru_cache(maxsize=2)
+def _bank(folder: Path, split: str) -> MotionBank:
+    bank = MotionBank(Corpus(folder).clips(split), None if split == "train" else _bank(folder, "train"))
+    bank.require("stand", "sit", "walk")
+    return bank
+
+
+def _generate(options: CorpusOptions, split: str, number: int, name: str) -> None:
+    bank = _bank(options.out, split)
+    rng = np.random.default_rng([options.seed, SPLITS.index(split), number])
+    room_seed = int(rng.integers(2**32, 2**62))
+    generate = generate_home if rng.random() < _HOME_SHARE else generate_room
+    room = with_chairs_drawn_out(generate(room_seed, catalogue=options.catalogue), rng)
+    scene = room.scan(room_seed)
+    tries = [perform(room, scene, bank, rng, f"{name}-{index}") for index in range(options.episodes_per_room)]
+    Corpus(options.out).add_room(split, name, scene, [performance for performance in tries if performance])
+
+
+def _open(options: CorpusOptions) -> Corpus:
+    """Until its library is written a corpus holds nothing, so a first attempt that was refused binds no settings."""
+    recipe = options.recipe()
+    if not (options.out / "library/index.jsonl").exists():
+        clips = options.clips()
+        corpus = Corpus.create(options.out, recipe)
+        write_library(clips, corpus.library_folder)
+        return corpus
+    corpus = Corpus(options.out)
+    changed = sorted(key for key in {*recipe, *corpus.settings} if recipe.get(key) != corpus.settings.get(key))
+    if changed:
+        before = ", ".join(f"--{key.replace('_', '-')} {corpus.settings.get(key, 'unset')}" for key in changed)
+        raise HisError(
+            ErrorCode.BAD_REQUEST, f"{options.out} was built with {before}: repeat that, or give another --out"
+        )
+    return corpus
+
+
+def _finished(jobs: Sequence[Callable[[], None]], workers: int) -> Iterator[None]:
+    if workers == 1:
+        yield from (job() for job in jobs)
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    try:
+        yield from (future.result() for future in as_completed([pool.submit(job) for job in jobs]))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def build_corpus(options: CorpusOptions) -> Counter[str]:
+    """Returns how many rooms each split has."""
+    captures = options.captures()
+    if not captures and not options.has_clips:
+        raise HisError(ErrorCode.BAD_REQUEST, "there is nothing to build from: give --motion, or a dataset's folder")
+    corpus = _open(options)
+    _bank.cache_clear()
+    jobs: dict[tuple[str, str], Callable[[], None]] = {}
+    for split, count in (("validation", options.validation_rooms), ("train", options.rooms)):
+        for number in range(count if options.motion else 0):
+            name = f"{split}{number:05d}"
+            jobs[split, name] = partial(_generate, options, split, number, name)
+    for capture in captures:
+        jobs[capture.split, capture.name] = partial(import_capture, capture, options.out)
+    done = {(split, room) for split in SPLITS for room in corpus.rooms(split)}
+    left = [job for key, job in jobs.items() if key not in done]
+    for _ in track(_finished(left, options.workers), "building rooms", len(left), console=Console(stderr=True)):
+        pass
+    return Counter({split: len(corpus.rooms(split)) for split in SPLITS})

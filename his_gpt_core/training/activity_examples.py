@@ -1,0 +1,99 @@
+"""The activity classifier's examples: real clips, compositions and episodes, each through a random tracker."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from his_gpt_core.corpus.augmentation import Tracker, in_another_skeleton, varied
+from his_gpt_core.corpus.compositions import can_compose, composed
+from his_gpt_core.corpus.motion_bank import MotionBank, pick
+from his_gpt_core.corpus.performer import placed
+from his_gpt_core.corpus.store import Corpus, Episode
+from his_gpt_core.formats.motion_library import Clip, frame_labels
+from his_gpt_core.model.activity_features import FPS, body_features
+from his_gpt_core.situation.recognition import nearest_objects
+from his_gpt_core.world.activities import ACTIVITIES
+from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_core.world.kinds import kind_of
+from his_gpt_core.world.scene import Scene
+from his_gpt_core.world.skeleton import Joint
+
+_EXCERPT_S = 8.0
+_EPISODE_SHARE, _COMPOSED_SHARE = 0.17, 0.25
+_MOST_ROOMS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """`known` is false where the labels do not say whether an activity is going on."""
+
+    body: Float[np.ndarray, "time body"]
+    kinds: Int[np.ndarray, "time 3"]
+    places: Float[np.ndarray, "time 3 5"]
+    labels: Bool[np.ndarray, "time activities"]
+    known: Bool[np.ndarray, "time activities"]
+
+
+def _known(labels: np.ndarray, is_made_up: bool) -> np.ndarray:
+    """Made-up motion is labelled by what was meant, which leaves out some of what the body does on the way."""
+    known = np.repeat(labels.any(axis=1, keepdims=True), len(ACTIVITIES), axis=1)
+    if is_made_up:
+        column = ACTIVITIES.index
+        known[:, column("turn")] &= labels[:, column("turn")] | labels[:, column("sit")]
+        known[labels[:, column("turn")], column("stand")] = False
+        known[labels[:, column("reach")] | labels[:, column("wipe")], column("bend")] = False
+    return known
+
+
+class ExampleMaker:
+    def __init__(self, corpus: Corpus, clips: Sequence[Clip]) -> None:
+        self.bank = MotionBank([clip for clip in clips if clip.spans])
+        # Episodes from datasets are labelled with postures only, so they cannot say that a hand does nothing.
+        generated = [room for room in corpus.rooms("train") if room.startswith("train")]
+        self.episodes: list[Episode] = [
+            episode for room in generated[:_MOST_ROOMS] for episode in corpus.episodes_in("train", room)
+        ]
+        if not self.bank.clips and not self.episodes:
+            raise HisError(ErrorCode.BAD_REQUEST, f"{corpus.folder} has no training motion with labelled activities")
+        self.kinds = tuple(sorted({kind_of(item.label) for episode in self.episodes for item in episode.scene.things}))
+        self._activities = sorted(name for name, takes in self.bank.takes.items() if takes)
+        seconds = np.array([sum(take.span.duration_s for take in self.bank.takes[name]) for name in self._activities])
+        self._odds = seconds**0.35 / (seconds**0.35).sum()
+
+    def _from_episode(self, rng: np.random.Generator) -> tuple[Clip, Scene]:
+        episode = self.episodes[rng.integers(len(self.episodes))]
+        start_s = rng.uniform(0, max(episode.whole.end_s - _EXCERPT_S, 0))
+        clip = Clip("", episode.whole.joints, tuple(episode.whole_spans)).cut(start_s, start_s + _EXCERPT_S)
+        return replace(clip, joints=in_another_skeleton(clip.joints, rng, 0.7)), episode.scene
+
+    def _from_library(self, rng: np.random.Generator) -> Clip:
+        take = pick(self.bank.takes[rng.choice(self._activities, p=self._odds)], rng)
+        middle_s = rng.uniform(take.span.start_s, take.span.end_s)
+        start_s = np.clip(middle_s - _EXCERPT_S / 2, 0, max(take.clip.seconds - _EXCERPT_S, 0))
+        return take.clip.cut(start_s, start_s + _EXCERPT_S)
+
+    def _in_some_room(self, clip: Clip, rng: np.random.Generator) -> tuple[Clip, Scene | None]:
+        """Where an episode's person once was. Otherwise having objects near would give away that motion is made up."""
+        if not self.episodes or rng.random() < 0.4:
+            return clip, None
+        episode = self.episodes[rng.integers(len(self.episodes))]
+        place = episode.whole.joints[rng.integers(len(episode.whole)), Joint.PELVIS]
+        return placed(clip, place, rng.uniform(-np.pi, np.pi), len(clip) // 2), episode.scene
+
+    def example(self, rng: np.random.Generator) -> Example:
+        draw = rng.random()
+        scene: Scene | None
+        if self.episodes and (draw < _EPISODE_SHARE or not self._activities):
+            (clip, scene), is_made_up = self._from_episode(rng), True
+        else:
+            is_made_up = draw < _EPISODE_SHARE + _COMPOSED_SHARE and can_compose(self.bank)
+            clip = composed(self.bank, rng) if is_made_up else self._from_library(rng)
+            clip, scene = self._in_some_room(varied(clip, rng), rng)
+        tracker = Tracker.random(rng) if rng.random() < 0.6 else Tracker()
+        motion = tracker.track(clip.joints, rng).resampled(FPS)
+        labels = frame_labels(clip.spans, motion.times)
+        kinds, places = nearest_objects(scene, motion.joints, self.kinds)
+        body = body_features(motion.joints).astype(np.float16)
+        return Example(body, kinds, places.astype(np.float16), labels, _known(labels, is_made_up))
