@@ -1,38 +1,32 @@
-"""PLY files and meshes, through trimesh, and even samples of a mesh's surface."""
+"""Mesh files, through trimesh, and even samples of a mesh's surface."""
+
+from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import trimesh
 from jaxtyping import Float, Int
 
 from his_gpt_core.world.cloud import Cloud
+
+if TYPE_CHECKING:
+    import trimesh
 
 SAMPLE_SPACING_M = 0.02
 MOST_SAMPLES = 2_000_000
 
 
-def read_ply_fields(path: Path) -> tuple[dict[str, np.ndarray], Int[np.ndarray, "faces 3"] | None]:
-    """Each property of the vertices by its lower-case name, and the triangles if there are any."""
-    with path.open("rb") as file:
-        loaded = trimesh.exchange.ply.load_ply(file, fix_texture=False, skip_materials=True)
-    vertex = loaded["metadata"]["_ply_raw"]["vertex"]
-    if vertex["length"] == 0:
-        return {axis: np.empty(0) for axis in "xyz"}, None
-    fields = {name.lower(): np.squeeze(vertex["data"][name]) for name in vertex["properties"]}
-    fields = {name: np.atleast_1d(values) for name, values in fields.items() if values.ndim <= 1}
-    if any(len(values) != vertex["length"] or values.dtype == object for values in fields.values()):
-        raise ValueError(f"it is cut short: its header promises {vertex['length']} whole vertices")
-    faces = loaded.get("faces")
-    return fields, None if faces is None or len(faces) == 0 else trimesh.geometry.triangulate_quads(faces)
-
-
 def read_mesh(path: Path) -> tuple[Cloud, Int[np.ndarray, "faces 3"]]:
+    import trimesh  # slow to import, and not needed for clouds
+
     return merge_parts(trimesh.load_scene(path, process=False))
 
 
 def merge_parts(scene: trimesh.Scene) -> tuple[Cloud, Int[np.ndarray, "faces 3"]]:
     """All parts of a mesh file as one: its vertices, with their colours, and its triangles."""
+    import trimesh
+
     points, colours, faces = [], [], [np.empty((0, 3), int)]
     coloured = False
     for part in scene.dump():
@@ -55,7 +49,8 @@ def sample_triangles(
     corners: Float[np.ndarray, "faces 3 3"], spacing_m: float, rng: np.random.Generator, most: int = MOST_SAMPLES
 ) -> tuple[Int[np.ndarray, " samples"], Float[np.ndarray, "samples 3"]]:
     """Each sample's triangle and barycentric weights, about `spacing_m` apart."""
-    areas = np.nan_to_num(trimesh.triangles.area(corners), posinf=0.0).cumsum()
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas = np.nan_to_num(np.linalg.norm(normals, axis=1) / 2, posinf=0.0).cumsum(dtype=float)
     count = int(min(areas[-1] / spacing_m**2, most))
     triangle = np.searchsorted(areas, (np.arange(count) + 0.5) * areas[-1] / max(count, 1))
     # A Kronecker sequence leaves fewer gaps than random draws do. Its upper half is folded into the triangle.

@@ -70,11 +70,18 @@ def decode_scene(data: bytes, source: str = "the saved map") -> Scene:
             )
             for entry in header["objects"]
         )
+        for item in objects:
+            if len(Cloud(item.points, item.colours)) == 0:
+                raise ValueError(f"object {item.id} has no points")
         grid = None
         if "grid" in header:
             grid = FloorGrid(arrays["grid/cells"], np.array(header["grid"]["origin"]), header["grid"]["cell_m"])
         clutter = Cloud(arrays["clutter/points"], arrays.get("clutter/colours"))
         return Scene(objects, clutter, header["floor_z"], grid, header["revision"])
+    except HisError as error:
+        if error.code != ErrorCode.BAD_CLOUD:
+            raise
+        raise HisError(ErrorCode.BAD_FILE, f"{source} is damaged: {error}") from error
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, RuntimeError) as error:
         raise HisError(ErrorCode.BAD_FILE, f"{source} is damaged, or is not a saved map: {error}") from error
 

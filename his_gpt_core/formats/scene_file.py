@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from his_gpt_core.formats import pcd
+from his_gpt_core.formats import mesh, pcd, ply
 from his_gpt_core.formats.atomic import write_atomically
 from his_gpt_core.formats.scene_axes import UNITS, UP_AXES, require_room_sized, require_upright, to_metres_z_up
 from his_gpt_core.world.cloud import Cloud
@@ -42,9 +42,7 @@ def read_cloud(path: Path | str, up: str = "z", unit: str = "m") -> Cloud:
             cloud = to_metres_z_up(cloud, up, unit)
         require_room_sized(cloud.points[finite], str(path), unit)
         if faces is not None:
-            from his_gpt_core.formats.mesh import sample_surface
-
-            cloud = sample_surface(cloud, faces)
+            cloud = mesh.sample_surface(cloud, faces)
             finite = np.isfinite(cloud.points).all(axis=1)
     except (ValueError, KeyError, IndexError, TypeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
@@ -116,10 +114,8 @@ def _scene_path(path: Path) -> Path:
 def _read_vertices(path: Path) -> tuple[Cloud, np.ndarray | None]:
     if path.suffix.lower() == ".pcd":
         return _cloud_from_fields(pcd.read_pcd_fields(path)), None
-    from his_gpt_core.formats import mesh  # trimesh is slow to import
-
     if path.suffix.lower() == ".ply":
-        fields, faces = mesh.read_ply_fields(path)
+        fields, faces = ply.read_ply_fields(path)
         return _cloud_from_fields(fields), faces
     return mesh.read_mesh(path)
 
