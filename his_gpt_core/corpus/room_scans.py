@@ -21,6 +21,7 @@ STYLES = {
     "headset": "a smoothed, closed mesh with no colour and no thin parts",
     "view": "one to three frames of a depth camera",
 }
+_ON_LEGS = ("chair", "table", "desk", "stool")
 
 
 def scan_surfaces(
@@ -49,7 +50,10 @@ def scan_surfaces(
 
 def _walk_around(surfaces: Surfaces, places: np.ndarray, rng: Generator, spacing_m: float, exact: bool) -> Cloud:
     cloud = surfaces.sample(0.8 * spacing_m, rng)
-    cloud = cloud.select(cloud.points[:, 2] > -0.01)
+    outline = surfaces.mesh.vertices[surfaces.mesh.vertices[:, 2] < -0.01]  # the underside of the floor
+    is_outside = np.abs(cloud.points[:, :2] - outline[:, :2].max(axis=0) / 2) > outline[:, :2].max(axis=0) / 2 - 0.001
+    is_outside = (is_outside[:, 0] | is_outside[:, 1]) & (cloud.instances == WALL_ID)
+    cloud = cloud.select(np.flatnonzero((cloud.points[:, 2] > -0.01) & ~is_outside))
     count = max(3, int(len(places) / 400 * (4 if exact else rng.uniform(0.4, 2))))
     lowest = 0.6 if exact else rng.uniform(0.4, 1.5)
     heights = rng.uniform(lowest, 1.9 if exact else lowest + 0.4, count)
@@ -59,7 +63,7 @@ def _walk_around(surfaces: Surfaces, places: np.ndarray, rng: Generator, spacing
     nearest = np.argsort(np.abs(tiles[:, None] + 0.5 + 0.5j - eyes[:, :2] @ [1, 1j]), axis=1)[:, :12]
     nearest = rng.permuted(nearest, axis=1)
     seen_from = np.full(len(cloud), -1)
-    for attempt in range(min(count, 7 if exact else 4)):
+    for attempt in range(min(count, 6 if exact else 4)):
         hidden = np.flatnonzero(seen_from < 0)
         eye = nearest[tile[hidden], attempt]
         visible = surfaces.are_visible(eyes[eye], cloud.points[hidden])
@@ -78,11 +82,15 @@ def _walk_around(surfaces: Surfaces, places: np.ndarray, rng: Generator, spacing
 def _headset(surfaces: Surfaces, places: np.ndarray, rng: Generator) -> Cloud:
     cell_m = rng.uniform(0.033, 0.045)
     samples = surfaces.sample(0.6 * cell_m, rng)
-    samples = samples.select(samples.points[:, 2] < 2.39)
+    leggy = [key for key, label in surfaces.labels.items() if label.split()[-1] in _ON_LEGS and rng.random() < 0.4]
+    lost = np.isin(samples.instances, leggy) & (samples.points[:, 2] < 0.27)  # type: ignore[arg-type]
+    samples = samples.select((samples.points[:, 2] < 2.39) & ~lost)
     low = samples.points.min(axis=0)
     cells = ((samples.points - low) / cell_m).astype(int)
     solid = np.zeros(cells.max(axis=0) + 1, bool)
     solid[tuple(cells.T)] = True
+    if rng.random() < 0.4:  # narrow gaps are bridged
+        solid = ndimage.minimum_filter(ndimage.maximum_filter(solid, 3), 3)
     blur = rng.uniform(1.0, 1.7)
     field = ndimage.gaussian_filter(solid.astype(np.float32), blur, mode="nearest", truncate=2.5)
     level = rng.uniform(0.55, 0.78) * 0.4 / blur  # below what a sheet blurs to, and above a thin leg

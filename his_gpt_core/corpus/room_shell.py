@@ -125,10 +125,16 @@ def _wall_around(
     layout: Layout, face: WallFace, holes: list[_Opening], height: float, paint: np.ndarray
 ) -> list[Shape]:
     """The wall's solid parts. Those that furniture may stand against become faces of the zone."""
+    trim = np.random.default_rng(int(paint.sum()))  # the same for every wall of a room
+    mouldings = [(0.0, trim.uniform(0.07, 0.25)), (0.9, 0.96), (2.05, 2.1)][: trim.choice(4, p=[0.4, 0.4, 0.1, 0.1])]
 
     def slab(start: float, end: float, bottom: float, top: float) -> Shape:
         part = box((end - start, HALF_WALL_M, top - bottom), ((start + end) / 2, HALF_WALL_M / 2, bottom), paint)
         return part.moved((*face.middle, 0), face.yaw + np.pi / 2)
+
+    def skirted(start: float, end: float) -> list[Shape]:
+        trims = [slab(start, end, *span).moved([*(face.point(0, 0.02)[:2] - face.middle), 0]) for span in mouldings]
+        return [slab(start, end, 0, height), *trims]
 
     def offer(start: float, end: float) -> None:
         if end - start > 0.4:
@@ -137,7 +143,7 @@ def _wall_around(
     parts, solid_from, usable_from = [], -face.length / 2 - HALF_WALL_M, -face.length / 2
     for hole in sorted(holes, key=lambda hole: hole.middle):
         start, end = hole.middle - hole.width / 2, hole.middle + hole.width / 2
-        parts.append(slab(solid_from, start, 0, height))
+        parts += skirted(solid_from, start)
         parts += [slab(start, end, *span) for span in ((0, hole.bottom), (hole.top, height)) if span[1] > span[0]]
         solid_from = end
         if hole.bottom == 0:
@@ -149,7 +155,7 @@ def _wall_around(
             sill = max(hole.bottom, 1.0)
             layout.block(face.point(hole.middle, 0.1, sill), face.yaw, (hole.width, 0.2, hole.top - sill), clear=True)
     offer(usable_from, face.length / 2)
-    return [*parts, slab(solid_from, face.length / 2 + HALF_WALL_M, 0, height)]
+    return parts + skirted(solid_from, face.length / 2 + HALF_WALL_M)
 
 
 def _add_buttress(layout: Layout, height: float, paint: np.ndarray) -> list[Shape]:
