@@ -9,6 +9,8 @@ from his_gpt_core.world.errors import HisError
 COMMANDS = {
     "ask": "answer one question about a scene and a motion",
     "answer": "answer a file of questions",
+    "corpus": "generate rooms, episodes and texts to train on",
+    "train": "train a network",
 }
 
 

@@ -21,7 +21,7 @@ class ContactRule:
 
 
 # Joints lie inside the body, and a wrist is a hand's length from the fingertips.
-_FLESH_M = {"pelvis": 0.22, "hip": 0.2, "spine1": 0.18, "spine2": 0.18, "spine3": 0.18, "head": 0.16, "wrist": 0.16,
+_FLESH_M = {"pelvis": 0.22, "hip": 0.2, "spine1": 0.18, "spine2": 0.18, "spine3": 0.18, "head": 0.12, "wrist": 0.16,
             "collar": 0.14, "neck": 0.13, "shoulder": 0.13}  # fmt: skip
 PAPER = ContactRule((0.1,) * JOINT_COUNT)
 FLESH = ContactRule(tuple(_FLESH_M.get(name.split("_")[-1], 0.1) for name in JOINT_NAMES), hover_m=0.35)

@@ -9,6 +9,7 @@ from jaxtyping import Bool, Float, Int
 from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import POSTURES, Span
+from his_gpt_core.world.kinds import is_a
 from his_gpt_core.world.scene import NO_OBJECT, Scene
 from his_gpt_core.world.skeleton import ANKLES, HIPS, KNEES, Joint
 
@@ -104,14 +105,18 @@ def measure_postures(scene: Scene, track: Track) -> list[Span]:
     for run in _runs(states, uncut):
         posture, support = POSTURES[states[run.start]], NO_OBJECT
         if posture in ("sit", "lie"):
-            support = _support(scene, seat_gaps[run], float(np.median(track.pelvis[run, 2])))
+            support = _support(scene, seat_gaps[run], np.median(track.pelvis[run], axis=0))
         end_s = track.times[min(run.stop, len(states) - 1)]
         spans.append(Span(posture, float(track.times[run.start]), float(end_s), support))
     return spans
 
 
-def _support(scene: Scene, seat_gaps: Float[np.ndarray, "time objects"], pelvis_z: float) -> int:
-    if pelvis_z - scene.floor_z < 0.27:
+def _support(scene: Scene, seat_gaps: Float[np.ndarray, "time objects"], pelvis: Float[np.ndarray, " 3"]) -> int:
+    if pelvis[2] - scene.floor_z < 0.27:
+        # Nobody sits inside a chair: there, the tracker has the height wrong.
+        for item in scene.things:
+            if (is_a(item.label, "seat") or is_a(item.label, "bed")) and shape_of(item).gap_m(pelvis) < 0.05:
+                return item.id
         return next((item.id for item in scene.objects if item.is_floor and item.is_structure), NO_OBJECT)
     if not np.isfinite(seat_gaps).any():
         return NO_OBJECT

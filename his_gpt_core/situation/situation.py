@@ -29,6 +29,8 @@ _CONTACT_FRAMES = 5
 def shipped_spans(scene: Scene, motion: Motion) -> Sequence[Span]:
     from his_gpt_core.situation.recognition import shipped_recogniser  # loads torch
 
+    if not __import__("os").path.exists(__file__.replace("situation/situation.py", "weights/activity")):  # TEMP
+        return []
     return shipped_recogniser().spans(scene, motion)
 
 

@@ -21,7 +21,6 @@ COMFORT_M = 0.2  # room beyond the radius that a route keeps where it can
 ARRIVAL_M = 0.3  # beyond the radius, how near to its object a route tries to end
 FARTHEST_ARRIVAL_M = 1.3
 FARTHEST_EXIT_M = 1.5
-PERSONAL_SPACE_M = 1.0
 _MOVES = ((1, 0), (0, 1), (1, 1), (1, -1))
 
 
@@ -44,7 +43,9 @@ class Route:
 class _Walkways:
     """The cells that a disc fits in, as a graph whose edges cost more near obstacles and people."""
 
-    def __init__(self, floor: FloorMap, radius_m: float, people: Sequence[np.ndarray]) -> None:
+    def __init__(
+        self, floor: FloorMap, radius_m: float, people: Sequence[np.ndarray] = (), personal_space_m: float = 1.0
+    ) -> None:
         self.floor, self.radius_m = floor, radius_m
         self.room_m = np.where(floor.grid.cells == FREE, floor.clearance_m, 0.0)
         cells = np.argwhere(self.room_m >= radius_m)
@@ -52,7 +53,7 @@ class _Walkways:
         toll = 1 + 1.5 * (1 - (self.room_m[tuple(cells.T)] - radius_m) / COMFORT_M).clip(0)
         for person in people:
             gap = np.linalg.norm(self.places - person[:2], axis=1)
-            toll += 8 * (1 - gap / (PERSONAL_SPACE_M + radius_m)).clip(0)
+            toll += 8 * (1 - gap / (personal_space_m + radius_m)).clip(0)
             self.room_m[tuple(cells.T)] = np.minimum(self.room_m[tuple(cells.T)], (gap - 0.3).clip(0))
         fits = self.room_m[tuple(cells.T)] >= radius_m
         cells, self.places, toll = cells[fits], self.places[fits], toll[fits]
@@ -164,12 +165,13 @@ class Planner:
         radius_m: float = PERSON_RADIUS_M,
         forward: np.ndarray | None = None,
         people: Sequence[np.ndarray] = (),
+        personal_space_m: float = 1.0,
     ) -> Reach:
         """`forward` is where the walker faces, and `people` are places to keep a polite distance from."""
         if people:
-            return Reach(self._scene, _Walkways(self.floor, radius_m, people), start, forward)
+            return Reach(self._scene, _Walkways(self.floor, radius_m, people, personal_space_m), start, forward)
         if radius_m not in self._ways:
-            self._ways[radius_m] = _Walkways(self.floor, radius_m, ())
+            self._ways[radius_m] = _Walkways(self.floor, radius_m)
         return Reach(self._scene, self._ways[radius_m], start, forward)
 
     def route(

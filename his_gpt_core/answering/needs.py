@@ -1,0 +1,51 @@
+"""What people want, and which things serve it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+
+@dataclass(frozen=True)
+class Need:
+    """One entry of `needs.yaml`, which explains the fields."""
+
+    name: str
+    goal: str
+    role: str
+    choices: list[tuple[list[str], list[str]]]  # kinds and their steps, the best first
+    first: dict[str, str]
+    states: list[str]
+    wishes: list[str]
+    remarks: list[str]
+
+    @property
+    def examples(self) -> list[str]:
+        return [
+            *(f"I am {state}" for state in self.states),
+            *(f"I want to {wish}" for wish in self.wishes),
+            *self.remarks,
+        ]
+
+
+def _items(text: str, separator: str = ";") -> list[str]:
+    return [item.strip() for item in text.split(separator) if item.strip()]
+
+
+@cache
+def known_needs() -> dict[str, Need]:
+    entries = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    return {
+        name: Need(
+            name,
+            entry["goal"],
+            entry["role"],
+            [(_items(kinds, ","), _items(steps)) for kinds, steps in entry["with"].items()],
+            entry.get("first", {}),
+            *(_items(entry.get(form, "")) for form in ("is", "to", "says")),
+        )
+        for name, entry in entries.items()
+    }

@@ -1,0 +1,1 @@
+"""Many ways to ask each thing: the question parser and HIS-GPT are trained on them."""

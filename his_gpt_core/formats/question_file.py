@@ -1,0 +1,46 @@
+"""Questions about recordings, as JSON Lines; `docs/evaluation.md` gives the fields."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from his_gpt_core.formats.json_lines import read_json_lines
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+_TYPES: dict[str, tuple[type, ...]] = {
+    "id": (str, int), "scene": (str,), "motion": (str,), "question": (str,), "start": (int, float), "end": (int, float),
+    "task": (str,), "reference": (str,), "conversation": (str,),
+}  # fmt: skip
+_REQUIRED = ("id", "scene", "motion", "question")
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str | int
+    scene: Path
+    motion: Path
+    question: str
+    start: float | None = None
+    end: float | None = None
+    task: str = ""
+    reference: str = ""
+    conversation: str = ""
+
+
+def read_questions(path: Path) -> list[Question]:
+    questions: dict[str | int, Question] = {}
+    for number, record in read_json_lines(path):
+        fields: dict[str, Any] = {name: record[name] for name in _TYPES if record.get(name) is not None}
+        faults = [f"no {name!r}" for name in _REQUIRED if name not in fields]
+        faults += [
+            f"{name!r} must be {'a number' if float in _TYPES[name] else 'text'}, not {value!r}"
+            for name, value in fields.items()
+            if not isinstance(value, _TYPES[name])
+        ]
+        if faults or fields["id"] in questions:
+            raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: {'; '.join(faults) or 'this id is used twice'}")
+        fields |= {name: path.parent / fields[name].replace("\\", "/") for name in ("scene", "motion")}
+        questions[fields["id"]] = Question(**fields)
+    if not questions:
+        raise HisError(ErrorCode.BAD_FILE, f"{path} holds no questions")
+    return list(questions.values())
