@@ -1,0 +1,66 @@
+"""`his-gpt annotate`: a corpus's annotations, captions and questions as JSON Lines."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+import tyro
+
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+
+@dataclass(frozen=True)
+class Options:
+    """Annotate each episode at its end. `his-gpt train his-gpt --texts` trains on the result, edited or not."""
+
+    out: Path
+    corpus: Path = Path("corpus")
+    split: Literal["train", "validation"] = "train"
+    questions: int = 16
+    """For each episode."""
+    writer: str = ""
+    """A Hugging Face chat model, or an OpenAI-compatible server's URL, to write the texts. By default templates do."""
+    server_model: str = ""
+    """The model to ask that server for."""
+    limit: int | None = None
+    """The most episodes."""
+    seed: int = 0
+
+
+def _records(options: Options) -> Iterator[dict[str, Any]]:
+    import random
+
+    from rich.console import Console
+    from rich.progress import track
+
+    from his_gpt_core.answering.chat import open_chat
+    from his_gpt_core.corpus.annotations import annotate_episode
+    from his_gpt_core.corpus.captions import joint_captions
+    from his_gpt_core.corpus.questions import TASKS, write_questions
+    from his_gpt_core.corpus.store import Corpus
+    from his_gpt_core.corpus.written_texts import chat_writer, write_caption, write_exchanges
+
+    episodes = islice(Corpus(options.corpus).episodes(options.split), options.limit)
+    writer = chat_writer(open_chat(options.writer, options.server_model)) if options.writer else None
+    rng = random.Random(options.seed)
+    for episode in track(episodes, "annotating", total=options.limit, console=Console(stderr=True)):
+        annotation = annotate_episode(episode)
+        if writer:
+            tasks = rng.sample(TASKS * -(-options.questions // len(TASKS)), options.questions)
+            caption, exchanges = write_caption(annotation, writer), list(write_exchanges(annotation, tasks, writer))
+        else:
+            caption = " ".join(text for _, text in joint_captions(annotation, rng)[:4])
+            exchanges = write_questions(annotation, options.questions, rng)
+        texts = {"captions": [caption] if caption else [], "qa": [asdict(exchange) for exchange in exchanges]}
+        yield {"episode": episode.name, "end": episode.motion.end_s, **texts, "annotation": asdict(annotation)}
+
+
+def main(arguments: Sequence[str]) -> None:
+    options = tyro.cli(Options, args=arguments, prog="his-gpt annotate")
+    if options.questions < 0 or (options.limit or 0) < 0:
+        raise HisError(ErrorCode.BAD_REQUEST, "--questions and --limit cannot be negative")
+    from his_gpt_core.formats.json_lines import write_records
+
+    write_records(options.out, _records(options))

@@ -1,0 +1,17 @@
+"""Train HIS-GPT as published: Vicuna-7B, frozen, with no cue reader and no LoRA. It needs GPUs."""
+
+from dataclasses import dataclass
+
+from his_gpt_core.model.his_config import PAPER, HisGptConfig
+from his_gpt_core.training.his_gpt_stage import run
+from his_gpt_core.training.his_options import FitOptions, HisOptions, LanguageOptions
+
+__all__ = ["Options", "run"]
+
+
+@dataclass(frozen=True)
+class Options(HisOptions):
+    model: HisGptConfig = PAPER
+    fit: FitOptions = FitOptions(steps=0)  # noqa: RUF009
+    stage1: LanguageOptions = LanguageOptions(100_000, 1e-4, 500, 16, 1, lora=False)  # noqa: RUF009
+    stage2: LanguageOptions = LanguageOptions(50_000, 5e-5, 500, 16, 1, lora=False)  # noqa: RUF009

@@ -1,0 +1,146 @@
+"""What one scene contributes to a training step: its inputs, its labels, and the texts packed behind it."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import torch
+from jaxtyping import Bool, Int
+from torch import Tensor
+
+from his_gpt_core.corpus.annotations import Annotation
+from his_gpt_core.corpus.captions import facts_of, joint_captions, motion_captions, scene_captions
+from his_gpt_core.corpus.phrasing import distance_step
+from his_gpt_core.corpus.questions import Exchange, write_questions
+from his_gpt_core.corpus.small_talk import open_question, small_talk
+from his_gpt_core.corpus.written_texts import WrittenTexts
+from his_gpt_core.model.cue_words import DOINGS, POINTERS, SIDES, STATES, CueLabels
+from his_gpt_core.model.his_inputs import IGNORED, Batched, HisInputs
+from his_gpt_core.training.his_examples import Example
+from his_gpt_core.world.activities import ACTIVITIES
+from his_gpt_core.world.scene import FLOOR_LABELS, NO_OBJECT
+
+_FLOOR_COUNTED_SHARE = 0.2
+_FACTS_SHARE, _HISTORY_SHARE, _ONE_MODALITY_SHARE = 0.07, 0.08, 0.02
+_DOING_INDEX = {name: index for index, name in enumerate(DOINGS)}
+
+
+@dataclass(frozen=True, eq=False)
+class InteractionLabels(Batched):
+    activity: Int[Tensor, " batch"]
+    relations: Int[Tensor, "batch objects steps"]
+    contacts: Bool[Tensor, "batch objects steps 22"]
+    counted: Bool[Tensor, "batch objects steps"]
+
+
+def interaction_labels(
+    activity: str, relations: Tensor, contacts: Tensor | None, kinds: Sequence[str], rng: random.Random
+) -> InteractionLabels:
+    """Feet are nearly always on the floor, so most of its contacts do not count."""
+    counted = [
+        contacts is not None and (kind not in FLOOR_LABELS or rng.random() < _FLOOR_COUNTED_SHARE) for kind in kinds
+    ]
+    return InteractionLabels(
+        torch.tensor([ACTIVITIES.index(activity) if activity else IGNORED]),
+        relations[None].long(),
+        (torch.zeros(*relations.shape, 22, dtype=torch.bool) if contacts is None else contacts)[None],
+        torch.tensor(counted, dtype=torch.bool)[None, :, None].expand(1, *relations.shape),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """`kinds` names the objects, in order. There are labels only where there is both a scene and a motion."""
+
+    inputs: HisInputs
+    kinds: Sequence[str] = ()
+    interactions: InteractionLabels | None = None
+    cues: CueLabels | None = None
+    exchanges: Sequence[Exchange] = ()
+    facts: str | None = None
+    history: Sequence[tuple[str, str]] = ()
+
+
+class Lessons(Protocol):
+    def draw(self, kind: str, count: int, rng: random.Random) -> Lesson:
+        """`kind` is `labels`, `questions`, or a kind of caption. The lesson has up to `count` texts."""
+
+
+def cue_labels(annotation: Annotation) -> CueLabels:
+    notes, moments = annotation.objects, annotation.moments
+    choice = {note.id: len(notes) - index for index, note in enumerate(notes)} | {NO_OBJECT: 0}
+    rows = {
+        "sides": [SIDES.index(note.side) for note in notes],
+        "distances": [distance_step(note) for note in notes],
+        "doings": [_DOING_INDEX.get(moment.activity, IGNORED) for moment in moments],
+        "postures": [_DOING_INDEX[moment.posture] if moment.activity else IGNORED for moment in moments],
+        "involved": [choice.get(moment.object_id, 0) for moment in moments],
+        "pointers": [choice.get(annotation.pointers[p], 0) if p in annotation.pointers else IGNORED for p in POINTERS],
+        "next_doing": _DOING_INDEX.get(annotation.next_activity, IGNORED),
+        "hand": STATES["hand"].index(annotation.hand) if annotation.hand else IGNORED,
+    }
+    return CueLabels(**{name: torch.tensor([row], dtype=torch.long) for name, row in rows.items()})
+
+
+def _fullness(example: Example) -> int:
+    return sum(example.annotation.pointed(pointer) is not None for pointer in ("heading", "on", "touching"))
+
+
+@dataclass(frozen=True)
+class CorpusLessons:
+    """Texts are written afresh at every draw. `plain` keeps to the 16 tasks, with no facts, history or small talk."""
+
+    examples: Sequence[Example]
+    shuffle_objects: bool
+    own_replies: Sequence[tuple[str, str]] = ()
+    texts: Sequence[WrittenTexts] = ()
+    plain: bool = False
+
+    def draw(self, kind: str, count: int, rng: random.Random) -> Lesson:
+        # Most tasks need someone who uses or heads for something, so the fuller of two moments is asked about.
+        example = max(rng.choices(self.examples, k=2 if kind == "questions" else 1), key=_fullness)
+        order = list(range(len(example.annotation.objects)))
+        if self.shuffle_objects:
+            rng.shuffle(order)
+        rows = torch.tensor(order, dtype=torch.long)
+        facts = replace(example.annotation, objects=[example.annotation.objects[index] for index in order])
+        inputs, kinds = example.inputs.with_objects(rows), [note.kind for note in facts.objects]
+        if kind == "questions" and not self.plain and rng.random() < _ONE_MODALITY_SHARE:
+            kind = rng.choice(["scene", "motion"])
+        if kind == "scene":
+            return Lesson(inputs.without_motion(), kinds, exchanges=_captions(scene_captions(facts, rng), count, rng))
+        if kind == "motion":
+            return Lesson(inputs.with_objects(rows[:0]), exchanges=_captions(motion_captions(facts, rng), count, rng))
+
+        (activity, _), *_ = Counter(moment.activity for moment in facts.moments).most_common()
+        labels = interaction_labels(activity, example.relations[rows], example.contacts[rows], kinds, rng)
+        lesson = Lesson(inputs, kinds, labels, cue_labels(facts))
+        written = None if example.written is None else self.texts[example.written]
+        if kind == "joint":
+            own = [("Describe what happens.", caption) for caption in written.captions] if written else []
+            return replace(lesson, exchanges=_captions(own or joint_captions(facts, rng), count, rng))
+        if kind == "questions" and written and written.exchanges:
+            return replace(lesson, exchanges=rng.sample(written.exchanges, min(count, len(written.exchanges))))
+        return self._with_questions(lesson, facts, count, rng) if kind == "questions" else lesson
+
+    def _with_questions(self, lesson: Lesson, facts: Annotation, count: int, rng: random.Random) -> Lesson:
+        if self.plain:
+            return replace(lesson, exchanges=write_questions(facts, count, rng))
+        told = facts_of(facts, rng) if rng.random() < _FACTS_SHARE else None
+        chat_share, open_share = (0.3, 0.35) if told else (0.035, 0.01)
+        draws = [rng.random() for _ in range(count)]
+        exchanges = [small_talk(self.own_replies, rng) for draw in draws if draw < chat_share]
+        exchanges += [open_question(facts, rng) for draw in draws if draw > 1 - open_share]
+        exchanges += write_questions(facts, count - len(exchanges), rng)
+        rng.shuffle(exchanges)
+        earlier = rng.randint(1, 2) if len(exchanges) > 2 and rng.random() < (0.4 if told else _HISTORY_SHARE) else 0
+        history = [(exchange.question, exchange.answer) for exchange in exchanges[:earlier]]
+        return replace(lesson, exchanges=exchanges[earlier:], facts=told, history=history)
+
+
+def _captions(pairs: list[tuple[str, str]], count: int, rng: random.Random) -> list[Exchange]:
+    return [Exchange("caption", *pair) for pair in rng.sample(pairs, min(count, len(pairs)))]
