@@ -41,7 +41,7 @@ class CorpusOptions(Sources):
         if min(self.rooms, self.validation_rooms, self.seed) < 0 or min(self.episodes_per_room, self.workers) < 1:
             raise HisError(
                 ErrorCode.BAD_REQUEST,
-                "--rooms, --validation-rooms and --seed must be at least 0; --episodes-per-room and --workers at least 1",
+                "--rooms, --validation-rooms and --seed must be 0 or more; --episodes-per-room and --workers 1 or more",
             )
 
     def recipe(self) -> dict[str, str]:

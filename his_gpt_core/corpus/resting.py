@@ -19,6 +19,7 @@ from his_gpt_core.world.scene import NO_OBJECT
 from his_gpt_core.world.skeleton import Joint
 
 _PELVIS_ABOVE_SEAT_M = 0.11
+_PELVIS_ABOVE_BED_M = 0.13
 # Where someone stands before sitting, as (ahead, left) of the seat: in front if they can, or else beside it.
 _WAYS_IN = np.array([[0.48, 0], [0.62, 0], [0.45, 0.3], [0.45, -0.3], [0.2, 0.52], [0.2, -0.52]])
 _SEATED_HANDS = {"": 6, "drink": 2.5, "phone": 1, "eat": 1, "wave": 0.8, "talk": 0.5}
@@ -130,6 +131,7 @@ def lie_on(person: Performer, piece: Piece) -> bool:
     head_end = bed.towards_head * (1 if piece.label == "bed" else rng.choice([-1, 1]))
     resting = person.own(lying(rng.uniform(3, 7), person.bank, rng))
     joints = turned(resting.joints, angle_of(-head_end))
+    joints[..., 2] = (joints[..., 2] - joints[:, :1, 2] + _PELVIS_ABOVE_BED_M).clip(min=0.04)
     joints += bed.centre + np.append(0.12 * head_end + max(bed.width_m / 2 - 0.45, 0) * seat.facing, 0)
     reclining = using(_reclining(person, joints[0], bed.centre[2]), piece.id, "lie down")
     person.add(reclining)

@@ -18,7 +18,7 @@ _DAMAGE = (ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError)
 
 
 def read_arrays(path: Path, wanted: Collection[str] | None = None) -> dict[str, np.ndarray]:
-    """The arrays of an `.npz`, or a `.npy` under the name "". Only the `wanted` are opened, so the rest may be anything."""
+    """The arrays of an `.npz`, or a `.npy` under the name "". All but the `wanted` stay unopened."""
     name = path.name
     with path.open("rb") as stream:
         try:
@@ -144,7 +144,7 @@ def _plain(item: Any) -> Any:
 
 
 def read_plain_pickle(path: Path) -> Any:
-    """Dicts, lists, numbers, text and arrays from a pickle or an object `.npy`. Nothing that it names is ever called."""
+    """Plain values and arrays from a pickle or an object `.npy`. Nothing that it names is ever called."""
     with path.open("rb") as stream:
         try:
             if path.suffix == ".npy":

@@ -127,13 +127,13 @@ def read_bvh(path: Path, fps: float | None = None) -> Motion:
             raise ValueError("it has no MOTION section with `Frames:` and `Frame Time:`")
         nodes = _parse_hierarchy(text[: header.start()])
         frames, width = int(header[1]), sum(len(node.channels) for node in nodes)
-        values = np.array(text[header.end() :].split(), float)
+        values = text[header.end() :].split()
         if frames * width == 0 or len(values) != frames * width:
             raise ValueError(f"it has {len(values)} values for {frames} frames of {width} channels")
         if fps is None and not float(header[2]) > 0:
             raise ValueError("it has no frame time; give the rate with --fps")
         fps = fps if fps is not None else round(1 / float(header[2]), 2)
-        joints = _in_metres(_smpl_joints(nodes, _positions(nodes, values.reshape(frames, width))))
+        joints = _in_metres(_smpl_joints(nodes, _positions(nodes, np.array(values, float).reshape(frames, width))))
     except (ValueError, IndexError) as error:
         raise HisError(ErrorCode.BAD_FILE, f"cannot read {path.name} as BVH: {error}") from error
     y_up = Motion.at_rate(to_z_up(joints, "y"), fps)

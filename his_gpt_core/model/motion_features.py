@@ -18,7 +18,7 @@ def _rest_bones() -> Float[np.ndarray, "22 3"]:
 
 
 def heading(joints: Float[np.ndarray, "*time 22 3"]) -> Float[np.ndarray, "*time"]:
-    """The angle that the body faces, NaN if that is hidden. Unlike `facing` it stays steady for one who lies on a side."""
+    """The angle that the body faces, NaN if hidden. Unlike `facing`, it is steady for one who lies on a side."""
     pairs = (
         joints[..., [Joint.LEFT_HIP, Joint.LEFT_SHOULDER], :] - joints[..., [Joint.RIGHT_HIP, Joint.RIGHT_SHOULDER], :]
     )
