@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 from jaxtyping import Bool, Float, Int, UInt8
-from scipy import ndimage
 
 from his_gpt_core.sensors.messages import Message
 from his_gpt_core.world.cloud import Cloud
@@ -162,6 +161,8 @@ def _ids(values: np.ndarray) -> Int[np.ndarray, " points"]:
 
 def _connected_pieces(points: Float[np.ndarray, "points 3"], kinds: Int[np.ndarray, " points"]) -> np.ndarray:
     """Instances for a cloud that has only classes: the parts of each class that do not touch."""
+    from scipy import ndimage
+
     instances = np.full(len(points), -1, np.int32)
     for kind in np.unique(kinds[kinds >= 0]):
         members = kinds == kind

@@ -1,0 +1,1 @@
+"""`his-ros`: the commands that need a running graph, a file each."""

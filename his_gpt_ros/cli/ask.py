@@ -1,0 +1,62 @@
+"""`his-ros ask`: one question to the running agent."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import tyro
+
+from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_ros.installation import require_ros
+
+
+@dataclass(frozen=True)
+class Options:
+    """Ask the running agent one question."""
+
+    question: tyro.conf.Positional[str]
+    person: str = ""
+    """Whom it is about. By default the only person, or the last one seen."""
+    conversation: str = ""
+    """Questions with the same name here share their context."""
+    mode: str = ""
+    """auto, facts or model. By default the node's own."""
+    actor: str = "person"
+    """Whom a plan or a route is for: person or robot."""
+    timeout: float = 60.0
+    """In seconds."""
+    namespace: str = ""
+    json: bool = False
+    """Print the answer as `his-gpt ask --json` does."""
+
+
+def main(arguments: Sequence[str]) -> None:
+    options = tyro.cli(Options, args=arguments, prog="his-ros ask")
+    require_ros()
+    from his_gpt_ros.client import HisClient
+    from his_gpt_ros.conversions import answer_from_message
+
+    with HisClient(options.namespace) as client:
+        answer = client.ask(
+            options.question,
+            person_id=options.person,
+            conversation_id=options.conversation,
+            mode=options.mode,
+            actor=options.actor,
+            timeout_s=options.timeout,
+        )
+    if answer.error_code:
+        raise HisError(ErrorCode(answer.error_code), f"{answer.error_msg} (error {answer.error_code})")
+    print(json.dumps(answer_from_message(answer).to_json()) if options.json else describe(answer))
+
+
+def describe(answer: Any) -> str:
+    """An `Answer` message for a terminal: its text, its steps, and the size of its route."""
+    if answer.error_code:
+        return f"error {answer.error_code}: {answer.error_msg}"
+    lines = [answer.text, *(f"  {number}. {step.text}" for number, step in enumerate(answer.plan, 1))]
+    if answer.route.poses:
+        end = answer.route.poses[-1].pose.position
+        lines.append(f"  (a route of {len(answer.route.poses)} poses, to x {end.x:.2f}, y {end.y:.2f})")
+    return "\n".join(lines)

@@ -1,0 +1,19 @@
+"""`his-ros`: finds the subcommand, and imports only that one."""
+
+import sys
+from collections.abc import Sequence
+
+from his_gpt_core.cli.main import dispatch
+
+COMMANDS = {
+    "up": "start the scene node and the agent node",
+    "ask": "ask the running agent one question",
+    "demo": "play a generated room and person, and ask about them",
+    "view": "show the running nodes in a browser",
+    "doctor": "say why nothing appears",
+    "soak": "run the nodes under load, and check that they hold up",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    return dispatch("his-ros", "his_gpt_ros.cli", COMMANDS, sys.argv[1:] if arguments is None else arguments)

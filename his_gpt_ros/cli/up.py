@@ -1,0 +1,80 @@
+"""`his-ros up`: the nodes of launch/agent.launch.py, with no `ros2` command."""
+
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import tyro
+
+from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
+from his_gpt_ros.installation import require_ros
+from his_gpt_ros.processes import NodeProcesses, parameter_arguments
+from his_gpt_ros.programs import REFUSED, STOP_SIGNALS
+from his_gpt_ros.settings import PARAMETER_NAMES
+
+_RESTART_DELAY_S = 1.0
+
+
+@dataclass(frozen=True)
+class Options:
+    """Start the scene node and the agent node, and start again any that dies, until Ctrl-C."""
+
+    demo: bool = False
+    """Also play the generated room and person."""
+    scene: Path | None = None
+    """Also play this scene file."""
+    motion: Path | None = None
+    """Also play this motion file."""
+    map_file: Path | None = None
+    """Keep the map in this .hismap file, across restarts."""
+    params_file: Path | None = None
+    """A ROS parameter file, such as a copy of config/agent.yaml."""
+    namespace: str = ""
+    param: tyro.conf.UseAppendAction[tuple[str, ...]] = ()
+    """NAME:=VALUE, for any node's parameter. Repeat it for more."""
+    remap: tyro.conf.UseAppendAction[tuple[str, ...]] = ()
+    """FROM:=TO, such as points:=/camera/depth/color/points. Repeat it for more."""
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = tyro.cli(Options, args=arguments, prog="his-ros up")
+    require_ros()
+    stop_requests: list[int] = []
+    for number in (*STOP_SIGNALS, signal.SIGHUP):
+        signal.signal(number, lambda received, _: stop_requests.append(received))
+    with NodeProcesses(_ros_arguments(options)) as nodes:
+        nodes.start("scene_node")
+        nodes.start("agent_node")
+        if options.demo or options.scene or options.motion:
+            nodes.start("player")
+        while not stop_requests:
+            time.sleep(0.1)
+            for program, status in nodes.ended().items():
+                if status == REFUSED:
+                    return REFUSED
+                print(f"his-ros: {program} ended with status {status}, and starts again", file=sys.stderr)
+                time.sleep(_RESTART_DELAY_S)
+                nodes.restart(program)
+    return 0
+
+
+def _ros_arguments(options: Options) -> list[str]:
+    arguments = []
+    if options.params_file:
+        options.params_file.read_bytes()  # for a message that names a missing file
+        arguments += ["--params-file", str(options.params_file)]
+    if options.namespace:
+        arguments += ["-r", f"__ns:=/{options.namespace.strip('/')}"]
+    for flag, rules in (("-p", options.param), ("-r", options.remap)):
+        for rule in rules:
+            name, separator, value = rule.partition(":=")
+            if not (name and separator and value):
+                raise HisError(ErrorCode.BAD_REQUEST, f"write {rule!r} as NAME:=VALUE")
+            if flag == "-p":
+                require_choice("parameter", name, sorted(PARAMETER_NAMES))
+            arguments += [flag, rule]
+    files = {"scene": options.scene, "motion": options.motion, "map_file": options.map_file}
+    return arguments + parameter_arguments({name: str(path) for name, path in files.items() if path})

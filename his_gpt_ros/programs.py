@@ -1,0 +1,85 @@
+"""The three executables. `python -m his_gpt_ros.programs NAME [--ros-args ...]` runs one."""
+
+import importlib
+import os
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from types import FrameType
+from typing import NoReturn
+
+REFUSED = 2
+SUPERVISOR = "HIS_ROS_SUPERVISOR"  # the id of the process that a node must not outlive
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def scene_node() -> NoReturn:
+    _run("scene_node", "SceneNode")
+
+
+def agent_node() -> NoReturn:
+    _run("agent_node", "AgentNode")
+
+
+def player() -> NoReturn:
+    _run("player", "Player")
+
+
+def _run(module: str, class_name: str) -> NoReturn:
+    stop_requests: list[int] = []
+
+    def request_stop(number: int, _frame: FrameType | None) -> None:
+        stop_requests.append(number)
+
+    # Before any slow import: under launch, Ctrl-C comes twice, and at any moment.
+    for number in STOP_SIGNALS:
+        signal.signal(number, request_stop)
+    # Idle OpenMP and BLAS threads spin, which takes a core from the rest of the robot.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.setswitchinterval(0.001)  # the executor takes the interpreter lock back several times for each message
+
+    from his_gpt_core.world.errors import HisError
+
+    status = 0
+    try:
+        _spin(module, class_name, stop_requests)
+    except (HisError, OSError) as error:
+        print(f"{module}: {error}", file=sys.stderr)
+        status = REFUSED
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)  # a worker may be deep in a model, and must neither delay the exit nor be torn down under it
+
+
+def _spin(module: str, class_name: str, stop_requests: list[int]) -> None:
+    from his_gpt_ros.installation import require_ros
+
+    require_ros()
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    node_class = getattr(importlib.import_module(f"his_gpt_ros.{module}"), class_name)
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node, executor = node_class(), SingleThreadedExecutor()
+        executor.add_node(node)
+        node.start()
+        try:
+            while not stop_requests and os.environ.get(SUPERVISOR) in (None, str(os.getppid())):
+                executor.spin_once(timeout_sec=0.25)
+        finally:
+            node.stop()
+            executor.shutdown()
+            node.destroy_node()
+    finally:
+        rclpy.shutdown()
+
+
+if __name__ == "__main__":
+    {"scene_node": scene_node, "agent_node": agent_node, "player": player}[sys.argv.pop(1)]()
