@@ -1,0 +1,1 @@
+"""The browser view of a room, the people in it, and answers about them."""
