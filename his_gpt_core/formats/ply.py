@@ -14,6 +14,7 @@ from jaxtyping import Int
 
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4"}
+_TYPES |= {"double": "f8"} | {np.dtype(code).name: code for code in (*_TYPES.values(), "f8", "i8", "u8")}
 _LONGEST_HEADER_LINES = 1000
 
 
@@ -52,7 +53,9 @@ def _read_header(file: BinaryIO) -> tuple[str, list[_Element]]:
         elif key == "property":
             if encoding not in _BYTE_ORDERS:
                 raise ValueError(f"its format is {encoding!r}, not one of {', '.join(_BYTE_ORDERS)}")
-            types = [np.dtype(_TYPES.get(word, word)) for word in words[:-1] if word != "list"]
+            if not set(words[:-1]) <= {"list", *_TYPES}:
+                raise ValueError(f"the property {' '.join(words)!r} has an unknown type")
+            types = [np.dtype(_TYPES[word]) for word in words[:-1] if word != "list"]
             elements[-1].properties[words[-1]] = [dtype.newbyteorder(_BYTE_ORDERS[encoding]) for dtype in types]
         elif key == "end_header":
             return encoding, elements

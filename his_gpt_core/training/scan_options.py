@@ -1,0 +1,32 @@
+"""The options of the two stages that learn from scans of generated rooms."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from his_gpt_core.training.stage import StageOptions
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+
+@dataclass(frozen=True)
+class ScanOptions(StageOptions):
+    scans: int = 1300
+    """How many generated rooms to learn from. Missing ones are made in CORPUS/scans."""
+    workers: int = 1
+    """Processes that make scans."""
+
+    def __post_init__(self) -> None:
+        if self.scans < 2 or self.workers < 1:
+            raise HisError(ErrorCode.BAD_REQUEST, "--scans must be at least 2, and --workers at least 1")
+
+    @property
+    def scan_folder(self) -> Path:
+        return self.corpus / ("scans-tiny" if self.tiny else "scans")
+
+    @property
+    def scan_count(self) -> int:
+        return 2 if self.tiny else self.scans
+
+    @property
+    def held_out(self) -> int:
+        """The first scans are for validation."""
+        return max(1, self.scan_count // 25)
