@@ -36,8 +36,9 @@ def bvh_text(naming="smpl", order="ZXY", per_m=100, z_up=False):
         columns.append((rotation if joint else world * rotation).as_euler(order, degrees=True, suppress_warnings=True))
         channels = ([] if joint else [f"{axis}position" for axis in "XYZ"]) + [f"{axis}rotation" for axis in order]
         children = "".join(node(child) for child, parent in enumerate(PARENTS) if parent == joint)
+        offset = " ".join(map(str, rest_offsets()[joint] * per_m))
         return (
-            f"{'JOINT' if joint else 'ROOT'} {name(joint)}\n{{\nOFFSET {' '.join(map(str, rest_offsets()[joint] * per_m))}\n"
+            f"{'JOINT' if joint else 'ROOT'} {name(joint)}\n{{\nOFFSET {offset}\n"
             f"CHANNELS {len(channels)} {' '.join(channels)}\n{children or 'End Site { OFFSET 0 0 0 }'}\n}}\n"
         )
 
