@@ -1,9 +1,9 @@
 """The agent node: follows people, and answers questions about them."""
 
 from diagnostic_msgs.msg import DiagnosticStatus
-from his_gpt_core.agent import Agent, AgentConfig
 from visualization_msgs.msg import MarkerArray
 
+from his_gpt_core.agent import Agent, AgentConfig
 from his_gpt_core.replay import tell_agent
 from his_gpt_core.sensors.frames import FrameJump
 from his_gpt_core.sensors.pose_feed import Pose, TimeJump

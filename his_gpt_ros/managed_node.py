@@ -157,7 +157,8 @@ class ManagedNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def _configure(self) -> None:
-        self.settings = settings = read_settings(self, self.settings_class)
+        self.settings = read_settings(self, self.settings_class)
+        settings = self.settings
         os.environ["OMP_NUM_THREADS"] = str(settings.threads)  # PyTorch reads it when first imported
         if "torch" in sys.modules:
             sys.modules["torch"].set_num_threads(settings.threads)

@@ -41,7 +41,7 @@ class MapKeeper:
         self._problem: HisError | None = None
         self._fuser = ThreadPoolExecutor(1, "fuse")
         self._backlog = threading.Semaphore(_MAX_BACKLOG)
-        self._commands: SimpleQueue[tuple[Callable[[], object], Future] | None] = SimpleQueue()
+        self._commands: SimpleQueue[tuple[Callable[[], None], Future] | None] = SimpleQueue()
         # A saved map holds the names that users gave, so it comes before the file that it began from.
         if self._map_file is not None and self._map_file.exists():
             self.cache.restore(load_scene(self._map_file))
@@ -73,7 +73,7 @@ class MapKeeper:
 
     def republish(self) -> None:
         """Send the map again, which may have changed while the node was inactive."""
-        self._command(lambda: self.scene and self._node.publish_scene(self.scene))
+        self._command(lambda: self._node.publish_scene(self.scene) if self.scene else None)
 
     def close(self) -> None:
         self._is_closed = True
@@ -89,7 +89,7 @@ class MapKeeper:
             return status("map", WARN, "empty so far", **values)
         return status("map", OK, f"{len(self.scene.objects)} objects", revision=self.scene.revision, **values)
 
-    def _command(self, step: Callable[[], object]) -> Future:
+    def _command(self, step: Callable[[], None]) -> Future:
         """Done once the change is published and saved."""
         done: Future = Future()
         self._commands.put((step, done))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import Marker, MarkerArray
 
 from his_gpt_core.formats.saved_map import decode_scene
 from his_gpt_core.world.answer import PersonState
@@ -59,7 +59,7 @@ class Watcher:
             scene = OK, f"revision {self._scene.revision}, with {len(self._scene.objects)} objects"
         verdicts = {"models": models, "scene": scene, "people": (OK, "following")}
         for name, problem in dict(self._problems).items():
-            is_missing = problem.code == ErrorCode.MODEL_UNAVAILABLE
+            is_missing = problem.message.startswith("cannot load the model")
             verdicts[name] = (
                 ERROR,
                 f"{problem}{'; run `his-gpt fetch` while online, and restart' if is_missing else ''}",
@@ -111,7 +111,8 @@ class Watcher:
             self._draw([state for state in states if state.present])
 
     def _draw(self, states: list[PersonState]) -> None:
-        node, markers = self._node, []
+        node = self._node
+        markers: list[Marker] = []
         for index, state in enumerate(states):
             markers += person_markers(state, index, self._forecast(state), node.settings.fixed_frame)
         if self._scene is not None and time.monotonic() > self._objects_drawn_s + 1:

@@ -78,7 +78,8 @@ class Drawing:
             low, high = np.percentile(points[:, :2], [1, 99], axis=0)
             self._origin = np.array([*(low + high) / 2, scene.floor_z])
             position = max(np.linalg.norm(high - low), 3.0) * np.array([0.2, 0.55, 1.15])
-            for camera in (self._server.initial_camera, *(c.camera for c in self._server.get_clients().values())):
+            cameras: list[Any] = [client.camera for client in self._server.get_clients().values()]
+            for camera in (self._server.initial_camera, *cameras):
                 camera.position, camera.look_at, camera.fov = position, np.zeros(3), np.radians(42)
 
     def _replace(self, group: str, handles: list[Any]) -> None:

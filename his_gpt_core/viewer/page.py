@@ -3,6 +3,7 @@
 import threading
 import time
 from html import escape
+from typing import Any
 
 import viser
 
@@ -37,8 +38,8 @@ class Page:
         gui = self.server.gui
         gui.configure_theme(control_layout="fixed", control_width="large", show_logo=False, show_share_button=False)
         first_s, last_s = (-_LIVE_HISTORY_S, 0.0) if source.is_live else self._span_s()
-        self._slider = gui.add_slider("Time (s)", first_s, max(last_s, first_s + 0.1), 0.1, last_s, marks=())
-        self._playing = gui.add_checkbox("Play", False, visible=not source.is_live)
+        self._slider: Any = gui.add_slider("Time (s)", first_s, max(last_s, first_s + 0.1), 0.1, last_s, marks=())
+        self._playing: Any = gui.add_checkbox("Play", False, visible=not source.is_live)
         self._first_s = first_s
         self._now = gui.add_html(_paragraphs("Waiting for a room and a person."))
         with gui.add_form(None) as form:

@@ -1,0 +1,97 @@
+import json
+from dataclasses import fields
+from importlib import import_module
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+from his_gpt_ros.msg import Answer
+
+from his_gpt_core.sensors.bags import DEFINITIONS, type_store
+from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_ros import settings
+from his_gpt_ros.parameters import checked
+
+ROOT = Path(__file__).parents[2]
+# A changed hash breaks clients and old bags. Add constants, keys of `extras` and new types instead.
+HASHES = {
+    "msg/Answer": "0091f0fb68f95afc2d0b743297ecee33202393135b0bf5535e9f128eca3306d1",
+    "msg/Event": "734ab9674be4bf2a764de1f81baa6c4eeacbcab1215a2f1a23035bb9f7b5bda9",
+    "msg/LabelNames": "eccf2f4a2a17bad076d923351799eee13526f9b466e135157b6df1119680b135",
+    "msg/People": "1a4901bb2916d2d19730a48849305f6a5afcf32609996e9b0d5826e7f7df3193",
+    "msg/Person": "c4398fb8bde5b7306a534746e8f57faadb4f3c5f452f6bc917bf575ae330160e",
+    "msg/PlanStep": "2891054c9f68be4cc08eacaf9d8e8c7ee6658812297b8f09d3f3f945114f0de6",
+    "msg/SceneObject": "14551680f2ffbb6a736ff3096573297f9e46cafc18744a290955910a725b6e8a",
+    "msg/SceneObjects": "097e6d583f1ded8269d3e3faaa56cf22a1cd5f4bf6bdedf2f14e066db6d0f99c",
+    "msg/SceneSnapshot": "e513ce8d4c943a21cbd434086ff0ba382adf30abcfd5dd8adab774f47e5f800d",
+    "msg/SmplPose": "1a96c9832c104605c6e042fea391b540cc2b9fca267268393816649c86cfe77c",
+    "srv/HisQA": "bf5dd6d931c1a7dbc55fd1643e15214df2a43500e6fe333aed488b45d628dc19",
+    "srv/MapFile": "71975bf04e2cb23b416c6e29405f1779a744676e2ff539fafbb477c0d5e6e4d7",
+    "srv/RenameObject": "c4122574b42247e88085dcbf08d29eae685db07baf68773f677525e8a88edc15",
+    "action/Ask": "0e7458f5cba7411afd857c68c31c69848ef31ce0dbeb820c61dfe318834f1f10",
+}
+
+
+def type_hash(name):
+    package, kind, short = name.split("/")
+    description = (
+        Path(import_module(f"{package}.{kind}").__file__).parents[5] / "share" / package / kind / f"{short}.json"
+    )
+    if not description.exists():
+        pytest.skip("this ROS distribution has no type hashes")
+    return json.loads(description.read_text())["type_hashes"][0]["hash_string"]
+
+
+def test_every_interface_keeps_its_hash():
+    files = [path for kind in ("msg", "srv", "action") for path in (ROOT / kind).iterdir()]
+    names = [f"{path.parent.name}/{path.stem}" for path in files]
+    assert {name: type_hash(f"his_gpt_ros/{name}").removeprefix("RIHS01_") for name in names} == HASHES
+
+
+@pytest.mark.parametrize("name", [*DEFINITIONS, "tf2_msgs/msg/TFMessage"])
+def test_the_bag_readers_types_are_the_same(name):
+    assert type_store().hash_rihs01(name) == type_hash(name)
+
+
+def test_the_error_codes_are_the_cores():
+    assert all(getattr(Answer, code.name) == code for code in ErrorCode)
+
+
+@pytest.mark.parametrize(
+    ("node", "settings_class"),
+    [
+        ("his_scene", settings.SceneSettings),
+        ("his_agent", settings.AgentSettings),
+        ("his_player", settings.PlayerSettings),
+    ],
+)
+def test_the_config_file_gives_every_parameter_its_default(node, settings_class):
+    config = yaml.safe_load((ROOT / "config/agent.yaml").read_text())
+    values = config["/**"]["ros__parameters"] | config[f"/**/{node}"]["ros__parameters"]
+    assert set(values) <= settings.PARAMETER_NAMES
+    assert all(checked(entry, values[entry.name]) == entry.default for entry in fields(settings_class))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [("window_s", 1, "from 10 to 600"), ("mode", "guess", "auto, facts"), ("max_people", True, "whole number")],
+)
+def test_a_bad_parameter_is_refused_with_what_is_valid(name, value, cause):
+    with pytest.raises(HisError, match=cause):
+        checked(next(entry for entry in fields(settings.AgentSettings) if entry.name == name), value)
+
+
+def test_package_xml_names_every_ros_package_that_is_imported():
+    sources = [*(ROOT / "his_gpt_ros").rglob("*.py"), *(ROOT / "launch").glob("*.py")]
+    lines = [line.split() for path in sources for line in path.read_text().splitlines()]
+    imported = {words[1].split(".")[0] for words in lines if words[:1] == ["from"] and "import" in words}
+    of_ros = {
+        name for name in imported if name.endswith(("_msgs", "_interfaces")) or name.startswith(("rcl", "launch"))
+    }
+    assert len(of_ros) > 10 and of_ros <= {entry.text for entry in ElementTree.parse(ROOT / "package.xml").getroot()}
+
+
+def test_rviz_shows_the_nodes_topics():
+    displays = yaml.safe_load((ROOT / "config/agent.rviz").read_text())["Visualization Manager"]["Displays"]
+    assert {"his/markers", "his/route", "his/robot_route"} <= {d["Topic"]["Value"] for d in displays if "Topic" in d}
