@@ -1,7 +1,9 @@
 # Every parameter, at its default. Copy this file, and pass it as `params_file:=` or `his-ros up --params-file`.
+# All are under /**, since ROS would let a node's own section win over the arguments of a launch.
 
 /**:
   ros__parameters:
+    # ---- Both nodes ----
     # Configure and activate at start. Turn off under a lifecycle manager.
     autostart: true
     # The frame of the map and of every output. Z must be up.
@@ -21,8 +23,7 @@
     # The CPU threads of this node's networks.
     threads: 1
 
-/**/his_scene:
-  ros__parameters:
+    # ---- The scene node ----
     # A scene file or saved map to use instead of the points topic.
     scene_file: ""
     # A .hismap file that is loaded at start, and saved as the map changes.
@@ -50,8 +51,7 @@
     # The least time between two revisions. May change while running.
     refresh_period_s: 1.0
 
-/**/his_agent:
-  ros__parameters:
+    # ---- The agent node ----
     # Who answers, where a question does not say. One of auto, facts, model. May change while running.
     mode: "auto"
     # Another language model: a Hugging Face name, a folder, or a server's URL.
@@ -79,8 +79,7 @@
     # Send a robot route's goal to goal_pose. Nav2 then MOVES the robot. May change while running.
     publish_goal: false
 
-/**/his_player:
-  ros__parameters:
+    # ---- The player ----
     # A scene file. With neither scene nor motion, the generated demo plays.
     scene: ""
     # A motion file.

@@ -72,7 +72,10 @@ def _spin(module: str, class_name: str, stop_requests: list[int]) -> None:
         node.start()
         try:
             while not stop_requests and os.environ.get(SUPERVISOR) in (None, str(os.getppid())):
-                executor.spin_once(timeout_sec=0.25)
+                try:
+                    executor.spin_once(timeout_sec=0.25)
+                except Exception:  # such as a reply to a client that has gone; the node keeps all that it knows
+                    node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5)
         finally:
             node.stop()
             executor.shutdown()

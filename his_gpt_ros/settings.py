@@ -36,7 +36,7 @@ class SceneSettings(CommonSettings):
     )
     ignore_labels: bool = setting(False, "Drop a cloud's own instances and names, so that perception does the work.")
     extra_names: tuple[str, ...] = setting((), "More kinds of object to look for.")
-    voxel_m: float = setting(0.03, "The map's resolution.", limits=(0.01, 0.1))
+    voxel_m: float = setting(0.03, "The map's resolution.", limits=(0.01, 0.06))
     max_voxels: int = setting(1_500_000, "The map's greatest size.", limits=(10_000, 20_000_000))
     max_range_m: float = setting(6.0, "Points farther from their sensor are not used.", limits=(0.5, 50))
     max_cloud_rate_hz: float = setting(5.0, "A sensor's clouds past this rate are skipped.", limits=(0.01, 1000))

@@ -1,8 +1,11 @@
+import os
 from importlib.util import find_spec
 
 import pytest
 
 from his_gpt_ros.processes import NodeProcesses, use_private_graph
+
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # check the types of fields, as Humble always does
 
 if find_spec("rclpy") is None or find_spec("his_gpt_ros.msg") is None:
     collect_ignore_glob = ["test_*.py"]

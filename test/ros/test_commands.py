@@ -41,6 +41,7 @@ def answers_from_the_demo(process, namespace):
             while "sitting on the sofa" not in client.ask("What is he doing?").text:
                 assert time.monotonic() < deadline_s
                 time.sleep(1)
+            assert client.ask("Tell me a joke.").source == "facts", "the command line must win over the parameter file"
     finally:
         press_ctrl_c(process)
 

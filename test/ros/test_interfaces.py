@@ -58,17 +58,9 @@ def test_the_error_codes_are_the_cores():
     assert all(getattr(Answer, code.name) == code for code in ErrorCode)
 
 
-@pytest.mark.parametrize(
-    ("node", "settings_class"),
-    [
-        ("his_scene", settings.SceneSettings),
-        ("his_agent", settings.AgentSettings),
-        ("his_player", settings.PlayerSettings),
-    ],
-)
-def test_the_config_file_gives_every_parameter_its_default(node, settings_class):
-    config = yaml.safe_load((ROOT / "config/agent.yaml").read_text())
-    values = config["/**"]["ros__parameters"] | config[f"/**/{node}"]["ros__parameters"]
+@pytest.mark.parametrize("settings_class", [settings.SceneSettings, settings.AgentSettings, settings.PlayerSettings])
+def test_the_config_file_gives_every_parameter_its_default(settings_class):
+    values = yaml.safe_load((ROOT / "config/agent.yaml").read_text())["/**"]["ros__parameters"]
     assert set(values) <= settings.PARAMETER_NAMES
     assert all(checked(entry, values[entry.name]) == entry.default for entry in fields(settings_class))
 
