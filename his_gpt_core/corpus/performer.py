@@ -58,6 +58,18 @@ def with_bones(joints: Joints, lengths: Float[np.ndarray, " 22"]) -> Joints:
     return mended
 
 
+def joined(last: Float[np.ndarray, "22 3"], joints: Joints, bones: Float[np.ndarray, " 22"], blend_s: float) -> Joints:
+    """`joints`, made to follow on from `last`: whatever separates the two fades away over `blend_s`."""
+    count = min(round(blend_s * FPS), len(joints))
+    fading = 1 - ease(np.arange(1, count + 1) / count)
+    head = joints[:count]
+    twist = wrapped(float(heading(last) - heading(head[0])))
+    misfit = turned(last - last[0], -twist) - (head[0] - head[0, 0])
+    blended = turned(head - head[:, :1] + fading[:, None, None] * misfit, fading * twist)
+    blended += head[:, :1] + fading[:, None, None] * (last[0] - head[0, 0])
+    return np.concatenate([with_bones(blended, bones), joints[count:]]).clip([-np.inf, -np.inf, 0.0])
+
+
 class Performer:
     def __init__(self, scene: Scene, bank: MotionBank, rng: np.random.Generator) -> None:
         self.scene, self.bank, self.rng = scene, bank, rng
@@ -113,18 +125,7 @@ class Performer:
         return floor.sample(floor.clearance_m, places) * (floor.sample(floor.grid.cells, places) == FREE)
 
     def add(self, clip: Clip, blend_s: float = 0.45) -> None:
-        """Whatever separates the clip's first frame from the last pose fades away over `blend_s`."""
-        joints = clip.joints.astype(float)
-        if self._pieces:
-            count = min(round(blend_s * FPS), len(joints))
-            fading = 1 - ease(np.arange(1, count + 1) / count)
-            head, last = joints[:count], self.pose
-            twist = wrapped(self.angle - float(heading(head[0])))
-            misfit = turned(last - last[0], -twist) - (head[0] - head[0, 0])
-            blended = turned(head - head[:, :1] + fading[:, None, None] * misfit, fading * twist)
-            blended += head[:, :1] + fading[:, None, None] * (last[0] - head[0, 0])
-            joints[:count] = with_bones(blended, self.bones)
-            joints[..., 2] = joints[..., 2].clip(min=0.0)
+        joints = joined(self.pose, clip.joints, self.bones, blend_s) if self._pieces else clip.joints.astype(float)
         for span in clip.spans:
             self._note(replace(span, start_s=span.start_s + self.now_s, end_s=span.end_s + self.now_s))
         self._pieces.append(joints)

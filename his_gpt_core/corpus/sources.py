@@ -34,8 +34,6 @@ _SEEN_SHARE = 0.8
 class Sources:
     motion: Path | None = None
     """A labelled motion library (index.jsonl and clips/). Generated episodes are made from it."""
-    share_alike: bool = False
-    """Also train on the library's share-alike clips. The weights then take that licence."""
     bvh: Path | None = None
     """A folder of BVH files, for the VQ-VAE."""
     amass: Path | None = None
@@ -60,18 +58,13 @@ class Sources:
         return any((self.motion, self.bvh, self.amass, self.humanml3d))
 
     def clips(self) -> list[Clip]:
-        """`test` clips are only ever scored, so their licence does not pass to the weights."""
         clips = chain(
             read_library(self.motion) if self.motion else (),
             read_bvh_folder(self.bvh) if self.bvh else (),
             read_amass(self.amass, self.body_model) if self.amass else (),
             read_humanml3d(self.humanml3d) if self.humanml3d else (),
         )
-        return [
-            clip
-            for clip in track(clips, "reading motion", console=Console(stderr=True), disable=not self.has_clips)
-            if self.share_alike or clip.split == "test" or not clip.is_share_alike
-        ]
+        return list(track(clips, "reading motion", console=Console(stderr=True), disable=not self.has_clips))
 
     def captures(self) -> list[Capture]:
         found = []
@@ -90,6 +83,8 @@ class Sources:
 def _performances(scene: Scene, recording: Recording) -> Iterator[Performance]:
     """Cut at gaps and into short episodes, and labelled by the same measurements that the agent makes live."""
     joints = recording.motion.resampled(FPS).joints
+    if np.isnan(joints).all():
+        raise HisError(ErrorCode.BAD_FILE, f"the recording {recording.name} has no finite position")
     stretches = [
         frames
         for first, end in runs(np.isfinite(joints).all(axis=(1, 2)))

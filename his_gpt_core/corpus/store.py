@@ -110,8 +110,10 @@ class Corpus:
     def library_folder(self) -> Path:
         return self.folder / "library"
 
-    def clips(self, split: str) -> list[Clip]:
-        return read_library(self.library_folder, [split])
+    def clips(self, split: str, share_alike: bool = False) -> list[Clip]:
+        """Share-alike terms pass to whatever is trained on a clip, so such clips are left out unless asked for."""
+        clips = read_library(self.library_folder, [split])
+        return [clip for clip in clips if share_alike or split == "test" or not clip.is_share_alike]
 
     def rooms(self, split: str) -> list[str]:
         """The rooms that are finished."""

@@ -49,6 +49,8 @@ def _parse_hierarchy(text: str) -> list[_Node]:
             nodes[-1].offset = np.array(rest, float).reshape(3)
         elif keyword == "CHANNELS":
             nodes[-1].channels = [channel.lower() for channel in rest[1:]]
+            if not all(re.fullmatch("[xyz](position|rotation|scale)", channel) for channel in nodes[-1].channels):
+                raise ValueError(f"there is an unknown channel in {line.strip()!r}")
     return nodes
 
 

@@ -55,14 +55,16 @@ def rows_by(path: Path, key: str, columns: Sequence[str]) -> dict[str, list[Row]
     """A CSV's rows, grouped by one column."""
     groups = defaultdict(list)
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
-        reader = csv.DictReader(stream, restval="", skipinitialspace=True)
+        delimiter = max(",;\t", key=stream.readline().count)
+        stream.seek(0)
+        reader = csv.DictReader(stream, restval="", delimiter=delimiter, skipinitialspace=True)
         reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
         missing = [column for column in (key, *columns) if column not in reader.fieldnames]
         if missing:
             raise HisError(
-                ErrorCode.BAD_FILE, f"{path} must start with comma-separated columns, and lacks {missing[0]!r}"
+                ErrorCode.BAD_FILE, f"{path} must start with a row of column names, and it lacks {missing[0]!r}"
             )
         for row in reader:
             if row[key].strip():
-                groups[row[key].strip()].append({column: row[column].strip() for column in columns})
+                groups[row[key].strip()].append({column: " ".join(row[column].split()) for column in columns})
     return dict(groups)

@@ -20,7 +20,7 @@ from his_gpt_core.world.motion import Motion
 FPS = 30
 SPLITS = ("train", "validation", "test")
 # Of the household library's `train` actors, these are kept aside. Between them they do most of its activities.
-VALIDATION_ACTORS = frozenset({"accad_male1", "cmu_14", "cmu_16", "cmu_26", "cmu_137", "cmu_141"})
+VALIDATION_ACTORS = frozenset({"accad_male1", "cmu_14", "cmu_16", "cmu_26", "cmu_137", "cmu_141", "hdm05_mm"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,9 @@ def parse_span(segment: dict[str, Any]) -> Span:
     activity = " ".join(segment["activity"].replace("_", " ").lower().split())
     require_choice("activity", activity, ACTIVITIES)
     start_s, end_s = float(segment["start"]), float(segment["end"])
-    if not start_s <= end_s:
+    if not np.isfinite([start_s, end_s]).all():
+        raise ValueError(f"the segment {activity!r} needs a number of seconds for its start and end")
+    if end_s < start_s:
         raise ValueError(f"the segment {activity!r} ends at {end_s:g} s, before it starts at {start_s:g} s")
     return Span(activity, start_s, end_s, int(segment.get("object_id", -1)))
 
@@ -104,7 +106,7 @@ def span_row(span: Span) -> dict[str, Any]:
 def read_library(folder: Path, splits: Sequence[str] = SPLITS) -> list[Clip]:
     def parse(row: dict[str, Any]) -> Clip | None:
         name = str(row["clip"]).strip()
-        actor = str(row.get("actor") or name).strip()
+        actor = str(row.get("actor") or name).strip().lower()
         split = (row.get("split") or split_of(actor)).strip().lower()
         require_choice("split", split, SPLITS)
         if split == "train" and actor in VALIDATION_ACTORS:

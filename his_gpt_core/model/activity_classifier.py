@@ -25,7 +25,7 @@ class ActivityConfig:
     """The kinds of object with an embedding of their own; they are numbered from 2."""
     activities: tuple[str, ...] = ACTIVITIES
     width: int = 128
-    dilations: tuple[int, ...] = (1, 2, 4, 8, 1)
+    dilations: tuple[int, ...] = (1, 2, 4, 12, 6)
     object_width: int = 24
     dropout: float = 0.1
 

@@ -8,21 +8,24 @@ from jaxtyping import Bool, Float, Int
 
 from his_gpt_core.corpus.augmentation import Tracker, in_another_skeleton, varied
 from his_gpt_core.corpus.compositions import can_compose, composed
+from his_gpt_core.corpus.look_alikes import look_alike
 from his_gpt_core.corpus.motion_bank import MotionBank, pick
 from his_gpt_core.corpus.performer import placed
 from his_gpt_core.corpus.store import Corpus, Episode
 from his_gpt_core.formats.motion_library import Clip, frame_labels
 from his_gpt_core.model.activity_features import FPS, body_features
+from his_gpt_core.model.motion_features import heading
 from his_gpt_core.situation.recognition import nearest_objects
-from his_gpt_core.world.activities import ACTIVITIES
+from his_gpt_core.world.activities import ACTIVITIES, Span
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.scene import Scene
 from his_gpt_core.world.skeleton import Joint
 
 _EXCERPT_S = 8.0
-_EPISODE_SHARE, _COMPOSED_SHARE = 0.17, 0.25
-_MOST_ROOMS = 60
+_EPISODE_SHARE, _COMPOSED_SHARE = 0.13, 0.36
+MOST_ROOMS = 60
+_AT_AN_OBJECT = ("reach", "wipe", "open", "wash", "sit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ def _known(labels: np.ndarray, is_made_up: bool) -> np.ndarray:
         column = ACTIVITIES.index
         known[:, column("turn")] &= labels[:, column("turn")] | labels[:, column("sit")]
         known[labels[:, column("turn")], column("stand")] = False
+        known[:, column("carry")] &= labels[:, column("carry")] | ~labels[:, column("walk")]
         known[labels[:, column("reach")] | labels[:, column("wipe")], column("bend")] = False
     return known
 
@@ -53,11 +57,16 @@ class ExampleMaker:
         # Episodes from datasets are labelled with postures only, so they cannot say that a hand does nothing.
         generated = [room for room in corpus.rooms("train") if room.startswith("train")]
         self.episodes: list[Episode] = [
-            episode for room in generated[:_MOST_ROOMS] for episode in corpus.episodes_in("train", room)
+            episode for room in generated[:MOST_ROOMS] for episode in corpus.episodes_in("train", room)
         ]
         if not self.bank.clips and not self.episodes:
             raise HisError(ErrorCode.BAD_REQUEST, f"{corpus.folder} has no training motion with labelled activities")
         self.kinds = tuple(sorted({kind_of(item.label) for episode in self.episodes for item in episode.scene.things}))
+        self._sites: dict[str, list[tuple[Episode, Span]]] = {}
+        for episode in self.episodes:
+            for span in episode.whole_spans:
+                if span.activity in _AT_AN_OBJECT:
+                    self._sites.setdefault(span.activity, []).append((episode, span))
         self._activities = sorted(name for name, takes in self.bank.takes.items() if takes)
         seconds = np.array([sum(take.span.duration_s for take in self.bank.takes[name]) for name in self._activities])
         self._odds = seconds**0.35 / (seconds**0.35).sum()
@@ -75,12 +84,26 @@ class ExampleMaker:
         return take.clip.cut(start_s, start_s + _EXCERPT_S)
 
     def _in_some_room(self, clip: Clip, rng: np.random.Generator) -> tuple[Clip, Scene | None]:
-        """Where an episode's person once was. Otherwise having objects near would give away that motion is made up."""
+        """Where an episode's person did the same, or else just was: objects must not give away what is made up."""
         if not self.episodes or rng.random() < 0.4:
             return clip, None
         episode = self.episodes[rng.integers(len(self.episodes))]
-        place = episode.whole.joints[rng.integers(len(episode.whole)), Joint.PELVIS]
-        return placed(clip, place, rng.uniform(-np.pi, np.pi), len(clip) // 2), episode.scene
+        time_s, frame = rng.uniform(0, episode.whole.end_s), len(clip) // 2
+        own = max(clip.spans_of(*self._sites), key=lambda span: span.duration_s, default=None)
+        if own is not None and rng.random() < 0.8:
+            episode, span = self._sites[own.activity][rng.integers(len(self._sites[own.activity]))]
+            time_s, frame = (
+                (span.start_s + span.end_s) / 2,
+                int((own.start_s + own.end_s) / 2 / clip.seconds * len(clip)),
+            )
+        pose = episode.whole.joints[min(int(np.searchsorted(episode.whole.times, time_s)), len(episode.whole) - 1)]
+        place, angle = pose[Joint.PELVIS, :2] + rng.normal(0, 0.1, 2), float(heading(pose)) + rng.normal(0, 0.3)
+        return placed(clip, place, angle, min(frame, len(clip) - 1)), episode.scene
+
+    def _made_up(self, rng: np.random.Generator) -> Clip:
+        """Without a computer, hands that type cannot be told from hands that fidget."""
+        clip = look_alike(self.bank, rng) if rng.random() < 0.42 else composed(self.bank, rng)
+        return replace(clip, spans=tuple(span for span in clip.spans if span.activity != "type"))
 
     def example(self, rng: np.random.Generator) -> Example:
         draw = rng.random()
@@ -89,7 +112,7 @@ class ExampleMaker:
             (clip, scene), is_made_up = self._from_episode(rng), True
         else:
             is_made_up = draw < _EPISODE_SHARE + _COMPOSED_SHARE and can_compose(self.bank)
-            clip = composed(self.bank, rng) if is_made_up else self._from_library(rng)
+            clip = self._made_up(rng) if is_made_up else self._from_library(rng)
             clip, scene = self._in_some_room(varied(clip, rng), rng)
         tracker = Tracker.random(rng) if rng.random() < 0.6 else Tracker()
         motion = tracker.track(clip.joints, rng).resampled(FPS)

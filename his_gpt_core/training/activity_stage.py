@@ -17,7 +17,7 @@ from his_gpt_core.training.stage import Losses, Schedule, Stage, StageOptions
 from his_gpt_core.training.trainer import is_main_process, train
 
 NAME = "activity"
-_WINDOWS = (20, 40, 56, 56)  # frames; the short ones teach it to answer with no sight of what comes next
+_WINDOWS = (20, 40, 64, 64)  # frames; the short ones teach it to answer with no sight of what comes next
 _BATCH_FRAMES = 2240
 
 
@@ -25,6 +25,8 @@ _BATCH_FRAMES = 2240
 class Options(StageOptions):
     excerpts: int = 12_000
     """How many varied excerpts of up to eight seconds to train on. Each takes 30 kB of memory."""
+    share_alike: bool = False
+    """Also train on share-alike clips, such as HDM05's. The weights then take their licence."""
     score_test: bool = False
     """Also score the result on the `test` actors."""
 
@@ -39,8 +41,8 @@ class Windows:
 class ActivityStage(Stage[Windows]):
     network: ActivityClassifier
 
-    def __init__(self, corpus: Corpus, excerpts: int, seed: int) -> None:
-        maker, rng = ExampleMaker(corpus, corpus.clips("train")), np.random.default_rng(seed)
+    def __init__(self, corpus: Corpus, excerpts: int, seed: int, share_alike: bool) -> None:
+        maker, rng = ExampleMaker(corpus, corpus.clips("train", share_alike)), np.random.default_rng(seed)
         rounds = track(range(excerpts), "varying motion", console=Console(stderr=True), disable=not is_main_process())
         examples = [maker.example(rng) for _ in rounds]
         self.lengths = np.array([len(example.body) for example in examples])
@@ -49,7 +51,7 @@ class ActivityStage(Stage[Windows]):
             field.name: torch.from_numpy(np.concatenate([getattr(example, field.name) for example in examples]))
             for field in fields(Example)
         }
-        self.validation = corpus.clips("validation")
+        self.validation = corpus.clips("validation", share_alike=True)
         self.network = ActivityClassifier(ActivityConfig(maker.kinds))
 
     def batch(self, rng: np.random.Generator, step: int) -> Windows:
@@ -91,8 +93,8 @@ def _test_figures(recogniser: Recogniser, corpus: Corpus) -> dict[str, float]:
 def run(options: Options) -> dict[str, float]:
     torch.manual_seed(options.seed)
     corpus = Corpus(options.corpus)
-    stage = ActivityStage(corpus, 40 if options.tiny else options.excerpts, options.seed)
-    schedule = Schedule(options.step_count(full=3000), 3e-3, weight_decay=0.1, validations=1 if options.tiny else 4)
+    stage = ActivityStage(corpus, 40 if options.tiny else options.excerpts, options.seed, options.share_alike)
+    schedule = Schedule(options.step_count(full=2400), 3e-3, weight_decay=0.1, validations=1 if options.tiny else 4)
     figures = train(NAME, stage, schedule, options)
     if is_main_process():
         stage.network.save_pretrained(options.weights_folder(NAME))

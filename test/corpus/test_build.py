@@ -31,9 +31,9 @@ def test_resumed_and_parallel_builds_give_the_same_episodes(library, tmp_path):
 
 
 def test_only_training_actors_without_share_alike_terms_train(library, tmp_path):
-    assert {clip.actor for clip in built(library, tmp_path / "a", rooms=0).clips("train")} == {"ann"}
-    with_all = built(library, tmp_path / "b", rooms=0, share_alike=True)
-    assert {clip.actor for clip in with_all.clips("train")} == {"ann", "dan"}
+    corpus = built(library, tmp_path, rooms=0)
+    assert {clip.actor for clip in corpus.clips("train")} == {"ann"}
+    assert {clip.actor for clip in corpus.clips("train", share_alike=True)} == {"ann", "dan"}
 
 
 def test_other_settings_do_not_mix_into_a_corpus(library, tmp_path):

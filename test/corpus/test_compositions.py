@@ -10,6 +10,7 @@ from his_gpt_core.corpus import gestures
 from his_gpt_core.corpus.augmentation import Tracker, bone_lengths, mirrored, varied
 from his_gpt_core.corpus.compositions import backwards, composed, held
 from his_gpt_core.corpus.kinematics import ARMS, with_limb_at
+from his_gpt_core.corpus.look_alikes import look_alike
 from his_gpt_core.corpus.motion_bank import MotionBank
 from his_gpt_core.world.activities import Span
 from his_gpt_core.world.skeleton import FEET, WRISTS, Joint, facing
@@ -57,9 +58,9 @@ def test_varied_people_keep_their_feet_on_the_floor_and_their_labels_in_time(rng
     assert clip.spans[0].end_s == pytest.approx(clip.seconds, abs=0.04)
 
 
-@given(SEEDS)
-def test_compositions_are_whole_labelled_bodies(rng):
-    clip = composed(BANK, rng)
+@given(SEEDS, st.sampled_from([composed, look_alike]))
+def test_compositions_are_whole_labelled_bodies(rng, compose):
+    clip = compose(BANK, rng)
     assert np.isfinite(clip.joints).all()
     assert all(0 <= span.start_s < span.end_s <= clip.seconds + 1e-6 for span in clip.spans)
     assert bone_lengths(clip.joints).sum() == pytest.approx(bone_lengths(CLIPS[0].joints).sum(), rel=0.08)

@@ -76,6 +76,7 @@ def test_a_windows_file_reads_the_same(tmp_path):
     ("spoil", "cause"),
     [
         (lambda text: text[:-200], "for 30 frames of 69 channels"),
+        (lambda text: text.replace("Zrotation", "Zturn", 1), "unknown channel"),
         (lambda text: text[:500], "no MOTION"),
         (lambda text: text.replace("left_wrist", "paw"), "left hand or wrist"),
         (lambda text: text.replace("0.0333333", "0"), "--fps"),

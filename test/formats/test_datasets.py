@@ -59,8 +59,11 @@ def write_humanise(folder):
     write(scan / "scene0000_00.aggregation.json", json.dumps({"segGroups": groups}))
 
 
-def test_humanise(tmp_path):
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+def test_humanise(tmp_path, delimiter):
     write_humanise(tmp_path)
+    table = tmp_path / "annotation.csv"
+    write(table, table.read_bytes().replace(b",", delimiter.encode()).replace(f"{delimiter} ".encode(), b", "))
     cloud, [recording] = find_humanise(tmp_path, tmp_path / "scans")[0].read()
     np.testing.assert_allclose(recording.motion.joints, WALK, atol=1e-9)
     assert (recording.description, cloud.labels[1]) == ("walk, slowly", "wall")
