@@ -19,7 +19,9 @@ from his_gpt_core.answering.query import PLAN_INTENTS, Query
 from his_gpt_core.answering.speech import Voice, lasting, voice_of
 from his_gpt_core.answering.understanding import shipped_understanding
 from his_gpt_core.model.hub import SHIPPED_WEIGHTS
+from his_gpt_core.model.second_opinion import WIDE_ENCODER
 from his_gpt_core.model.text_encoder import TEXT_ENCODER
+from his_gpt_core.situation.recognition import shipped_recogniser
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.tracking.events import Watcher
 from his_gpt_core.tracking.people import ABSENT_AFTER_S, People
@@ -64,11 +66,11 @@ class AgentConfig:
 def required_models(config: AgentConfig) -> list[str]:
     """The Hugging Face models that an agent with this configuration loads."""
     if config.mode == "facts" or is_server(config.backend):
-        return [TEXT_ENCODER]
+        return [TEXT_ENCODER, WIDE_ENCODER]
     if not is_his_gpt(config.backend):
-        return [TEXT_ENCODER, config.backend]
+        return [TEXT_ENCODER, WIDE_ENCODER, config.backend]
     with open(f"{config.backend or SHIPPED_WEIGHTS / 'his_gpt'}/config.json", encoding="utf-8") as file:
-        return [TEXT_ENCODER, json.load(file)["backbone"]]
+        return [TEXT_ENCODER, WIDE_ENCODER, json.load(file)["backbone"]]
 
 
 class Agent:
@@ -104,9 +106,8 @@ class Agent:
 
     def warm_up(self) -> None:
         """Load the models now, rather than at the first question."""
-
-        shipped_understanding().parse("hello")
-        # TEMP shipped_recogniser()
+        shipped_understanding().warm_up()
+        shipped_recogniser()
         if self.config.mode != "facts":
             self._writer.warm_up()
 

@@ -155,9 +155,8 @@ def speed(asking: Asking) -> Answer:
 def wellbeing(asking: Asking) -> Answer:
     situation, voice = asking.situation, asking.voice
     if situation.posture.activity == "lie" and (situation.support is None or situation.support.is_floor):
-        return say(
-            f"{voice.he_has} been lying on the floor for {lasting(situation.posture.duration_s)}. Please check on {voice.him}"
-        )
+        time = lasting(situation.posture.duration_s)
+        return say(f"{voice.he_has} been lying on the floor for {time}. Please check on {voice.him}")
     return say(f"{voice.he_is} {present_activity(situation)}. I see only movement, so I can't judge {voice.his} health")
 
 

@@ -145,11 +145,8 @@ def focus_check(asking: Asking) -> Answer:
     looking = bool(seen) or (
         placement.off_deg("front") < 20 and view_of(asking.scene, eye_of(situation.joints), item)[0] > 0.4
     )
-    return yes_or_no(
-        looking,
-        f"{the(item)} is {whereabouts(placement, asking.voice)}, {'in' if looking else 'out of'} {asking.voice.his} line of sight",
-        item,
-    )
+    sight = f"{'in' if looking else 'out of'} {asking.voice.his} line of sight"
+    return yes_or_no(looking, f"{the(item)} is {whereabouts(placement, asking.voice)}, {sight}", item)
 
 
 def sight_check(asking: Asking) -> Answer:

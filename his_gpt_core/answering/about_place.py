@@ -65,7 +65,7 @@ def side_check(asking: Asking) -> Answer:
 
     def fits(placement: Placement) -> bool:
         if wanted in SIDE_BEARINGS:
-            return placement.off_deg(wanted) < (45 if wanted == "front" else 70)
+            return placement.off_deg(wanted) < (45 if wanted == "front" else 60)
         return placement.distance_m < NEAR_M if wanted == "near" else placement in toward(situation, wanted)
 
     placements = [
@@ -111,7 +111,8 @@ def compare(asking: Asking) -> Answer:
     winner, loser = (
         (first, second) if (first.distance_m <= second.distance_m) == (word == "closer") else (second, first)
     )
-    text = f"{the(winner.item)} is {word}: {metres(winner.distance_m)}, against {metres(loser.distance_m)} for {the(loser.item)}"
+    text = f"{the(winner.item)} is {word}: {metres(winner.distance_m)}, "
+    text += f"against {metres(loser.distance_m)} for {the(loser.item)}"
     if asking.query.intent.endswith("check"):
         return yes_or_no(winner is first, text, winner.item, loser.item)
     return say(text, winner.item, loser.item)

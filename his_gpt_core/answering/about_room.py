@@ -26,7 +26,8 @@ def exists(asking: Asking) -> Answer:
         return absent.answer if absent.answer.needs_clarification else yes_or_no(False, absent.answer.text)
     text = f"I see {_tally(items)}"
     if asking.person:
-        text += f"{'; the nearest is' if len(items) > 1 else ','} {whereabouts(asking.person.placement(items[0]), asking.voice)}"
+        text += "; the nearest is " if len(items) > 1 else ", "
+        text += whereabouts(asking.person.placement(items[0]), asking.voice)
     return yes_or_no(True, text, *items)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
 from his_gpt_core.answering.speech import the
@@ -40,9 +42,12 @@ def _passed(scene: Scene, start: np.ndarray, end: np.ndarray, unmentioned: set[i
     """The largest thing alongside the middle of a leg."""
     middle = start + np.linspace(0.3, 0.7, 7)[:, None] * (end - start)
     beside = [
-        item for item in scene.things
-        if item.id in unmentioned and item.bounds[0, 2] - scene.floor_z < 0.6 and shape_of(item).gap_m(middle).min() < _PASSES_M
-    ]  # fmt: skip
+        item
+        for item in scene.things
+        if item.id in unmentioned
+        and item.bounds[0, 2] - scene.floor_z < 0.6
+        and shape_of(item).gap_m(middle).min() < _PASSES_M
+    ]
     if not beside:
         return ""
     item = max(beside, key=lambda item: float(shape_of(item).size_m.sum()))
@@ -60,7 +65,7 @@ def legs_of(
         tolerance_m *= 1.5
     unmentioned = {item.id for item in scene.things if item is not goal and not item.is_floor and item.label != UNNAMED}
     legs = []
-    for start, end in zip(corners[:-1], corners[1:], strict=True):
+    for start, end in pairwise(corners):
         length_m = float(np.linalg.norm(end - start))
         if length_m < 0.3:
             continue

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from his_gpt_core.answering.about_activity import present_activity
 from his_gpt_core.answering.asking import Asking, EarlyAnswer
 from his_gpt_core.answering.mentions import mentions_in
 from his_gpt_core.answering.needs import Need, known_needs
@@ -20,20 +21,23 @@ from his_gpt_core.world.scene import UNNAMED, SceneObject
 
 _SERVES = 0.36  # cosine between a request and the label of something that no listed need uses
 _NEXT_BEST_M = 2.5  # how much nearer the next kind on a need's list must be, to be chosen instead
-_VERBS = r"open|close|shut|turn on|turn off|switch on|switch off|clean|wipe|dust|empty|water|sit on|lie on|check|look at|play|move|fix"
-_NEED_OF_ACTIVITY = {"drink": "drink", "eat": "eat", "wipe": "clean", "sweep": "clean", "wash": "dishes", "carry": "set down",
-                     "pick up": "set down", "exercise": "drink", "sit": "drink", "lie": "dim"}  # fmt: skip
+_VERBS = r"open|close|shut|(?:turn|switch) o(?:n|ff)|clean|wipe|dust|empty|water|sit on|lie on|check|look at|play|fix"
+_NEED_OF_ACTIVITY = {
+    "drink": "drink", "eat": "eat", "wipe": "clean", "sweep": "clean", "wash": "dishes", "carry": "set down",
+    "pick up": "set down", "exercise": "drink", "sit": "drink", "lie": "dim",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Errand:
-    """`stop` is somewhere to go first. `missing` tells of a better thing that the room lacks."""
+    """`stop` is somewhere to go first. `missing` is a better thing that the room lacks; `preface`, a guess."""
 
     item: SceneObject
     steps: list[str] = field(default_factory=list)
     goal: str = ""
     role: str = "chore"
     missing: str = ""
+    preface: str = ""
     stop: SceneObject | None = None
     stop_step: str = ""
 
@@ -92,22 +96,19 @@ def _unlisted(asking: Asking) -> Errand | None:
 
 
 def _unasked(asking: Asking, reach: Reach) -> Errand:
-    """No need was named, so take one from what the person is doing."""
+    """No need was named, so guess one from what the person is doing."""
     situation, voice = asking.situation, asking.voice
     activity = (*situation.actions, situation.posture)[0].activity
     if activity == "lie" and (situation.support is None or situation.support.is_floor):
-        raise EarlyAnswer(
-            f"{voice.he_is} lying on the floor. Ask whether {voice.he_is} all right, and call for help if there is no answer"
-        )
+        raise EarlyAnswer(f"{voice.he_is} lying on the floor. Ask if all is well, and call for help if no answer comes")
     if activity == "walk" and (goals := situation.forecast.goals):
         raise EarlyAnswer(f"{voice.he} may be heading for {the(goals[0].item)}, so keep the way there clear")
     for name in (_NEED_OF_ACTIVITY.get(activity, "rest"), "read", "watch", "light", "air", "rest"):
         need = known_needs()[name]
-        if (found := _nearest(asking, reach, need.choices[0][0])) and found[0] is not situation.support:
-            offer = "fetch" if need.role == "fetch" else "help"
-            raise EarlyAnswer(
-                f"Ask whether {voice.he} would like to {need.goal}; you could {offer} {'it from' if offer == 'fetch' else f'{voice.him} with'} {the(found[0])}"
-            )
+        kinds, steps = need.choices[0]
+        if (found := _nearest(asking, reach, kinds)) and found[0] is not situation.support:
+            preface = f"{voice.he_is} {present_activity(situation)}, and might like to {need.goal}"
+            return Errand(found[0], steps, role=need.role, preface=preface)
     raise EarlyAnswer(f"I can't see anything that {voice.he} would need help with; it is best to ask")
 
 

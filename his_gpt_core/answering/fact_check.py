@@ -17,10 +17,15 @@ _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|\n+")
 _NEGATED = re.compile(r"(\b(no|not|without|never)\b|n't\b)[^,;]*$")
 # "A piano has keys" claims nothing about the room; "the piano" and "there is a piano" do.
 _IN_THE_ROOM = re.compile(
-    r"\b(the|this|that|his|her|their|your|(is|are|see|has|have|contains|holds|on|at|by|near|beside|to) (an?|some|\d+|two|three))( \w+)? $"
+    r"\b(the|this|that|his|her|their|your|"
+    r"(is|are|see|has|have|contains|holds|on|at|by|near|beside|to) (an?|some|\d+|two|three))( \w+)? $"
 )
-_SIDES = {"left": r"\b(his|her|their|your|the|'s) left\b", "right": r"\b(his|her|their|your|the|'s) right\b",
-          "behind": r"\bbehind (him|her|them|you|the person)", "front": r"\b(in front|ahead) of (him|her|them|you|the person)|\bfacing the"}  # fmt: skip
+_SIDES = {
+    "left": r"\b(his|her|their|your|the|'s) left\b",
+    "right": r"\b(his|her|their|your|the|'s) right\b",
+    "behind": r"\bbehind (him|her|them|you|the person)",
+    "front": r"\b(in front|ahead) of (him|her|them|you|the person)|\bfacing the",
+}
 _DISTANCE = re.compile(r"(\d+(?:\.\d+)?) ?(m|met(?:er|re)s?|cm|centimet\w+|feet|ft)\b")
 _POSTURE = re.compile(
     r"\b(?:he|she|they|you|person|man|woman)(?:'s|'re| is| are| seems to be| appears to be)(?: \w+ly| now| still)? "

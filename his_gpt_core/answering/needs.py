@@ -21,6 +21,7 @@ class Need:
     states: list[str]
     wishes: list[str]
     remarks: list[str]
+    topics: list[str]
 
     @property
     def examples(self) -> list[str]:
@@ -28,6 +29,7 @@ class Need:
             *(f"I am {state}" for state in self.states),
             *(f"I want to {wish}" for wish in self.wishes),
             *self.remarks,
+            *self.topics,
         ]
 
 
@@ -45,7 +47,7 @@ def known_needs() -> dict[str, Need]:
             entry["role"],
             [(_items(kinds, ","), _items(steps)) for kinds, steps in entry["with"].items()],
             entry.get("first", {}),
-            *(_items(entry.get(form, "")) for form in ("is", "to", "says")),
+            *(_items(entry.get(form, "")) for form in ("is", "to", "says", "about")),
         )
         for name, entry in entries.items()
     }

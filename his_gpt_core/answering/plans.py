@@ -114,6 +114,8 @@ def _advice(asking: Asking, errand: Errand, steps: list[PlanStep], walker: _Walk
     item, voice = errand.item, asking.voice
     where = f"is {whereabouts(asking.person.placement(item), voice)}" if asking.person else "will do"
     lead = f"{errand.missing}, but {the(item)} {where}" if errand.missing else f"{the(item)} {where}"
+    if errand.preface:
+        lead = f"{errand.preface}. {sentence(lead)}"
     if asking.query.intent == "steps":
         return " ".join(
             [sentence(lead)] * bool(errand.missing) + [f"{number}. {step.text}" for number, step in enumerate(steps, 1)]

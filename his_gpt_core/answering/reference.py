@@ -25,8 +25,10 @@ _NEAREST, _FARTHEST = (
     {"farthest", "furthest", "far", "further"},
 )
 _SIDES = {"left", "right", "front", "behind"}
-_IDLE_WORDS = {"the", "a", "an", "my", "our", "his", "her", "that", "this", "wooden", "wood", "metal", "leather", "plastic",
-               "old", "new", "nice", "comfy", "main", "round", "square", "living", "room", "bedroom", "bathroom", "kitchen", "office"}  # fmt: skip
+_IDLE_WORDS = {
+    "the", "a", "an", "my", "our", "his", "her", "that", "this", "wooden", "wood", "metal", "leather", "plastic", "old",
+    "new", "nice", "comfy", "main", "round", "square", "living", "room", "bedroom", "bathroom", "kitchen", "office",
+}  # fmt: skip
 _MODIFIERS = {*COLOURS, "gray", "other", "second", *_BIG, *_SMALL, *_NEAREST, *_FARTHEST, *_SIDES, *_IDLE_WORDS}
 _NEAR_LANDMARK_M = 1.5
 

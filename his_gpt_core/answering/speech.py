@@ -44,19 +44,19 @@ _VOICES = (
 
 # activity: (doing, did, what links it to its object)
 _VERBS = {
-    "stand": ("standing", "stood still", "by"), "walk": ("walking", "walked", "to"), "sit": ("sitting", "sat down", "on"),
-    "lie": ("lying down", "lay down", "on"), "crouch": ("crouching", "crouched down", "by"),
-    "bend": ("bending over", "bent over", "by"), "run": ("running", "ran", "to"), "fall": ("falling", "fell", "by"),
-    "crawl": ("crawling", "crawled", "to"), "stand up": ("standing up", "stood up", "from"),
-    "pick up": ("picking something up", "picked something up", "from"),
+    "stand": ("standing", "stood still", "by"), "walk": ("walking", "walked", "to"),
+    "sit": ("sitting", "sat down", "on"), "lie": ("lying down", "lay down", "on"),
+    "crouch": ("crouching", "crouched down", "by"), "bend": ("bending over", "bent over", "by"),
+    "run": ("running", "ran", "to"), "fall": ("falling", "fell", "by"), "crawl": ("crawling", "crawled", "to"),
+    "stand up": ("standing up", "stood up", "from"), "pick up": ("picking something up", "picked something up", "from"),
     "put down": ("putting something down", "put something down", "on"),
     "carry": ("carrying something", "carried something", "to"), "reach": ("reaching", "reached", "for"),
     "wave": ("waving", "waved", "at"), "drink": ("drinking", "had a drink", "at"), "eat": ("eating", "ate", "at"),
-    "phone": ("on the phone", "used the phone", "at"), "wipe": ("wiping", "wiped", ""), "wash": ("washing", "washed", "at"),
-    "sweep": ("sweeping", "swept", "by"), "type": ("typing", "typed", "at"), "open": ("opening", "opened", ""),
-    "push": ("pushing", "pushed", ""), "pull": ("pulling", "pulled", ""), "jump": ("jumping", "jumped", "by"),
-    "exercise": ("exercising", "exercised", "by"), "talk": ("talking", "talked", "by"),
-    "sleep": ("sleeping", "slept", "on"),
+    "phone": ("on the phone", "used the phone", "at"), "wipe": ("wiping", "wiped", ""),
+    "wash": ("washing", "washed", "at"), "sweep": ("sweeping", "swept", "by"), "type": ("typing", "typed", "at"),
+    "open": ("opening", "opened", ""), "push": ("pushing", "pushed", ""), "pull": ("pulling", "pulled", ""),
+    "jump": ("jumping", "jumped", "by"), "exercise": ("exercising", "exercised", "by"),
+    "talk": ("talking", "talked", "by"), "sleep": ("sleeping", "slept", "on"),
 }  # fmt: skip
 
 

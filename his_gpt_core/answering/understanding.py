@@ -7,63 +7,48 @@ from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from his_gpt_core.answering.mentions import mentions_in
-from his_gpt_core.answering.needs import known_needs
 from his_gpt_core.answering.query import OBJECT_COUNTS, PLAN_INTENTS, Query, slots_read
+from his_gpt_core.answering.spelling import Speller
 from his_gpt_core.formats.weights_file import load_weights
 from his_gpt_core.model.hub import SHIPPED_WEIGHTS
 from his_gpt_core.model.question_parser import ParserConfig, QuestionParser
-from his_gpt_core.model.text_encoder import shared_text_encoder
+from his_gpt_core.model.second_opinion import SecondOpinion
+from his_gpt_core.model.text_encoder import TextEncoder, shared_text_encoder
 
-_SURE_INTENT = 0.25
-_SURE_NEED = 0.85
-_LIKE_A_NEED = 0.42  # cosine between a request and the nearest example of a need
+Odds = dict[str, dict[str, float]]  # each slot's values, and their probabilities
+_SURE = 0.9
+_SURE_INTENT = 0.2
+_SURE_OF_NO_NEED = 0.6
+_LEAST_NEED = 0.12
+_TRUST, _TRUST_ON_NEEDS = 0.45, 0.62  # in the second opinion
 _MOST_TOKENS = 256
 
 
-def _one_letter_fewer(word: str) -> set[str]:
-    return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
+def _odds(logits: dict[str, torch.Tensor], values: dict[str, list[str]]) -> Odds:
+    return {slot: dict(zip(values[slot], row[0].softmax(-1).tolist(), strict=True)) for slot, row in logits.items()}
 
 
 class Understanding:
-    def __init__(self, folder: Path = SHIPPED_WEIGHTS / "question_parser") -> None:
-        config, state = load_weights(folder)
+    def __init__(self, folder: Path = SHIPPED_WEIGHTS) -> None:
+        self._folder = folder
+        config, state = load_weights(folder / "question_parser")
         self._parser = QuestionParser(ParserConfig(**config)).eval()
         self._parser.load_state_dict(self._parser.encoder.state_dict(prefix="encoder.") | state)
         self._parser.merge_updates()
-        spellings = self._parser.config.spellings
-        self._words = {*spellings, *self._parser.tokenizer.get_vocab()}
-        self._ranks = {word: rank for rank, word in enumerate(spellings)}
-        self._near_words = {short: word for word in reversed(spellings) for short in _one_letter_fewer(word)}
-
-    def _respelt(self, match: re.Match[str]) -> str:
-        """A word that neither English nor the wordings have becomes the commonest one a slip away."""
-        word = match[0]
-        if word.lower() in self._words or (word.istitle() and match.start() > 0):
-            return word
-        near = [self._near_words[short] for short in _one_letter_fewer(word.lower()) if short in self._near_words]
-        return min(
-            near,
-            key=lambda other: (sorted(other) != sorted(word.lower()), other[0] != word[0].lower(), self._ranks[other]),
-            default=word,
-        )
+        self._speller = Speller(self._parser.config.spellings, self._parser.tokenizer.get_vocab())
 
     @torch.no_grad()
     def parse(self, question: str) -> Query:
-        text = re.sub(r"[A-Za-z]{3,}", self._respelt, " ".join(question.replace("\u2019", "'").split()))
+        typed = " ".join(question.replace("\u2019", "'").encode(errors="replace").decode().split())
+        text = self._speller.corrected(typed)
         tokens = self._parser.tokenizer(
             [text], return_offsets_mapping=True, return_tensors="pt", truncation=True, max_length=_MOST_TOKENS
         )
         parse = self._parser(tokens["input_ids"], tokens["attention_mask"])
-        values = self._parser.config.slot_values
-        odds = {
-            slot: dict(zip(values[slot], logits[0].softmax(-1).tolist(), strict=True))
-            for slot, logits in parse.slots.items()
-        }
-        slots = {slot: max(odds[slot], key=odds[slot].__getitem__) for slot in odds}
+        odds = _odds(parse.slots, self._parser.config.slot_values)
         spans = self._spans(text, tokens["offset_mapping"][0].tolist()[1:-1], parse.tags[0, 1:-1].argmax(-1).tolist())
 
         objects = spans["object"]
@@ -71,12 +56,16 @@ class Understanding:
         spare = [
             noun.lower() for noun in spare if not any(noun.lower() in span for span in objects + spans["landmark"])
         ]
-        slots["intent"] = self._intent(odds["intent"], len(objects), len(spare))
-        slots = {slot: slots[slot] for slot in slots_read(slots["intent"])}
+        intent = self._intent(odds["intent"], len(objects), len(spare))
+        unsure = min(max(odds[slot].values()) for slot in slots_read(intent)) < _SURE
+        if unsure or intent == "open" or (intent in PLAN_INTENTS and not objects):
+            odds = self._reconsidered(sorted({typed, text}), odds)
+            intent = self._intent(odds["intent"], len(objects), len(spare))
+        if intent in PLAN_INTENTS and not objects and odds["need"][""] < _SURE_OF_NO_NEED:
+            odds["need"][""] = _LEAST_NEED
+        slots = {slot: max(odds[slot], key=odds[slot].__getitem__) for slot in slots_read(intent)} | {"intent": intent}
         fewest = OBJECT_COUNTS.get(slots["intent"], (0, 0))[0]
         objects += (spare + spans["landmark"])[: max(fewest - len(objects), 0)]
-        if slots["intent"] in PLAN_INTENTS and (not objects or odds["need"][""] < 0.5):
-            slots["need"] = self._need(text, odds["need"])
         landmark = next((span for span in spans["landmark"] if span not in objects), "")
         return Query(text=text, objects=tuple(objects), landmark=landmark, name="".join(spans["name"][:1]), **slots)
 
@@ -114,19 +103,28 @@ class Understanding:
         return best if share / sum(map(weight, odds)) > _SURE_INTENT else "open"
 
     @cached_property
-    def _need_examples(self) -> dict[str, np.ndarray]:
-        return {name: shared_text_encoder().embed(need.examples) for name, need in known_needs().items()}
+    def _second(self) -> tuple[SecondOpinion, dict[str, list[str]], TextEncoder]:
+        config, state = load_weights(self._folder / "second_opinion")
+        network = SecondOpinion(config["slot_values"])
+        network.load_state_dict(state)
+        return network, config["slot_values"], shared_text_encoder(config["encoder"])
 
-    def _need(self, text: str, odds: dict[str, float]) -> str:
-        """The parser knows its examples well; the untouched encoder knows more words. In doubt, ask both."""
-        best = max(odds, key=odds.__getitem__)
-        if odds[best] > _SURE_NEED:
-            return best
-        clauses = [text, *(clause for clause in re.split(r'[.?!;:"]', text) if len(clause.split()) > 2)]
-        vectors = shared_text_encoder().embed(clauses)
-        likeness = {name: float((examples @ vectors.T).max()) for name, examples in self._need_examples.items()}
-        best = max(likeness, key=lambda name: likeness[name] + 0.05 * np.log(odds.get(name, 0) + 0.01))
-        return best if likeness[best] > _LIKE_A_NEED or odds.get(best, 0) > 0.5 else ""
+    def _reconsidered(self, readings: list[str], odds: Odds) -> Odds:
+        """A weighted geometric mean of both opinions. Needs take knowledge of the world, and the rest take syntax."""
+        network, values, encoder = self._second
+        second = _odds(network(torch.tensor(encoder.embed(readings)).mean(dim=0, keepdim=True)), values)
+        blended = {}
+        for slot, first in odds.items():
+            trust = _TRUST_ON_NEEDS if slot == "need" else _TRUST
+            products = {
+                value: odd ** (1 - trust) * second[slot].get(value, 1e-4) ** trust for value, odd in first.items()
+            }
+            blended[slot] = {value: product / sum(products.values()) for value, product in products.items()}
+        return blended
+
+    def warm_up(self) -> None:
+        self.parse("hello")
+        _ = self._second
 
 
 @cache

@@ -1,6 +1,5 @@
 """`his-gpt answer`."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,9 +8,9 @@ import tyro
 from rich.console import Console
 from rich.progress import track
 
-from his_gpt_core.cli.options import Answering
+from his_gpt_core.cli.options import FLAT, Answering
 from his_gpt_core.evaluation.recordings import Reading, Tracker
-from his_gpt_core.formats.atomic import write_atomically
+from his_gpt_core.formats.json_lines import write_records
 from his_gpt_core.formats.question_file import read_questions
 from his_gpt_core.world.errors import ErrorCode, HisError
 
@@ -32,7 +31,7 @@ def main(arguments: Sequence[str]) -> None:
         AnswerAll,
         args=arguments,
         prog="his-gpt answer",
-        config=(tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff),
+        config=FLAT,
     )
     questions = read_questions(options.questions)
     if options.out.is_dir() or options.out.resolve() == options.questions.resolve():
@@ -60,7 +59,7 @@ def main(arguments: Sequence[str]) -> None:
                     "error": str(error),
                 }
             )
-    write_atomically(options.out, "".join(f"{json.dumps(record)}\n" for record in records).encode())
+    write_records(options.out, records)
     if refused := [record for record in records if "error" in record]:
         first = refused[0]
         raise HisError(

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import tyro
 
-from his_gpt_core.cli.options import Answering
+from his_gpt_core.cli.options import FLAT, Answering
 from his_gpt_core.evaluation.recordings import Reading
+from his_gpt_core.sensors.bags import BagOptions
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 
@@ -21,6 +22,8 @@ class Ask:
     """A point cloud, a mesh or a saved map."""
     motion: Path | None = None
     """Joints or SMPL parameters."""
+    bag: Path | None = None
+    """A rosbag2 recording, MCAP or SQLite, in place of --scene and --motion."""
     start: float | None = None
     """Ignore the motion before this second."""
     end: float | None = None
@@ -29,19 +32,30 @@ class Ask:
     """Print the whole answer, with its objects, plan and route."""
     answering: Answering = field(default_factory=Answering)
     reading: Reading = field(default_factory=Reading)
+    in_bag: BagOptions = field(default_factory=BagOptions)
 
 
 def main(arguments: Sequence[str]) -> None:
-    options = tyro.cli(
-        Ask, args=arguments, prog="his-gpt ask", config=(tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
-    )
-    if options.scene is None:
-        raise HisError(ErrorCode.NO_SCENE, "give a room with --scene")
+    options = tyro.cli(Ask, args=arguments, prog="his-gpt ask", config=FLAT)
+    if (options.scene is None) == (options.bag is None) or (options.bag and options.motion):
+        raise HisError(ErrorCode.BAD_REQUEST, "give either --scene, with --motion if there is a person, or --bag")
     motion = options.motion and options.reading.motion(options.motion).between(options.start, options.end)
-    scene = options.reading.scene(options.scene)
-    agent = options.answering.agent()
-    agent.observe_scene(scene)
+    scene = options.scene and options.reading.scene(options.scene)
+    agent, now_s = options.answering.agent(), None
+    if scene:
+        agent.observe_scene(scene)
     if motion:
         agent.observe_motion(motion)
-    answer = agent.ask(options.question)
+    if options.bag:
+        from his_gpt_core.replay import replay_bag
+
+        now_s = replay_bag(
+            agent,
+            options.bag,
+            start_s=options.start,
+            end_s=options.end,
+            ignore_labels=options.reading.ignore_labels,
+            options=options.in_bag,
+        )
+    answer = agent.ask(options.question, now_s=now_s)
     print(json.dumps({"id": "", **answer.to_json()}) if options.json else answer.text)

@@ -9,6 +9,11 @@ from his_gpt_core.world.errors import HisError
 COMMANDS = {
     "ask": "answer one question about a scene and a motion",
     "answer": "answer a file of questions",
+    "objects": "find and name the objects in a cloud",
+    "view": "see a recording in the browser, and ask about it",
+    "fetch": "download the models, for a robot that will be offline",
+    "annotate": "write captions and questions for a corpus",
+    "eval": "grade a benchmark with a language-model judge",
     "corpus": "generate rooms, episodes and texts to train on",
     "train": "train a network",
 }

@@ -36,5 +36,5 @@ class TextEncoder:
 
 
 @cache
-def shared_text_encoder() -> TextEncoder:
-    return TextEncoder()
+def shared_text_encoder(name: str = TEXT_ENCODER) -> TextEncoder:
+    return TextEncoder(name)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import torch
 from jaxtyping import Float
 
+from his_gpt_core.formats.weights_file import load_weights
+from his_gpt_core.model.goal_scorer import GoalScorer
 from his_gpt_core.model.hub import SHIPPED_WEIGHTS
 from his_gpt_core.situation.relations import Placement
 from his_gpt_core.situation.track import FPS, Track
@@ -20,13 +22,15 @@ from his_gpt_core.world.kinds import is_a, kind_of
 from his_gpt_core.world.scene import Scene, SceneObject
 from his_gpt_core.world.skeleton import to_person_frame
 
-GOAL_WEIGHTS = SHIPPED_WEIGHTS / "forecast" / "config.json"
 HORIZONS_S = np.arange(1, 7) / 2
 FEATURES = (
     "distance", "log_distance", "heading", "heading_miss", "facing", "efficiency", "seat", "furniture", "size",
-    "out_of_reach", "behind_wall", "just_left", "used_before", "arriving", "passing",
+    "out_of_reach", "behind_wall", "just_left", "used_before", "slowing", "speed", "turning",
+    "course_range", "course_beyond", "stride_heading", "walked",
 )  # fmt: skip
 _MOST_GOALS = 5
+_PARTS_OF_SEATS = ("cushion", "blanket")
+_FAR_M = 8.0
 
 
 @dataclass(frozen=True)
@@ -46,9 +50,11 @@ class Forecast:
 
 
 @cache
-def goal_weights() -> Float[np.ndarray, " features"]:
-    weights = json.loads(GOAL_WEIGHTS.read_text())["weights"]
-    return np.array([weights[name] for name in FEATURES])
+def shipped_scorer() -> GoalScorer:
+    config, state = load_weights(SHIPPED_WEIGHTS / "forecast")
+    scorer = GoalScorer(len(config["features"]))
+    scorer.load_state_dict(state)
+    return scorer.requires_grad_(False)
 
 
 def goal_features(
@@ -66,15 +72,23 @@ def goal_features(
     slowing = float(np.clip(track.speed[-FPS:].max() - speed, 0, 0.6))
     used = [span.object_id for span in postures if span.object_id in scene.by_id]
 
+    earlier = track.forward[max(len(track.times) - 6, run_start)]
+    turned = float(earlier[0] * track.forward[-1, 1] - earlier[1] * track.forward[-1, 0])
+    outlines = [
+        to_person_frame(tree.data[:: 1 + tree.n // 200], position, heading)
+        for tree in (shape_of(placement.item).footprint for placement in placements)
+    ]
+    # How far the person would walk on this course before touching each object.
+    courses = [local[(local[:, 0] > 0) & (np.abs(local[:, 1]) < 0.25), 0].min(initial=_FAR_M) for local in outlines]
+
     rows = []
-    for placement in placements:
+    for placement, local, course in zip(placements, outlines, courses, strict=True):
         item, distance = placement.item, placement.distance_m
         shape = shape_of(item)
-        local = to_person_frame(shape.footprint.data[:: 1 + shape.footprint.n // 200], position, heading)
         miss = np.abs(np.arctan2(local[:, 1], local[:, 0])).min()
         middle = local.mean(axis=0)
         features = {
-            "distance": distance,
+            "distance": min(distance, _FAR_M) / 3,
             "log_distance": np.log(distance + 0.3),
             "heading": middle[0] / max(np.linalg.norm(middle), 0.1),
             "heading_miss": np.sqrt(miss),
@@ -87,11 +101,19 @@ def goal_features(
             "behind_wall": placement.behind_wall,
             "just_left": shape.gap_m(origin) < 0.6 and len(postures) > 1,
             "used_before": item.id in used,
-            "arriving": slowing * np.exp(-distance),
-            "passing": speed * np.exp(-2 * distance),
+            "slowing": slowing,
+            "speed": speed,
+            "turning": turned * np.sin(np.radians(placement.bearing_deg)),
+            "course_range": np.log(course + 0.3),
+            "course_beyond": min(course - min(courses), 2.0),
+            "stride_heading": (position - recent)
+            @ (item.centre[:2] - recent)
+            / (walked + 0.1)
+            / (np.linalg.norm(item.centre[:2] - recent) + 0.1),
+            "walked": walked,
         }
         rows.append([features[name] for name in FEATURES])
-    return np.array(rows, float).reshape(-1, len(FEATURES))
+    return np.array(rows, np.float32).reshape(-1, len(FEATURES))
 
 
 def likely_use(item: SceneObject) -> str:
@@ -104,8 +126,12 @@ def forecast(
     scene: Scene, track: Track, postures: Sequence[Span], placements: Sequence[Placement], reach: Reach
 ) -> Forecast:
     position = track.pelvis[-1, :2]
-    placements = [placement for placement in placements if placement.item.id != postures[-1].object_id]
-    scores = goal_features(scene, track, postures, placements) @ goal_weights()
+    placements = [
+        placement
+        for placement in placements
+        if placement.item.id != postures[-1].object_id and kind_of(placement.item.label) not in _PARTS_OF_SEATS
+    ]
+    scores = shipped_scorer()(torch.tensor(goal_features(scene, track, postures, placements))).numpy()
     odds = np.exp(scores - scores.max(initial=-np.inf))
     goals = tuple(
         Goal(placements[index].item, float(odds[index] / odds.sum()), likely_use(placements[index].item))

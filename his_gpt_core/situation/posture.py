@@ -3,6 +3,8 @@
 Angles do not depend on the person's size, nor on feet that a tracker leaves hovering.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
@@ -80,7 +82,7 @@ def _smoothed(votes: Int[np.ndarray, " time"]) -> Int[np.ndarray, " time"]:
 
 def _runs(states: Int[np.ndarray, " time"], cuts: Bool[np.ndarray, " time"]) -> list[slice]:
     edges = np.r_[0, 1 + np.flatnonzero((np.diff(states) != 0) | cuts[1:]), len(states)]
-    return [slice(int(first), int(last)) for first, last in zip(edges[:-1], edges[1:], strict=True)]
+    return [slice(int(first), int(last)) for first, last in pairwise(edges)]
 
 
 def measure_postures(scene: Scene, track: Track) -> list[Span]:

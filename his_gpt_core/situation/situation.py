@@ -13,6 +13,7 @@ from his_gpt_core.situation import focus
 from his_gpt_core.situation.contact import contacts
 from his_gpt_core.situation.forecast import Forecast, forecast
 from his_gpt_core.situation.posture import measure_postures
+from his_gpt_core.situation.recognition import shipped_recogniser
 from his_gpt_core.situation.relations import Placement, place, relations
 from his_gpt_core.situation.timeline import attach_objects, continued, story_of
 from his_gpt_core.situation.track import Track, steady
@@ -27,10 +28,6 @@ _CONTACT_FRAMES = 5
 
 
 def shipped_spans(scene: Scene, motion: Motion) -> Sequence[Span]:
-    from his_gpt_core.situation.recognition import shipped_recogniser  # loads torch
-
-    if not __import__("os").path.exists(__file__.replace("situation/situation.py", "weights/activity")):  # TEMP
-        return []
     return shipped_recogniser().spans(scene, motion)
 
 
@@ -138,7 +135,9 @@ class Situation:
     @cached_property
     def attention(self) -> dict[int, float]:
         shares = focus.attention(self.scene, self.joints, self.forward)
-        return {key: share for key, share in shares.items() if key != self.posture.object_id}
+        # Rays can slip through a thinly scanned wall.
+        seen = [key for key in shares if not self.placement(self.scene.by_id[key]).behind_wall]
+        return {key: shares[key] for key in seen if key != self.posture.object_id}
 
     @property
     def focus(self) -> SceneObject | None:

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from his_gpt_core.situation.hands import measure_reaches, measure_waves
 from his_gpt_core.situation.track import Track
 from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import POSTURES, UNSURE, Span
+from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.scene import NO_OBJECT, Scene
 from his_gpt_core.world.skeleton import WRISTS, to_person_frame
 
@@ -21,7 +23,7 @@ _LONGEST_PAUSE_S = 4.0
 
 
 def attach_objects(scene: Scene, track: Track, postures: Sequence[Span], recognised: Sequence[Span]) -> list[Span]:
-    """The recognised activities that add to the postures, each with the object at the hands."""
+    """The recognised activities that add to the postures, each with its object, and measured gestures."""
     actions: list[Span] = []
     for span in sorted(recognised, key=lambda span: (span.activity, span.start_s)):
         if span.activity in _MOVES:
@@ -38,8 +40,25 @@ def attach_objects(scene: Scene, track: Track, postures: Sequence[Span], recogni
         if span.activity in ON_OBJECTS and span.object_id == NO_OBJECT:
             seat_ids = {seat.object_id for seat in seats if overlap_s(seat, span) > span.duration_s / 2}
             span = replace(span, object_id=_object_at_hands(scene, track, span, seat_ids))
-        kept.append(span)
+        if span.activity != "wash" or _water_near(scene, track.pelvis[track.frame_at(span.end_s)]):
+            kept.append(span)
+    for wave in measure_waves(scene.objects, track, postures):
+        if all(span.activity in ("wipe", "reach") for span in kept if overlap_s(span, wave)):
+            kept = [*(span for span in kept if not overlap_s(span, wave)), wave]
+    # People also put a hand out to steady themselves, as they sit down or get up.
+    taken = kept + [replace(seat, start_s=seat.start_s - 1, end_s=seat.end_s + 1) for seat in seats]
+    reaches = measure_reaches(scene.things, track, postures)
+    kept += [span for span in reaches if not any(overlap_s(span, other) for other in taken)]
     return sorted(kept, key=lambda span: span.start_s)
+
+
+def _water_near(scene: Scene, place: np.ndarray) -> bool:
+    taps = [
+        item
+        for item in scene.things
+        if kind_of(item.label) in ("sink", "bathtub", "shower", "counter", "kitchen cabinet")
+    ]
+    return any(shape_of(item).gap_m(place) < 1.0 for item in taps)
 
 
 def _object_at_hands(scene: Scene, track: Track, span: Span, seat_ids: set[int]) -> int:

@@ -21,6 +21,7 @@ COMFORT_M = 0.2  # room beyond the radius that a route keeps where it can
 ARRIVAL_M = 0.3  # beyond the radius, how near to its object a route tries to end
 FARTHEST_ARRIVAL_M = 1.3
 FARTHEST_EXIT_M = 1.5
+_BODY_M = 0.3
 _MOVES = ((1, 0), (0, 1), (1, 1), (1, -1))
 
 
@@ -54,7 +55,10 @@ class _Walkways:
         for person in people:
             gap = np.linalg.norm(self.places - person[:2], axis=1)
             toll += 8 * (1 - gap / (personal_space_m + radius_m)).clip(0)
-            self.room_m[tuple(cells.T)] = np.minimum(self.room_m[tuple(cells.T)], (gap - 0.3).clip(0))
+            self.room_m[tuple(cells.T)] = np.minimum(
+                self.room_m[tuple(cells.T)],
+                radius_m + COMFORT_M * (gap - radius_m - _BODY_M) / (personal_space_m - _BODY_M),
+            )
         fits = self.room_m[tuple(cells.T)] >= radius_m
         cells, self.places, toll = cells[fits], self.places[fits], toll[fits]
 

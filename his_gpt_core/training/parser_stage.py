@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from his_gpt_core.answering.query import SLOTS, TAGS, slots_read
-from his_gpt_core.corpus.wordings.grammar import Wording, roughened, sample_wording
+from his_gpt_core.corpus.wordings.grammar import Wording, everyday_wordings, roughened, sample_wording
 from his_gpt_core.formats.weights_file import save_weights
 from his_gpt_core.model.question_parser import ParserConfig, QuestionParser
 from his_gpt_core.training.stage import Schedule, Stage, StageOptions
@@ -42,15 +42,15 @@ class ParserStage(Stage[Questions]):
 
     def __init__(self, count: int, seed: int) -> None:
         rng = random.Random(seed)
-        tidy = [sample_wording(rng) for _ in range(count)]
+        tidy = [sample_wording(rng) for _ in range(count * 3 // 4)]
+        while len(tidy) < count:
+            tidy += everyday_wordings(rng)
         counts = Counter(word for wording in tidy for word in re.findall("[a-z]+", wording.query.text.lower()))
         values = {slot: sorted({wording.slots.get(slot, "") for wording in tidy}) for slot in SLOTS}
         self.network = QuestionParser(ParserConfig(values, list(TAGS), [word for word, _ in counts.most_common()]))
         rough = [roughened(wording, rng) for wording in tidy]
-        self._validation = rough[: count // 100]
-        self._by_length = sorted(
-            rough[count // 100 :], key=lambda wording: len(wording.query.text) * rng.uniform(1, 1.8)
-        )
+        self._validation = everyday_wordings(rng, kept_back=True)
+        self._by_length = sorted(rough, key=lambda wording: len(wording.query.text) * rng.uniform(1, 1.8))
 
     def _encoded(self, wordings: list[Wording]) -> Questions:
         texts = [wording.query.text for wording in wordings]
@@ -76,7 +76,7 @@ class ParserStage(Stage[Questions]):
 
     def losses(self, batch: Questions) -> dict[str, Tensor]:
         # Unknown words make it read the rest of the sentence, as it must when a word is new to it.
-        hidden = (torch.rand(batch.tags.shape) < 0.04) & (batch.tags != _IGNORED)
+        hidden = (torch.rand(batch.tags.shape) < 0.06) & (batch.tags != _IGNORED)
         parse = self.network(batch.token_ids.masked_fill(hidden, self.network.tokenizer.unk_token_id), batch.mask)
         losses = {
             slot: cross_entropy(parse.slots[slot].float(), batch.slots[:, index], reduction="sum", label_smoothing=0.03)
@@ -97,9 +97,9 @@ class ParserStage(Stage[Questions]):
 
 def run(options: Options) -> dict[str, float]:
     torch.manual_seed(options.seed)
-    stage = ParserStage(400 if options.tiny else 100_000, options.seed)
+    stage = ParserStage(400 if options.tiny else 90_000, options.seed)
     figures = train(
-        "question_parser", stage, Schedule(steps=options.step_count(full=2500), learning_rate=1.2e-3), options
+        "question_parser", stage, Schedule(steps=options.step_count(full=2800), learning_rate=1.2e-3), options
     )
     if is_main_process():
         save_weights(options.weights_folder("question_parser"), asdict(stage.network.config), stage.trained_state())

@@ -23,7 +23,7 @@ kitchen cabinet: kitchen cupboard, kitchen unit | cabinet, counter, storage
 counter: countertop, worktop, kitchen counter, kitchen island, island |
 wardrobe: closet, armoire, closet door | cabinet, storage
 dresser: chest of drawers, drawers, drawer, bureau, commode, chest | cabinet, storage
-tv stand: tv cabinet, television stand, television cabinet, tv unit, media console, tv bench, media unit | cabinet, storage
+tv stand: tv cabinet, television stand, television cabinet, tv unit, media console, media unit | cabinet, storage
 shelf: shelves, shelving, shelving unit, rack | storage
 bookcase: bookshelf, bookshelves, book shelf, book case | shelf, storage
 shoe rack: shoe shelf, shoe cabinet | shelf, storage
@@ -57,7 +57,7 @@ door: doorway, exit, entrance, front door, way out, folding door, sliding door |
 window: |
 curtain: drapes, drape, blinds, blind, shades |
 stairs: staircase, stairway |
-lamp: light, light fixture, floor lamp, desk lamp, table lamp, wall lamp, reading lamp, standing lamp, sconce, spotlight |
+lamp: light, floor lamp, desk lamp, table lamp, wall lamp, reading lamp, standing lamp, sconce, spotlight |
 chandelier: pendant lamp, ceiling lamp, ceiling light, hanging lamp, pendant light | lamp
 plant: houseplant, house plant, potted plant, pot plant, flower, flowerpot, fern, greenery, ficus, cactus |
 vase: | decoration
@@ -70,7 +70,8 @@ wall: partition |
 ceiling: |
 cushion: pillow, throw pillow |
 blanket: duvet, quilt |
-trash can: bin, trash, garbage can, rubbish bin, wastebasket, waste basket, trash bin, dustbin, garbage, waste bin, garbage bin, wastepaper basket, trashcan, recycling bin |
+trash can: bin, trash, garbage can, rubbish bin, wastebasket, waste basket, trash bin, dustbin, garbage, waste bin,
+    garbage bin, wastepaper basket, trashcan, recycling bin |
 basket: laundry basket, hamper |
 box: carton, crate |
 bag: backpack, handbag, suitcase, rucksack |
@@ -102,7 +103,10 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(word.strip() for word in text.split(",") if word.strip())
 
 
-_ROWS = [(line.split(":")[0], *map(_words, line.split(":")[1].split("|"))) for line in _TABLE.strip().splitlines()]
+_ROWS = [
+    (line.split(":")[0], *map(_words, line.split(":")[1].split("|")))
+    for line in _TABLE.strip().replace("\n    ", " ").splitlines()
+]
 WIDER_WORDS: dict[str, tuple[str, ...]] = {str(kind): tuple(wider) for kind, _, wider in _ROWS}
 KIND_OF_NAME: dict[str, str] = {
     **{word: word for _, _, wider in _ROWS for word in wider},

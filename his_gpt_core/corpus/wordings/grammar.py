@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import random
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -157,6 +158,21 @@ def sample_wording(rng: random.Random, intent: str = "", nouns: Sequence[str] = 
     weights = [(len(section.lines) + 1) * (3 if "{wish}" in "".join(section.lines) else 1) for section in sections]
     text = expansion.section(rng.choices(sections, weights)[0])
     return Wording(re.sub(r" ([,.:;])", r"\1", " ".join(text.split())), expansion.slots)
+
+
+def everyday_wordings(rng: random.Random, kept_back: bool = False) -> list[Wording]:
+    """Each of the whole sentences once, with objects drawn anew and half of the time about someone else."""
+    wordings = []
+    for section in rules()["everyday"]:
+        for line in section.lines:
+            if (zlib.crc32(line.encode()) % 8 == 0) == kept_back:
+                text = _Expansion(rng, ()).section(Section({}, [line]))
+                if rng.random() < 0.5:
+                    role = rng.choice(words.ROLES)
+                    other = rng.choice([words.PRONOUNS[1], words.Subject(role, role, f"{role}'s")])
+                    text = re.sub(r"\b(he|him|his)\b", lambda match: getattr(other, match[0].lower()), text, flags=re.I)  # noqa: B023
+                wordings.append(Wording(text.rstrip("?."), section.slots))
+    return wordings
 
 
 def roughened(wording: Wording, rng: random.Random) -> Wording:

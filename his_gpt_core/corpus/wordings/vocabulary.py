@@ -33,9 +33,10 @@ PRONOUNS = (
     Subject("I", "me", "my", "am"),
 )
 ROLES = (
-    "the person", "the person", "the person", "this person", "the man", "the woman", "the human", "the user", "that guy",
-    "the resident", "the subject", "the individual", "my dad", "my mother", "grandma", "grandpa", "the lady",
-    "our guest", "the patient", "the occupant", "my flatmate", "the kid", "my husband", "mum", "the figure", "person",
+    "the person", "the person", "the person", "this person", "the man", "the woman", "the human", "the user",
+    "that guy", "the resident", "the subject", "the individual", "my dad", "my mother", "grandma", "grandpa",
+    "the lady", "our guest", "the patient", "the occupant", "my flatmate", "the kid", "my husband", "mum", "the figure",
+    "person",
 )  # fmt: skip
 NAMES = ("Alice", "Bob", "Carlos", "Priya", "Wei", "Fatima", "John", "Maria", "Tom", "Olga", "Sam", "Kenji", "Emma",
          "Dave", "Noor", "Lucy", "Ahmed", "Greta", "Mr Jones", "Zoe")  # fmt: skip
@@ -51,7 +52,8 @@ VERBS = {
     "walk": "walk/walking/walked/walked; walk/walking/walked/walked over; walk/walking/walked/walked around; "
     "stroll/strolling/strolled/strolled; move/moving/moved/moved about; cross/crossing/crossed/crossed the room; "
     "pace/pacing/paced/paced; wander/wandering/wandered/wandered; walk/on the move/walked/walked",
-    "lie": "lie/lying/lay/lain down; lie/lying/lay/lain; lay/laying/laid/laid down; recline/reclining/reclined/reclined; "
+    "lie": "lie/lying/lay/lain down; lie/lying/lay/lain; lay/laying/laid/laid down; "
+    "recline/reclining/reclined/reclined; "
     "stretch/stretched/stretched/stretched out; lie/lying/lied/lain flat",
     "crouch": "crouch/crouching/crouched/crouched; squat/squatting/squatted/squatted down; kneel/kneeling/knelt/knelt",
     "bend": "bend/bending/bent/bent over; bend/bending/bent/bent down; stoop/stooping/stooped/stooped",
@@ -59,14 +61,16 @@ VERBS = {
     "pick/picking/picked/picked up an item; take/taking/took/taken something off the ground",
     "put down": "put/putting/put/put something down; set/setting/set/set something down",
     "carry": "carry/carrying/carried/carried something",
-    "reach": "reach/reaching/reached/reached; reach/reaching/reached/reached out; grab/grabbing/grabbed/grabbed something; "
+    "reach": "reach/reaching/reached/reached; reach/reaching/reached/reached out; "
+    "grab/grabbing/grabbed/grabbed something; "
     "reach/reaching/reached/reached for something; extend/extending/extended/extended an arm",
     "wave": "wave/waving/waved/waved; wave/waving/waved/waved hello; wave/waving/waved/waved a hand; "
     "greet/greeting/greeted/greeted someone",
     "drink": "drink/drinking/drank/drunk; have/having/had/had a drink; take/taking/took/taken a sip; "
     "sip/sipping/sipped/sipped something; drink/drinking/drank/drunk water",
     "eat": "eat/eating/ate/eaten; have/having/had/had a meal; snack/snacking/snacked/snacked",
-    "phone": "phone/phoning/phoned/phoned someone; make/making/made/made a call; talk/talking/talked/talked on the phone",
+    "phone": "phone/phoning/phoned/phoned someone; make/making/made/made a call; "
+    "talk/talking/talked/talked on the phone",
     "wipe": "wipe/wiping/wiped/wiped; clean/cleaning/cleaned/cleaned; scrub/scrubbing/scrubbed/scrubbed; "
     "wipe/wiping/wiped/wiped something down; dust/dusting/dusted/dusted; polish/polishing/polished/polished",
     "sweep": "sweep/sweeping/swept/swept; mop/mopping/mopped/mopped",
@@ -92,10 +96,14 @@ TRANSITIVE_VERBS = {
     "pick up": "pick/picking up; lift/lifting; carry/carrying",
 }
 
-NOUNS = (*KIND_OF_NAME, "unicorn", "harp", "pool table", "sewing machine", "ladder", "safe", "globe", "hammock", "drum kit",
-         "wheelchair", "cat tree", "ironing board", "projector", "umbrella stand", "water cooler", "dog bed", "bicycle",
-         "remote", "keys", "telescope", "easel", "jacuzzi", "object", "filing cabinet", "bean bag")  # fmt: skip
+NOUNS = (
+    *KIND_OF_NAME, "unicorn", "harp", "pool table", "sewing machine", "ladder", "safe", "globe", "hammock", "drum kit",
+    "wheelchair", "cat tree", "ironing board", "projector", "umbrella stand", "water cooler", "dog bed", "bicycle",
+    "remote", "keys", "telescope", "easel", "jacuzzi", "object", "filing cabinet", "bean bag",
+)  # fmt: skip
 COMMON_NOUNS = ("sofa", "couch", "chair", "table", "bed", "fridge", "tv", "window", "door", "desk", "floor", "shelf",
                 "coffee table", "plant", "wardrobe", "lamp", "tv stand", "trash can", "ground", "cabinet")  # fmt: skip
-ADJECTIVES = ("red", "blue", "green", "white", "black", "brown", "grey", "orange", "yellow", "big", "small", "tall", "other",
-              "nearest", "closest", "farthest", "wooden", "little", "large", "second", "old", "Grandma's", "Dad's")  # fmt: skip
+ADJECTIVES = (
+    "red", "blue", "green", "white", "black", "brown", "grey", "orange", "yellow", "big", "small", "tall", "other",
+    "nearest", "closest", "farthest", "wooden", "little", "large", "second", "old", "Grandma's", "Dad's",
+)  # fmt: skip

@@ -1,0 +1,111 @@
+"""What is evaluated: our three modes, and the paper's kinds of baseline."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from his_gpt_core.agent import Agent, AgentConfig
+from his_gpt_core.answering.briefing import full_facts
+from his_gpt_core.answering.chat import open_chat
+from his_gpt_core.evaluation.cases import Case
+from his_gpt_core.evaluation.recordings import Tracker
+from his_gpt_core.formats.his_release import Release
+from his_gpt_core.model.hub import model_folder
+from his_gpt_core.situation.situation import Situation
+from his_gpt_core.world.answer import MODES, Answer
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+System = Callable[[Case], Answer]
+_MOST_TOKENS = 40
+_FRAMES = 2
+_BRIEF = "Answer in one sentence."
+
+
+@dataclass(frozen=True)
+class Setup:
+    benchmark: Path
+    backend: str
+    server_model: str
+    chat_model: str
+    vision_model: str
+    tracker: Tracker
+
+
+def _agent(mode: str, setup: Setup) -> System:
+    agent = Agent(AgentConfig(mode, setup.backend, setup.server_model))
+
+    def answer(case: Case) -> Answer:
+        scene, motion = case.recording()
+        agent.forget_people()
+        agent.observe_scene(scene)
+        agent.observe_motion(setup.tracker.observe(motion))
+        return agent.ask(case.question)
+
+    return answer
+
+
+def _released(setup: Setup) -> System:
+    from his_gpt_core.answering.his_gpt import ReleaseBackend
+
+    if not setup.benchmark.is_dir() or not setup.backend:
+        raise HisError(
+            ErrorCode.BAD_REQUEST,
+            "`released` needs the HIS-Bench folder, and as --backend a checkpoint trained on its features",
+        )
+    backend = ReleaseBackend(Path(setup.backend), Release(setup.benchmark))
+
+    def answer(case: Case) -> Answer:
+        assert case.released is not None
+        return Answer(backend.answer(case.released, case.question), "model")
+
+    return answer
+
+
+def _language_model(name: str, setup: Setup) -> System:
+    chat = open_chat(setup.chat_model, setup.server_model)
+
+    def answer(case: Case) -> Answer:
+        context = "A person is in a room."
+        if name == "captions":
+            scene, motion = case.recording()
+            context = full_facts(scene, Situation(scene, setup.tracker.observe(motion)))
+        prompt = f"{context}\n\n{case.question} {_BRIEF}"
+        return Answer("".join(chat.reply([{"role": "user", "content": prompt}], _MOST_TOKENS)).strip(), name)
+
+    return answer
+
+
+def _vision_model(setup: Setup) -> System:
+    import torch
+    from transformers import AutoModelForImageTextToText, AutoProcessor
+
+    from his_gpt_core.evaluation.frames import render_frames
+
+    folder = model_folder(setup.vision_model)
+    processor = AutoProcessor.from_pretrained(folder, do_image_splitting=False)
+    model = AutoModelForImageTextToText.from_pretrained(folder, dtype="auto").eval()
+    model = model.to("cuda" if torch.cuda.is_available() else "cpu")
+
+    def answer(case: Case) -> Answer:
+        scene, motion = case.recording()
+        frames = render_frames(scene, setup.tracker.observe(motion), _FRAMES)
+        text = f"These frames show, in order, a person as a red figure in a room. {case.question} {_BRIEF}"
+        content = [*({"type": "image"} for _ in frames), {"type": "text", "text": text}]
+        prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
+        inputs = processor(text=prompt, images=frames, return_tensors="pt").to(model.device, model.dtype)
+        tokens = model.generate(**inputs, max_new_tokens=_MOST_TOKENS, do_sample=False)
+        return Answer(
+            processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True).strip(), "frames"
+        )
+
+    return answer
+
+
+def open_system(name: str, setup: Setup) -> System:
+    if name in MODES:
+        return _agent(name, setup)
+    if name in ("blind", "captions"):
+        return _language_model(name, setup)
+    return _released(setup) if name == "released" else _vision_model(setup)
