@@ -27,7 +27,7 @@ FACTUAL_QUESTIONS = (
     "What is to her right?",
     "How far is he from the table?",
     "What did she do before this?",
-    "Where is he heading?",
+    "Where is she off to?",
     "How does she get to the television?",
 )
 OPEN_QUESTION = "Why might someone enjoy an evening here?"
@@ -49,7 +49,7 @@ class Load:
     def __init__(self, client: HisClient, views: int = 12, people: int = 3) -> None:
         self.valid_poses = self.malformed_poses = self.clouds = 0
         self.outcomes: list[Outcome] = []
-        self._client, self._people = client, people
+        self._people = people
         self._random = random.Random(0)
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -60,7 +60,9 @@ class Load:
         ]
         joints = demo_motion().joints
         self._joints = np.concatenate([joints, joints[::-1]])
-        self._cloud_publisher = client.node.create_publisher(PointCloud2, "points", qos.reliable(2))
+        # A node of its own, as on a robot: clouds would crowd small messages out of a shared transport.
+        self._camera = HisClient()
+        self._cloud_publisher = self._camera.node.create_publisher(PointCloud2, "points", qos.reliable(2))
         self._pose_publisher = client.node.create_publisher(msg.SmplPose, "smpl_pose", qos.reliable(2000))
         self._tf_publisher = client.node.create_publisher(TFMessage, "/tf", qos.reliable(100))
 
@@ -81,6 +83,7 @@ class Load:
         self._stop.set()
         for thread in self._threads:
             thread.join()
+        self._camera.close()
 
     def _start(self, work: Callable[[], None]) -> None:
         self._threads.append(threading.Thread(target=work, daemon=True))

@@ -6,12 +6,19 @@ import signal
 import sys
 import traceback
 from contextlib import suppress
-from types import FrameType
 from typing import NoReturn
 
 REFUSED = 2
 SUPERVISOR = "HIS_ROS_SUPERVISOR"  # the id of the process that a node must not outlive
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def note_signals(*numbers: int) -> list[int]:
+    """The list gains each of these signals as it comes, in place of its usual effect."""
+    received: list[int] = []
+    for number in numbers:
+        signal.signal(number, lambda found, _: received.append(found))
+    return received
 
 
 def scene_node() -> NoReturn:
@@ -27,14 +34,9 @@ def player() -> NoReturn:
 
 
 def _run(module: str, class_name: str) -> NoReturn:
-    stop_requests: list[int] = []
-
-    def request_stop(number: int, _frame: FrameType | None) -> None:
-        stop_requests.append(number)
-
-    # Before any slow import: under launch, Ctrl-C comes twice, and at any moment.
+    # Under launch, Ctrl-C comes twice, and at any moment. During the slow imports there is nothing to lose.
     for number in STOP_SIGNALS:
-        signal.signal(number, request_stop)
+        signal.signal(number, lambda *_: os._exit(0))
     # Idle OpenMP and BLAS threads spin, which takes a core from the rest of the robot.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -44,7 +46,7 @@ def _run(module: str, class_name: str) -> NoReturn:
 
     status = 0
     try:
-        _spin(module, class_name, stop_requests)
+        _spin(module, class_name)
     except (HisError, OSError) as error:
         print(f"{module}: {error}", file=sys.stderr)
         status = REFUSED
@@ -56,7 +58,7 @@ def _run(module: str, class_name: str) -> NoReturn:
     os._exit(status)  # a worker may be deep in a model, and must neither delay the exit nor be torn down under it
 
 
-def _spin(module: str, class_name: str, stop_requests: list[int]) -> None:
+def _spin(module: str, class_name: str) -> None:
     from his_gpt_ros.installation import require_ros
 
     require_ros()
@@ -65,6 +67,7 @@ def _spin(module: str, class_name: str, stop_requests: list[int]) -> None:
     from rclpy.signals import SignalHandlerOptions
 
     node_class = getattr(importlib.import_module(f"his_gpt_ros.{module}"), class_name)
+    stop_requests = note_signals(*STOP_SIGNALS)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node, executor = node_class(), SingleThreadedExecutor()

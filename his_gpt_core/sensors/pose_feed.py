@@ -13,8 +13,8 @@ from his_gpt_core.sensors.stream_clock import StreamClock
 from his_gpt_core.sensors.transforms import TransformBuffer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-TRANSFORM_WAIT_S = 1.0
-_MAX_WAITING = 500
+TRANSFORM_WAIT_S = 4.0  # longer than the three seconds after which Fast DDS sends a lost message again
+_MAX_WAITING = 1000
 
 
 @dataclass(frozen=True, eq=False)

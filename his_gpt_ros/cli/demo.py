@@ -13,9 +13,9 @@ from his_gpt_ros.processes import NodeProcesses, use_private_graph
 
 QUESTIONS = (
     "What is he doing?",
-    "What is he sitting on?",
+    "Which seat is he using?",
     "What did he do before he sat down?",
-    "What is on his left?",
+    "What does he have to his left?",
     "How far is he from the television?",
     "Is there a piano?",
     "How does he get to the fridge?",

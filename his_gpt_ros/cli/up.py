@@ -12,7 +12,7 @@ import tyro
 from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
 from his_gpt_ros.installation import require_ros
 from his_gpt_ros.processes import NodeProcesses, parameter_arguments
-from his_gpt_ros.programs import REFUSED, STOP_SIGNALS
+from his_gpt_ros.programs import REFUSED, STOP_SIGNALS, note_signals
 from his_gpt_ros.settings import PARAMETER_NAMES
 
 _RESTART_DELAY_S = 1.0
@@ -42,9 +42,7 @@ class Options:
 def main(arguments: Sequence[str]) -> int:
     options = tyro.cli(Options, args=arguments, prog="his-ros up")
     require_ros()
-    stop_requests: list[int] = []
-    for number in (*STOP_SIGNALS, signal.SIGHUP):
-        signal.signal(number, lambda received, _: stop_requests.append(received))
+    stop_requests = note_signals(*STOP_SIGNALS, signal.SIGHUP)
     with NodeProcesses(_ros_arguments(options)) as nodes:
         nodes.start("scene_node")
         nodes.start("agent_node")

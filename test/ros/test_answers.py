@@ -31,7 +31,7 @@ def corners(path):
 def test_the_main_questions_are_answered_and_published(seated):
     answers, routes = seated.listen(Answer, "his/answers"), seated.listen(Path, "his/route")
     assert "sitting" in seated.ask("What is he doing?").text
-    seat = seated.ask("What is he sitting on?", conversation_id="c")
+    seat = seated.ask("Which seat is he using?", conversation_id="c")
     assert (seat.object_ids[0], seat.conversation_id, seat.header.frame_id) == (IDS["sofa"], "c", "map")
     assert abs(seat.last_seen.sec - time.time()) < 60
     plan = seated.ask("He is thirsty. What should he do?").plan
@@ -50,7 +50,7 @@ def test_his_ros_ask_prints_json_or_one_line_that_names_the_cause(seated):
         command = [sys.executable, "-m", "his_gpt_ros", "ask", "--namespace", "home", *words]
         return subprocess.run(command, capture_output=True, text=True)
 
-    assert json.loads(run("--json", "What is he sitting on?").stdout)["object_ids"][0] == IDS["sofa"]
+    assert json.loads(run("--json", "Which seat is he using?").stdout)["object_ids"][0] == IDS["sofa"]
     refused = run("--person", "ghost", "What is he doing?")
     assert refused.returncode == 2 and "ghost" in refused.stderr and len(refused.stderr.splitlines()) == 1
 
@@ -78,7 +78,7 @@ def test_bad_input_gets_a_numbered_error_and_loses_nothing(robot):
     robot.problem("his_scene: points", "100 bytes")
     robot.problem("his_agent: poses", "needs joints")
     assert robot.count("his_scene: points", "refused") == robot.count("his_agent: poses", "refused") == 1
-    assert robot.ask("What is he sitting on?").object_ids[0] == IDS["sofa"]
+    assert robot.ask("Which seat is he using?").object_ids[0] == IDS["sofa"]
 
 
 def test_people_events_and_markers_follow_two_who_come_and_go(robot):
@@ -214,7 +214,7 @@ def test_the_player_plays_a_real_room_and_person(robot, shared, room, motion, en
         robot.wait(lambda: robot.ask("What is he doing?").error_code == 0)
         time.sleep(4.5)
         assert "sitting" in robot.ask("What is he doing?").text
-        assert seat in robot.ask("What is he sitting on?").text
+        assert seat in robot.ask("Which seat is he using?").text
         assert len(robot.ask(f"How does he get to the {goal}?").route.poses) > 1
     finally:
         robot.nodes.stop("player")

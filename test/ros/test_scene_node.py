@@ -64,7 +64,7 @@ def test_a_scene_file_stands_in_for_the_topic(running, tmp_path):
     robot = running.reset(his_scene={"scene_file": str(tmp_path / "scene.ply")})
     robot.wait_for_scene()
     robot.play(demo_motion())
-    assert robot.ask("What is he sitting on?").object_ids[0] == IDS["sofa"]
+    assert robot.ask("Which seat is he using?").object_ids[0] == IDS["sofa"]
 
 
 def test_a_detectors_names_win_and_nav2s_map_is_used(robot):

@@ -54,7 +54,7 @@ def test_a_pose_waits_for_the_transform_of_its_own_stamp(feed):
 
 def test_a_missing_transform_is_counted_and_holds_nothing_up(feed):
     assert len(released(feed, smpl_pose(BODY, "nowhere", person_id="a"), smpl_pose(BODY, person_id="b"))) == 1
-    assert list(feed.release(3.0)) == []
+    assert list(feed.release(9.0)) == []
     assert (feed.health.used, feed.health.refused) == (1, 1)
     assert "no transform from 'nowhere'" in str(feed.health.last_refusal)
 
