@@ -68,7 +68,8 @@ class Annotation:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Annotation:
         parts = {"objects": ObjectNote, "edges": Edge, "moments": Moment}
-        return cls(**record | {name: [kind(**row) for row in record[name]] for name, kind in parts.items()})
+        lists: dict[str, Any] = {name: [kind(**row) for row in record[name]] for name, kind in parts.items()}
+        return cls(**record | lists)
 
     @property
     def now(self) -> Moment:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from his_gpt_core.corpus.annotations import Annotation, Moment, ObjectNote
 from his_gpt_core.model.cue_words import DISTANCE_STEP_M, DISTANCES, DOINGS
 
-_WHOLE = {"stand up": "getting up", "pick up": "picking something up", "put down": "putting something down",
+_WHOLE = {"stand up": "standing up", "pick up": "picking something up", "put down": "putting something down",
           "carry": "carrying something", "phone": "on the phone", "bend": "bending over", "lie": "lying down",
           "reach": "reaching out", "open": "opening something", "wipe": "wiping something"}  # fmt: skip
 _BEFORE_OBJECT = {"sit": "on", "lie": "on", "reach": "for", "wipe": "", "open": "", "push": "", "pull": "",

@@ -3,17 +3,19 @@
 import random
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import cycle
 
 from his_gpt_core.answering.query import Query
 from his_gpt_core.corpus.annotations import Annotation
 from his_gpt_core.corpus.reference_answers import reference_answer
-from his_gpt_core.corpus.wordings.grammar import roughened, sample_wording
+from his_gpt_core.corpus.wordings.grammar import Wording, everyday_wordings, roughened, sample_wording
 from his_gpt_core.world.kinds import KIND_OF_NAME, WIDER_WORDS
 
 _ATTEMPTS = 12
 _ABSENT_SHARE = 0.06
+_EVERYDAY_SHARE = 0.3
 _DENIAL = "I can't see"
 
 
@@ -93,13 +95,31 @@ def _nouns(facts: Annotation, intent: str, absent: bool, rng: random.Random) -> 
     return [rng.choices([kind, kind.split()[-1], rng.choice(_names(kind))], [7, 1, 2])[0] for kind in chosen]
 
 
+@cache
+def _everyday(intent: str) -> list[Wording]:
+    """The whole sentences, in a few of their variants."""
+    return [w for w in _all_everyday() if w.slots["intent"] == intent and not re.search(r"\[landmark|:it]", w.marked)]
+
+
+@cache
+def _all_everyday() -> list[Wording]:
+    return [wording for seed in range(3) for wording in everyday_wordings(random.Random(seed))]
+
+
+def _wording(intent: str, nouns: list[str], rng: random.Random) -> Wording:
+    if not _everyday(intent) or rng.random() > _EVERYDAY_SHARE:
+        return sample_wording(rng, intent, nouns)
+    wording, named = rng.choice(_everyday(intent)), cycle(rng.sample(nouns, len(nouns)))
+    return replace(wording, marked=re.sub(r"\[object:[^]]*]", lambda _: f"[object:{next(named)}]", wording.marked))
+
+
 def ask(facts: Annotation, form: Form, rng: random.Random) -> Exchange | None:
     """Yes and no are kept about as common as each other, and needs that the room cannot serve rare."""
     unwanted = rng.choice(["Yes", "No"]) if form.intent.endswith("_check") else "\0"
     may_deny = rng.random() < (0.12 if form.intent in ("advice", "help", "steps") else 1)
     absent = rng.random() < (0.45 if form.intent == "exists" else _ABSENT_SHARE)
     for _ in range(_ATTEMPTS * (3 if form.task == "sequential activity" else 1)):
-        wording = sample_wording(rng, form.intent, _nouns(facts, form.intent, absent, rng))
+        wording = _wording(form.intent, _nouns(facts, form.intent, absent, rng), rng)
         query = wording.query
         skipped = form.intent in ("advice", "help") and query.objects and rng.random() < 0.7  # needs are harder
         answer = reference_answer(facts, query) if form.fits(query) and not skipped else None
@@ -111,7 +131,9 @@ def ask(facts: Annotation, form: Form, rng: random.Random) -> Exchange | None:
 
 def _tidied(text: str) -> str:
     text = re.sub(r"(^|[.!?] )([a-z])", lambda match: match[1] + match[2].upper(), re.sub(r"\bi\b", "I", text))
-    asks = re.search(r"(^|[.,:;!] )(wh|how|is|are|am|was|were|do|did|has|can|could|would|will|should)", text.lower())
+    asks = re.search(
+        r"(^|[.,:;!] )(wh|how|is|are|am|was|were|do|did|has|can|could|would|will|should|any)", text.lower()
+    )
     return text + ("" if text[-1] in '.!?"' else "?" if asks else ".")
 
 

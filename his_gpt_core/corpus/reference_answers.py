@@ -175,7 +175,7 @@ def _intent(asked: Asked) -> str | None:
     activity, goal = asked.facts.next_activity, asked.facts.pointed("heading")
     if goal:
         return f"{asked.person.he} will probably {_NEXT.get(activity, 'use')} the {goal.kind}"
-    return f"{asked.person.he} will probably get up" if activity == "stand up" else None
+    return f"{asked.person.he} will probably stand up" if activity == "stand up" else None
 
 
 def _destination(asked: Asked) -> str | None:

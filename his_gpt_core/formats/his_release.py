@@ -85,8 +85,8 @@ def _item(record: dict[str, Any], task: str, index: int) -> ReleasedItem:
         pairs = [(record.get("prompt", "Describe it."), caption) for caption in captions]
     if not pairs or not all(isinstance(text, str) for pair in pairs for text in pair):
         raise TypeError("a question or an answer is not text")
-    ids = (str(record.get(key, "")) for key in ("data_id", "scene_id", "motion_id"))
-    return ReleasedItem(record.get("task", task), record.get("index", index), *ids, tuple(pairs))  # type: ignore[call-arg,arg-type]
+    ids = {key: str(record.get(key, "")) for key in ("data_id", "scene_id", "motion_id")}
+    return ReleasedItem(record.get("task", task), record.get("index", index), qa=tuple(pairs), **ids)
 
 
 def read_items(path: Path) -> list[ReleasedItem]:

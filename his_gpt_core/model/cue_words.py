@@ -10,7 +10,7 @@ from his_gpt_core.model.his_inputs import Batched
 
 # Trained weights index all these tuples.
 DOINGS = {
-    "stand": "standing", "walk": "walking", "run": "running", "sit": "sitting", "stand up": "getting up",
+    "stand": "standing", "walk": "walking", "run": "running", "sit": "sitting", "stand up": "rising",
     "lie": "lying", "fall": "falling", "crouch": "crouching", "kneel": "kneeling", "crawl": "crawling",
     "bend": "bending", "pick up": "picking", "put down": "putting", "carry": "carrying", "reach": "reaching",
     "wave": "waving", "drink": "drinking", "eat": "eating", "phone": "phone", "wipe": "wiping", "wash": "washing",
@@ -27,8 +27,9 @@ STATES = {
     "posture": tuple(DOINGS.values()),
 }
 MOST_PHASES = 4
+_STANDING = list(DOINGS).index("stand")
 _SHORTEST_PHASE_STEPS = 2
-_SHORTEST_PAUSE_STEPS = 5
+_SHORTEST_OPENING_PAUSE_STEPS, _SHORTEST_PAUSE_STEPS = 4, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +56,8 @@ def phases(doings: Sequence[int]) -> list[list[int]]:
             runs.append([step])
     kept: list[list[int]] = []
     for run in runs:
-        is_pause = doings[run[0]] == 0 and run is not runs[0]
-        if run is not runs[-1] and len(run) < (_SHORTEST_PAUSE_STEPS if is_pause else _SHORTEST_PHASE_STEPS):
+        pause = _SHORTEST_OPENING_PAUSE_STEPS if run is runs[0] else _SHORTEST_PAUSE_STEPS
+        if run is not runs[-1] and len(run) < (pause if doings[run[0]] == _STANDING else _SHORTEST_PHASE_STEPS):
             continue
         if kept and doings[kept[-1][0]] == doings[run[0]]:
             kept[-1] = kept[-1] + run

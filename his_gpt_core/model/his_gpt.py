@@ -57,7 +57,7 @@ class HisGpt(nn.Module):
         self.prompter = Prompter(AutoTokenizer.from_pretrained(folder))
         self.backbone: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype or fastest_dtype())
         self.backbone.requires_grad_(False)
-        table = self.backbone.get_input_embeddings().weight
+        table: Any = self.backbone.get_input_embeddings().weight
         width, sample = table.shape[1], table[:2048].bfloat16().float()
         self.backbone_digest = hashlib.sha256(sample.numpy().tobytes()).hexdigest()[:16]
         self.token_scale = float(sample.std())
@@ -145,7 +145,7 @@ class HisGpt(nn.Module):
         try:
             scene, motion = (EncoderSignature(**saved.pop(key)) for key in ("scene_encoder", "motion_encoder"))
             digest = saved.pop("backbone_digest")
-            config = HisGptConfig(**saved | {"lora_targets": tuple(saved["lora_targets"])})
+            config = replace(HisGptConfig(**saved), lora_targets=tuple(saved["lora_targets"]))
         except (KeyError, TypeError) as error:
             raise HisError(ErrorCode.MODEL_UNAVAILABLE, f"{folder} holds no HIS-GPT weights: {error!r}") from error
         model = cls(replace(config, backbone=backbone or config.backbone), scene, motion, dtype)

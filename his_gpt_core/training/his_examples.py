@@ -140,8 +140,8 @@ def _load(path: Path) -> Iterator[Example]:
     stored = load_checkpoint(path)
     for index, row in enumerate(stored.record["examples"]):
         inputs = HisInputs(**{field.name: stored.tensors[f"{index}/{field.name}"] for field in fields(HisInputs)})
-        labels = (stored.tensors[f"{index}/{name}"] for name in ("relations", "contacts"))
-        yield Example(Annotation.from_json(row["annotation"]), inputs, *labels, row["written"])  # type: ignore[call-arg,arg-type]
+        related, touching = (stored.tensors[f"{index}/{name}"] for name in ("relations", "contacts"))
+        yield Example(Annotation.from_json(row["annotation"]), inputs, related, touching, row["written"])
 
 
 def prepare_examples(

@@ -12,6 +12,7 @@ __all__ = ["Options", "run"]
 @dataclass(frozen=True)
 class Options(HisOptions):
     model: HisGptConfig = PAPER
+    rooms: int = 1_000_000
     fit: FitOptions = FitOptions(steps=0)  # noqa: RUF009
     stage1: LanguageOptions = LanguageOptions(100_000, 1e-4, 500, 16, 1, lora=False)  # noqa: RUF009
     stage2: LanguageOptions = LanguageOptions(50_000, 5e-5, 500, 16, 1, lora=False)  # noqa: RUF009

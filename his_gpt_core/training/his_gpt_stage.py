@@ -9,6 +9,7 @@ from his_gpt_core.answering.his_encoders import Encoders
 from his_gpt_core.answering.his_gpt import released_signatures
 from his_gpt_core.corpus.store import Corpus
 from his_gpt_core.corpus.written_texts import WrittenTexts, read_written_texts
+from his_gpt_core.formats.weights_file import load_weights
 from his_gpt_core.model.his_config import HisGptConfig
 from his_gpt_core.model.his_gpt import HisGpt
 from his_gpt_core.training.his_examples import Example, ExampleMaker, prepare_examples
@@ -21,8 +22,6 @@ from his_gpt_core.training.stage import Schedule
 from his_gpt_core.training.trainer import is_main_process, train
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-_CHECKED_SCENES = 48
-
 
 def _check(options: Options) -> None:
     stages = {"stage1": options.stage1, "stage2": options.stage2}
@@ -33,8 +32,10 @@ def _check(options: Options) -> None:
         and not options.captions,
         "the release has no labels to fit words to: use `his-gpt train his-gpt-paper`": options.release
         and options.fit.steps,
-        "--fit.scenes-per-step and --cuts-per-episode must be at least 1": options.fit.scenes_per_step < 1
-        or options.cuts_per_episode < 1,
+        "--fit.scenes-per-step, --rooms, --checks and --cuts-per-episode must be at least 1": min(
+            options.fit.scenes_per_step, options.rooms, options.checks, options.cuts_per_episode
+        )
+        < 1,
     }
     for name, stage in stages.items():
         trains = stage.tune_tokens or (stage.lora and options.model.lora_rank)
@@ -56,7 +57,7 @@ def _corpus_course(options: Options, config: HisGptConfig, encoders: Encoders) -
     corpus, cache = Corpus(options.corpus), options.cache or options.out / "his_gpt_examples"
     texts = read_written_texts(options.texts) if options.texts else []
     model = HisGpt(config, encoders.objects.signature, encoders.motion.signature, _dtype(options))
-    maker, most_rooms = ExampleMaker(config, encoders), 1 if options.tiny and not texts else None
+    maker, most_rooms = ExampleMaker(config, encoders), None if texts else 1 if options.tiny else options.rooms
     training, validation = (
         prepare_examples(corpus, split, maker, cache, options.cuts_per_episode, texts, most_rooms)
         for split in ("train", "validation")
@@ -65,10 +66,10 @@ def _corpus_course(options: Options, config: HisGptConfig, encoders: Encoders) -
     replies = own_replies(model, cache) if config.lora_rank and not options.tiny else []
     return Course(
         model,
-        CorpusLessons(training, config.shuffle_objects, replies, texts),
+        CorpusLessons(training, config.shuffle_objects, replies, texts, rename=config.name_weight > 0.5),
         CorpusLessons(validation, config.shuffle_objects, texts=texts, plain=True),
         options.aint,
-        _CHECKED_SCENES,
+        options.checks,
     )
 
 
@@ -76,7 +77,16 @@ def _release_course(options: Options, config: HisGptConfig, folder: Path) -> Cou
     kinds = [*(options.captions if options.stage1.steps else ()), *(["questions"] if options.stage2.steps else [])]
     training, validation = ReleaseLessons.open(folder, config, kinds)
     model = HisGpt(config, *released_signatures(*training.widths), _dtype(options))
-    return Course(model, training, validation, options.aint, _CHECKED_SCENES)
+    return Course(model, training, validation, options.aint, options.checks)
+
+
+def _take_lora(model: HisGpt, folder: Path) -> None:
+    config, state = load_weights(folder)
+    adapters = {name.removeprefix("lora."): tensor for name, tensor in state.items() if name.startswith("lora.")}
+    shapes = [{name: tensor.shape for name, tensor in each.items()} for each in (adapters, model.lora.state_dict())]
+    if config.get("backbone_digest") != model.backbone_digest or shapes[0] != shapes[1]:
+        raise HisError(ErrorCode.BAD_REQUEST, f"the LoRA in {folder} is for another backbone, rank or set of layers")
+    model.lora.load_state_dict(adapters)
 
 
 def _dtype(options: Options) -> torch.dtype | None:
@@ -96,6 +106,8 @@ def run(options: Options, encoders: Encoders | None = None, extra_loss: ExtraLos
         course = _release_course(options, config, options.release)
     else:
         course = _corpus_course(options, config, encoders or Encoders.beside(folder))
+    if options.lora_from:
+        _take_lora(course.model, options.lora_from)
     course = replace(course, extra_loss=extra_loss, checks=1 if options.tiny else course.checks)
 
     # A phase is resumed under the settings that it depends on, so those of later ones may change.

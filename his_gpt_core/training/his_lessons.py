@@ -6,12 +6,16 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import accumulate
 from typing import Protocol
 
 import torch
 from jaxtyping import Bool, Int
 from torch import Tensor
 
+from his_gpt_core.answering.his_encoders import name_feature
+from his_gpt_core.answering.needs import known_needs
 from his_gpt_core.corpus.annotations import Annotation
 from his_gpt_core.corpus.captions import facts_of, joint_captions, motion_captions, scene_captions
 from his_gpt_core.corpus.phrasing import distance_step
@@ -22,10 +26,13 @@ from his_gpt_core.model.cue_words import DOINGS, POINTERS, SIDES, STATES, CueLab
 from his_gpt_core.model.his_inputs import IGNORED, Batched, HisInputs
 from his_gpt_core.training.his_examples import Example
 from his_gpt_core.world.activities import ACTIVITIES
-from his_gpt_core.world.scene import FLOOR_LABELS, NO_OBJECT
+from his_gpt_core.world.kinds import WIDER_WORDS, is_a
+from his_gpt_core.world.scene import FLOOR_LABELS, NO_OBJECT, STRUCTURE_LABELS
 
 _FLOOR_COUNTED_SHARE = 0.2
 _FACTS_SHARE, _HISTORY_SHARE, _ONE_MODALITY_SHARE = 0.07, 0.08, 0.02
+_RENAMED_SHARE = 0.22
+_ACTIVITY_INTEREST = {"sit": 2.0, "reach": 2.5, "drink": 1.5, "wipe": 1.5, "lie": 1.0, "wave": 1.0, "pick up": 1.0}
 _DOING_INDEX = {name: index for index, name in enumerate(DOINGS)}
 
 
@@ -86,8 +93,31 @@ def cue_labels(annotation: Annotation) -> CueLabels:
     return CueLabels(**{name: torch.tensor([row], dtype=torch.long) for name, row in rows.items()})
 
 
-def _fullness(example: Example) -> int:
-    return sum(example.annotation.pointed(pointer) is not None for pointer in ("heading", "on", "touching"))
+def _renamed(facts: Annotation, inputs: HisInputs, rng: random.Random) -> tuple[Annotation, HisInputs]:
+    """Some objects that play no part become other kinds, since few rooms hold a piano or a coffee maker."""
+    busy = {facts.pointers.get("heading"), *(i for m in facts.moments for i in (m.object_id, m.support_id))}
+    notes, features = list(facts.objects), inputs.objects.float().clone()
+    for row, note in enumerate(notes):
+        if note.id not in busy and not is_a(note.kind, "seat") and rng.random() < _RENAMED_SHARE:
+            kind = rng.choice(_other_kinds())
+            notes[row] = replace(note, kind=kind, expression=f"the {kind}")
+            length = features[0, row].norm()
+            mixed = torch.from_numpy(name_feature(kind)) + 0.15 * features[0, row] / length
+            features[0, row] = length * mixed / mixed.norm()
+    return replace(facts, objects=notes), replace(inputs, objects=features)
+
+
+@cache
+def _other_kinds() -> list[str]:
+    """Every known kind, and more often those that serve a need."""
+    serving = [kind for need in known_needs().values() for kind in need.choices[0][0]]
+    kinds = [kind for kind in (*WIDER_WORDS, *serving, *serving) if kind in WIDER_WORDS]
+    return [kind for kind in kinds if not is_a(kind, "seat") and kind not in STRUCTURE_LABELS | FLOOR_LABELS]
+
+
+def _interest(facts: Annotation) -> float:
+    """Most tasks need someone who uses or heads for something, and people at home sit more than the corpus's do."""
+    return _ACTIVITY_INTEREST.get(facts.now.activity, 0.5) + bool(facts.pointed("heading")) + bool(facts.pointed("on"))
 
 
 @dataclass(frozen=True)
@@ -99,16 +129,23 @@ class CorpusLessons:
     own_replies: Sequence[tuple[str, str]] = ()
     texts: Sequence[WrittenTexts] = ()
     plain: bool = False
+    rename: bool = False
+
+    @cached_property
+    def _odds(self) -> list[float]:
+        return list(accumulate(_interest(example.annotation) for example in self.examples))
 
     def draw(self, kind: str, count: int, rng: random.Random) -> Lesson:
-        # Most tasks need someone who uses or heads for something, so the fuller of two moments is asked about.
-        example = max(rng.choices(self.examples, k=2 if kind == "questions" else 1), key=_fullness)
+        (example,) = rng.choices(self.examples, cum_weights=self._odds)
         order = list(range(len(example.annotation.objects)))
         if self.shuffle_objects:
             rng.shuffle(order)
         rows = torch.tensor(order, dtype=torch.long)
         facts = replace(example.annotation, objects=[example.annotation.objects[index] for index in order])
-        inputs, kinds = example.inputs.with_objects(rows), [note.kind for note in facts.objects]
+        inputs = example.inputs.with_objects(rows)
+        if kind == "questions" and self.rename and example.written is None:
+            facts, inputs = _renamed(facts, inputs, rng)
+        kinds = [note.kind for note in facts.objects]
         if kind == "questions" and not self.plain and rng.random() < _ONE_MODALITY_SHARE:
             kind = rng.choice(["scene", "motion"])
         if kind == "scene":

@@ -23,7 +23,7 @@ class AintWeights:
 class FitOptions:
     """Before stage 1: fit the projectors and the cue reader to words, without running the language model."""
 
-    steps: int = 3000
+    steps: int = 2000
     """0 leaves it out."""
     learning_rate: float = 3e-3
     scenes_per_step: int = 16
@@ -50,15 +50,21 @@ class HisOptions(StageOptions):
     model: HisGptConfig = HisGptConfig()  # noqa: RUF009
     aint: AintWeights = AintWeights()
     fit: FitOptions = FitOptions()
-    stage1: LanguageOptions = LanguageOptions(60, 1e-3, 10, 1, 12)
-    stage2: LanguageOptions = LanguageOptions(1500, 1e-3, 30, 1, 22, tune_tokens=False)
+    stage1: LanguageOptions = LanguageOptions(30, 2e-3, 8, 1, 12)
+    stage2: LanguageOptions = LanguageOptions(499, 2e-3, 15, 1, 22, tune_tokens=False)
     captions: tuple[CaptionKind, ...] = ("joint", "scene", "motion")
     """The data of stage 1."""
+    rooms: int = 110
+    """The most rooms of the corpus to train on."""
     cuts_per_episode: int = 3
     """How many moments of each episode are annotated."""
+    checks: int = 48
+    """How many held-out scenes a validation asks about."""
     texts: Path | None = None
     """More captions and questions about the corpus's episodes, as JSON Lines like those of `his-gpt annotate`."""
     release: Path | None = None
     """Train on the authors' `annotations` folder, and not on a corpus."""
+    lora_from: Path | None = None
+    """A folder of HIS-GPT weights whose LoRA to start from."""
     cache: Path | None = None
     """Where encoded examples are kept; by default OUT/his_gpt_examples. Runs may share it."""

@@ -118,7 +118,8 @@ class FitPhase(_Phase):
         return self.name_loss(self.model.scene_projector(mixed).float() * self.model.token_scale, kinds)
 
     def validate(self) -> dict[str, float]:
-        rng, marks = random.Random(0), defaultdict(list)
+        rng = random.Random(0)
+        marks: dict[str, list[bool]] = defaultdict(list)
         for _ in range(max(self.course.checks // 2, 1)):
             lessons = [self.course.validation.draw("labels", 0, rng) for _ in range(16)]
             cues = self.model.encode(HisInputs.join([lesson.inputs for lesson in lessons]).to(self.device)).cues

@@ -88,7 +88,7 @@ class ReleaseLessons:
             raise HisError(
                 ErrorCode.BAD_REQUEST, "the release has no points for the cue reader: use `his-gpt train his-gpt-paper`"
             )
-        records = defaultdict(list)
+        records: dict[str, list[tuple[Release, ReleasedItem]]] = defaultdict(list)
         for name, (scenes, places) in _DATASETS.items():
             release = Release(folder / name, scenes)
             for kind, place in places.items():

@@ -95,6 +95,18 @@ def test_table_9_lora_is_a_setting_of_each_stage(options, lora):
     assert any(tensor.any() for name, tensor in weights(options).items() if name.startswith("lora.up")) == lora
 
 
+def test_a_run_can_start_from_anothers_lora(options, tmp_path):
+    run(options, TOY_ENCODERS)
+    frozen = replace(SHORT, learning_rate=0)
+    later = replace(
+        options, out=tmp_path / "later", lora_from=options.weights_folder("his_gpt"), stage1=frozen, stage2=frozen
+    )
+    run(later, TOY_ENCODERS)
+    assert torch.equal(weights(later)["lora.up.0"], weights(options)["lora.up.0"])
+    with pytest.raises(HisError, match="another backbone, rank"):
+        run(replace(later, model=replace(options.model, lora_rank=3)), TOY_ENCODERS)
+
+
 def test_users_texts_are_trained_on(options, tmp_path):
     record = {"episode": "validation-0", "qa": [{"task": "mine", "question": "Comfy?", "answer": "Very."}]}
     (tmp_path / "texts.jsonl").write_text(f"{json.dumps(record)}\n" * 30)
