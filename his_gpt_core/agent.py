@@ -160,7 +160,9 @@ class Agent:
             places = tuple(tuple(other.situation(scene).position) for other in everyone if _present(other, now_s))
             robot = Robot(robot_pose, self.config.robot_radius_m, self.config.personal_space_m, places)
         asking = Asking(query, scene, person and person.situation(scene), voice, talk, robot)
-        answer = who_is_here(everyone, scene, now_s) if query.intent == "people" else measure(asking)
+        answer = None
+        if mode != "model":
+            answer = who_is_here(everyone, scene, now_s) if query.intent == "people" else measure(asking)
         on_text = on_text or (lambda piece: None)
         if answer is None and mode != "facts":
             if before_generating:

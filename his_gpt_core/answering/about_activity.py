@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from his_gpt_core.answering.asking import Asking, say, yes_or_no
-from his_gpt_core.answering.moments import ALSO_COUNTS, UNKNOWABLE, counts_as, never_seen, occurrences, spans_meant
+from his_gpt_core.answering.moments import UNKNOWABLE, counts_as, never_seen, occurrences, spans_meant
 from his_gpt_core.answering.speech import lasting, listed, the, told, whereabouts
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.situation.surroundings import landmark_near
-from his_gpt_core.world.activities import Span
+from his_gpt_core.world.activities import HAND_TO_MOUTH, Span
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.scene import SceneObject
 
@@ -61,7 +61,7 @@ def activity_check(asking: Asking) -> Answer:
         return say(f"I can't tell that from {voice.his} movements; {now}")
     if query.when == "earlier":
         if spans := occurrences(asking, query.activity, *query.objects[:1]):
-            return yes_or_no(True, _last_time(asking, spans[-1]), *_objects(asking, spans[-1:]))
+            return _confirmed(asking, spans[-1], _last_time(asking, spans[-1]))
         return yes_or_no(False, never_seen(asking, query.activity))
     if query.when:
         spans = spans_meant(asking)
@@ -77,9 +77,13 @@ def activity_check(asking: Asking) -> Answer:
     if query.objects and matches:
         fitting = occurrences(asking, query.activity, query.objects[0])
         matches = [span for span in matches if any(other.end_s >= span.end_s for other in fitting)]
-    if matches and query.activity not in ALSO_COUNTS:
-        now = f"{voice.he_is} {told(matches[0], asking.scene)}"
-    return yes_or_no(bool(matches), now, *_objects(asking, matches or going_on))
+    if matches:
+        return _confirmed(asking, matches[0], f"{voice.he_is} {told(matches[0], asking.scene)}")
+    return yes_or_no(False, now, *_objects(asking, going_on))
+
+
+def _confirmed(asking: Asking, span: Span, text: str) -> Answer:
+    return say(f"{'Possibly:' if span.activity == HAND_TO_MOUTH else 'Yes,'} {text}", *_objects(asking, [span]))
 
 
 def _lowered(text: str) -> str:
@@ -90,7 +94,8 @@ def _last_time(asking: Asking, span: Span) -> str:
     now_s = asking.situation.now_s
     if span.end_s > now_s - 0.35 and span.duration_s:
         return f"{asking.voice.he_is} {told(span, asking.scene)} now, and started {lasting(now_s - span.start_s)} ago"
-    return f"{asking.voice.he} {told(span, asking.scene, past=True)} {lasting(now_s - span.start_s)} ago"
+    comma = "," * (span.activity == HAND_TO_MOUTH)
+    return f"{asking.voice.he} {told(span, asking.scene, past=True)}{comma} {lasting(now_s - span.start_s)} ago"
 
 
 def summary(asking: Asking) -> Answer:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from his_gpt_core.answering.about_activity import present_activity
+from his_gpt_core.answering.about_activity import activity_check, present_activity
 from his_gpt_core.answering.asking import Asking, say, yes_or_no
 from his_gpt_core.answering.moments import counts_as, never_seen, occurrences
 from his_gpt_core.answering.reference import candidates
@@ -111,6 +111,8 @@ def contact_parts(asking: Asking) -> Answer:
 
 def contact_check(asking: Asking) -> Answer:
     situation, voice, part = asking.situation, asking.voice, asking.query.part
+    if asking.query.activity in ("sit", "lie"):
+        return activity_check(asking)
     items = _meant(asking) if asking.query.objects else [item for item in asking.scene.things if not item.is_floor]
     if found := [item for item in _touched(situation, part) if item in items]:
         parts = listed(_parts(situation.contacts[found[0].id]))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from his_gpt_core.answering import about_activity, about_contact, about_place, about_room, plans
 from his_gpt_core.answering.asking import Asking, Conversation, EarlyAnswer, say
 from his_gpt_core.answering.moments import situation_meant
+from his_gpt_core.answering.premises import unfounded
 from his_gpt_core.answering.query import OBJECT_COUNTS, PLAN_INTENTS, Query
 from his_gpt_core.answering.speech import voice_of
 from his_gpt_core.situation.situation import Situation
@@ -93,6 +94,8 @@ def in_context(query: Query, conversation: Conversation) -> Query:
 def measure(asking: Asking) -> Answer | None:
     """None for a question that measurement cannot answer."""
     intent = asking.query.intent
+    if doubt := unfounded(asking):
+        return doubt
     if intent in SMALL_TALK:
         return say(SMALL_TALK[intent])
     if (handler := HANDLERS.get(intent)) is None:

@@ -11,12 +11,13 @@ from his_gpt_core.answering.reference import candidates
 from his_gpt_core.answering.speech import doing, lasting
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.situation.timeline import overlap_s
-from his_gpt_core.world.activities import Span
+from his_gpt_core.world.activities import HAND_TO_MOUTH, Span
 
 # What also counts, since a skeleton hardly tells them apart.
 ALSO_COUNTS = {
     "pick up": ("put down", "crouch", "bend"), "put down": ("pick up",), "bend": ("pick up", "put down", "crouch"),
     "crouch": ("pick up", "put down"), "wipe": ("wash", "sweep"), "reach": ("open", "push", "pull"), "walk": ("run",),
+    "drink": (HAND_TO_MOUTH,),
 }  # fmt: skip
 UNKNOWABLE = ("other", "sleep")
 

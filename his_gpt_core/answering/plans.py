@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -121,7 +122,9 @@ def _advice(asking: Asking, errand: Errand, steps: list[PlanStep], walker: _Walk
             [sentence(lead)] * bool(errand.missing) + [f"{number}. {step.text}" for number, step in enumerate(steps, 1)]
         )
     deeds = [
-        text.replace("{it}", "it")
+        re.sub(r"(turn on|turn off|pick up) \{it\}", lambda verb: verb[1].replace(" ", " it "), text).replace(
+            "{it}", "it"
+        )
         for text in errand.steps
         if not text.startswith(("close", "turn off")) or len(errand.steps) == 1
     ]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from his_gpt_core.situation.relations import Placement
-from his_gpt_core.world.activities import Span
+from his_gpt_core.world.activities import HAND_TO_MOUTH, Span
 from his_gpt_core.world.scene import Scene, SceneObject
 
 
@@ -57,6 +57,7 @@ _VERBS = {
     "open": ("opening", "opened", ""), "push": ("pushing", "pushed", ""), "pull": ("pulling", "pulled", ""),
     "jump": ("jumping", "jumped", "by"), "exercise": ("exercising", "exercised", "by"),
     "talk": ("talking", "talked", "by"), "sleep": ("sleeping", "slept", "on"),
+    HAND_TO_MOUTH: ("holding a hand to the mouth, perhaps to drink", "put a hand to the mouth, perhaps to drink", "at"),
 }  # fmt: skip
 
 

@@ -1,4 +1,4 @@
-"""Reaching and waving, measured. A skeleton alone hardly tells waving from wiping a window; the room does."""
+"""Gestures, measured. A skeleton alone hardly tells waving from wiping a window; the room does."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,16 +8,18 @@ from scipy.ndimage import binary_closing, find_objects, label
 
 from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.surfaces import shape_of
-from his_gpt_core.world.activities import Span
+from his_gpt_core.world.activities import HAND_TO_MOUTH, Span
 from his_gpt_core.world.scene import SceneObject
-from his_gpt_core.world.skeleton import SHOULDERS, WRISTS, Joint
+from his_gpt_core.world.skeleton import SHOULDERS, WRISTS, Joint, to_person_frame
 
 _ELBOWS = [Joint.LEFT_ELBOW, Joint.RIGHT_ELBOW]
 _HELD_OUT = 0.6  # of the arm's length, horizontally from the shoulder
 _AT_OBJECT_M = 0.3  # from the wrist: a hand, and a little to spare
+_AT_THE_FACE_M = 0.23
+_STROKE_M = 0.07
 _OFF_THE_FACE_M = 0.26
 _WAVING_M_PER_S = 0.35
-_CONFIDENCE = 0.3  # any activity that the classifier is sure of says more
+MEASURED = 0.3  # the confidence of these spans: any activity that the classifier is sure of says more
 
 
 def _during(track: Track, postures: Sequence[Span], names: Sequence[str]) -> Bool[np.ndarray, "time 1"]:
@@ -51,7 +53,7 @@ def measure_reaches(items: Sequence[SceneObject], track: Track, postures: Sequen
     held_out &= _during(track, postures, ("stand", "bend"))
     for frames in _stretches(held_out.any(axis=1), 0.3):
         if item := _at_hand(items, wrists[frames][held_out[frames]], 0.0):
-            yield Span("reach", float(track.times[frames][0]), float(track.times[frames][-1]), item.id, _CONFIDENCE)
+            yield Span("reach", float(track.times[frames][0]), float(track.times[frames][-1]), item.id, MEASURED)
 
 
 def measure_waves(items: Sequence[SceneObject], track: Track, postures: Sequence[Span]) -> Iterator[Span]:
@@ -73,6 +75,30 @@ def measure_waves(items: Sequence[SceneObject], track: Track, postures: Sequence
             if (swinging or hailing[frames, hand][seen].mean() > 0.6) and _at_hand(
                 items, wrists[frames, hand][seen], 0.3
             ) is None:
-                yield Span(
-                    "wave", float(track.times[frames][0]), float(track.times[frames][-1]), confidence=_CONFIDENCE
-                )
+                yield Span("wave", float(track.times[frames][0]), float(track.times[frames][-1]), confidence=MEASURED)
+
+
+def measure_hand_to_mouth(track: Track, postures: Sequence[Span]) -> Iterator[Span]:
+    """A hand held before the mouth, and not beside the ear as with a phone."""
+    offsets = track.joints[:, WRISTS] - track.joints[:, [Joint.HEAD]]
+    ahead, left, _ = np.moveaxis(to_person_frame(offsets, np.zeros(2), track.forward[:, None]), -1, 0)
+    at_mouth = (np.linalg.norm(offsets, axis=-1) < _AT_THE_FACE_M) & (ahead > 0.6 * np.abs(left)) & (ahead > 0.04)
+    at_mouth &= ~at_mouth[:, ::-1] & _during(track, postures, ("stand", "sit"))
+    for frames in _stretches(at_mouth.any(axis=1), 1.0):
+        yield Span(HAND_TO_MOUTH, float(track.times[frames][0]), float(track.times[frames][-1]), confidence=MEASURED)
+
+
+def strokes(track: Track, span: Span) -> int:
+    """How often the busier hand sweeps to or fro. A reach goes out and comes back; wiping keeps going."""
+    frames = slice(track.frame_at(span.start_s), track.frame_at(span.end_s) + 1)
+    most = 0
+    for path in np.moveaxis(track.joints[frames][:, WRISTS], 1, 0):
+        path = path[np.isfinite(path).all(axis=1)]
+        count, turn, extreme = 0, path[:1], path[:1]
+        for place in path:
+            if np.linalg.norm(place - turn) > np.linalg.norm(extreme - turn):
+                extreme = place
+            elif np.linalg.norm(place - extreme) > _STROKE_M:
+                count, turn, extreme = count + 1, extreme, place
+        most = max(most, count + 1)
+    return most

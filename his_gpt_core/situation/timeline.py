@@ -1,11 +1,11 @@
 """Joining measured postures and recognised activities into one account."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from his_gpt_core.situation.hands import measure_reaches, measure_waves
+from his_gpt_core.situation.hands import measure_hand_to_mouth, measure_reaches, measure_waves, strokes
 from his_gpt_core.situation.track import Track
 from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import POSTURES, UNSURE, Span
@@ -46,10 +46,22 @@ def attach_objects(scene: Scene, track: Track, postures: Sequence[Span], recogni
         if all(span.activity in ("wipe", "reach") for span in kept if overlap_s(span, wave)):
             kept = [*(span for span in kept if not overlap_s(span, wave)), wave]
     # People also put a hand out to steady themselves, as they sit down or get up.
-    taken = kept + [replace(seat, start_s=seat.start_s - 1, end_s=seat.end_s + 1) for seat in seats]
-    reaches = measure_reaches(scene.things, track, postures)
-    kept += [span for span in reaches if not any(overlap_s(span, other) for other in taken)]
-    return sorted(kept, key=lambda span: span.start_s)
+    around_seats = [replace(seat, start_s=seat.start_s - 1, end_s=seat.end_s + 1) for seat in seats]
+    kept += _apart_from(kept + around_seats, measure_reaches(scene.things, track, postures))
+    kept += _apart_from(kept, measure_hand_to_mouth(track, postures))
+    return sorted((_reach_or_wipe(track, span) for span in kept), key=lambda span: span.start_s)
+
+
+def _apart_from(taken: Sequence[Span], spans: Iterable[Span]) -> list[Span]:
+    return [span for span in spans if not any(overlap_s(span, other) for other in taken)]
+
+
+def _reach_or_wipe(track: Track, span: Span) -> Span:
+    if span.activity == "reach" and strokes(track, span) >= 4:
+        return replace(span, activity="wipe")
+    if span.activity == "wipe" and strokes(track, replace(span, start_s=span.start_s - 0.5)) <= 2:
+        return replace(span, activity="reach")
+    return span
 
 
 def _water_near(scene: Scene, place: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ ACTIVITIES = (
 RELATIONS = ("at", "facing towards", "facing away", "left", "right", "between", "besides", "under", "other")
 
 UNSURE = "unsure"
+HAND_TO_MOUTH = "hand to mouth"  # measured where the classifier names nothing: as often a drink as not
 POSTURES = ("stand", "walk", "sit", "lie", "crouch", "bend")
 
 

@@ -42,6 +42,8 @@ def seated():
         ("When did he lie down?", "I haven't seen him lying down", None),
         ("What did he do after he waved?", "I haven't seen him waving", None),
         ("What was he doing five minutes ago?", "I don't know", None),
+        ("Why did he open the piano?", "I can't see a piano", None),
+        ("Why did he faint?", "I can't tell", None),
         ("What is he wearing?", "I can't tell", None),
         ("Who wrote Middlemarch?", "I can't answer that", None),
     ],
