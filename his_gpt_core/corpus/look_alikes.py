@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 from his_gpt_core.corpus import gestures
 from his_gpt_core.corpus.augmentation import bone_lengths
@@ -61,9 +62,9 @@ def _small_wave(bank: MotionBank, rng: np.random.Generator) -> Clip:
     clip = held(rng.choice(["sit", "stand", "stand"]), rng.uniform(2.5, 5), bank, rng)
     side, times = int(rng.integers(2)), np.arange(len(clip)) / FPS
     swing = np.outer(
-        np.sin(2 * np.pi * rng.uniform(1.2, 3) * times), rng.uniform([-0.03, 0.02, -0.04], [0.03, 0.09, 0])
+        np.sin(2 * np.pi * rng.uniform(1.2, 3) * times), rng.uniform([-0.03, 0.035, -0.04], [0.03, 0.09, 0])
     )
-    offsets = (rng.uniform([0.05, 0.07, 0.05], [0.25, 0.25, 0.3]) + swing) * [1, -1 if side else 1, 1]
+    offsets = (rng.uniform([0.05, 0.11, 0.05], [0.25, 0.25, 0.3]) + swing) * [1, -1 if side else 1, 1]
     weight = ease(np.minimum(times, times[::-1]) / 0.5)
     joints = with_wrist_at(clip.joints, side, clip.joints[:, SHOULDERS[side]] + offsets, weight)
     return replace(clip, joints=joints, spans=(*clip.spans, Span("wave", 0.35, clip.seconds - 0.35)))
@@ -93,7 +94,7 @@ def _idle_hand(bank: MotionBank, rng: np.random.Generator) -> Clip:
     """A hand that goes to the chest, the lap or a table and stays there is not an activity."""
     clip = held(rng.choice(["sit", "stand"]), rng.uniform(3, 6), bank, rng)
     for side in rng.permutation(2)[: rng.integers(1, 3)]:
-        offset = rng.uniform([0.1, -0.2, -0.4], [0.32, 0.05, -0.1]) * [1, -1 if side else 1, 1]
+        offset = rng.uniform([0.1, -0.2, -0.4], [0.32, 0.05, -0.19]) * [1, -1 if side else 1, 1]
         wander = np.sin(np.outer(np.arange(len(clip)) / FPS, rng.uniform(0.5, 4, 3))) * rng.uniform(0, 0.02)
         weight = ease((np.arange(len(clip)) / FPS - rng.uniform(-1, 2)) / 0.7)
         clip = replace(
@@ -130,6 +131,51 @@ def _quick_grab(bank: MotionBank, rng: np.random.Generator) -> Clip:
     )
 
 
+def _sipping(bank: MotionBank, rng: np.random.Generator) -> Clip:
+    """A cup goes to the mouth, stays a moment, and is lowered to the chest or all the way."""
+    clip = held(rng.choice(["sit", "stand", "stand"]), rng.uniform(3, 6.5), bank, rng)
+    side, times = int(rng.random() < 0.6), np.arange(len(clip)) / FPS
+    outward, neck = np.array([1, -1 if side else 1, 1]), clip.joints[:, Joint.NECK]
+    joints, ramp_s = clip.joints, rng.uniform(0.45, 0.9)
+    if rng.random() < 0.5:
+        chest = rng.uniform([0.15, 0.05, -0.45], [0.32, 0.2, -0.25])
+        joints = with_wrist_at(joints, side, neck + chest * outward, np.ones(len(clip)))
+    start_s = rng.uniform(0, 0.25) * clip.seconds
+    end_s = min(start_s + 2 * ramp_s + rng.uniform(0.4, 3.5), clip.seconds)
+    weight = ease(np.minimum(times - start_s, end_s - times) / ramp_s)
+    tipping = np.outer(np.sin(np.pi * (times - start_s) / (end_s - start_s)), [0, 0, rng.uniform(0, 0.1)])
+    mouth = rng.uniform([0.11, 0.0, -0.11], [0.26, 0.17, 0.1]) * outward + tipping
+    joints = leaning(with_wrist_at(joints, side, neck + mouth, weight), -weight * rng.uniform(0, 0.12))
+    return replace(clip, joints=joints, spans=(*clip.spans, Span("drink", start_s + ramp_s / 2, end_s - ramp_s / 2)))
+
+
+def _rummaging(bank: MotionBank, rng: np.random.Generator) -> Clip:
+    """Reaching again and again, or feeling about: the arm goes out and in, where wiping goes to and fro."""
+    clip = held("stand", rng.uniform(3.5, 7), bank, rng)
+    times = np.arange(len(clip)) / FPS
+    knots = np.cumsum(rng.uniform(0.6, 1.5, 14)) - 1
+    places = rng.uniform([0.3, -0.15, -0.1], [0.6, 0.15, 0.5]) + rng.normal(0, 0.06, (14, 3))
+    places[::2] += rng.uniform(0, 1) * (np.array([0.2, 0, -0.2]) - places[::2])
+    path = clip.joints[:, Joint.NECK] + PchipInterpolator(np.r_[-2, knots[1:]], places)(times)
+    joints = leaning(clip.joints, np.full(len(clip), rng.uniform(0, 0.25)))
+    for side in (0, 1) if rng.random() < 0.25 else (int(rng.integers(2)),):
+        joints = with_wrist_at(joints, side, path + np.array([0, -0.15 if side else 0.15, 0]), ease(times / 0.7))
+    return replace(clip, joints=joints, spans=(*clip.spans, Span("reach", 0.2, clip.seconds)))
+
+
+_RECIPES = {
+    _lifting: 5,
+    _carrying: 2,
+    _small_wave: 1.7,
+    _down_to_the_floor: 2,
+    _idle_hand: 2.5,
+    _swinging_arms: 2.5,
+    _quick_grab: 3,
+    _sipping: 4,
+    _rummaging: 2.5,
+}
+
+
 def look_alike(bank: MotionBank, rng: np.random.Generator) -> Clip:
-    recipes = (_lifting, _carrying, _small_wave, _down_to_the_floor, _idle_hand, _swinging_arms, _quick_grab)
-    return recipes[rng.choice(len(recipes), p=[0.27, 0.1, 0.1, 0.1, 0.15, 0.15, 0.13])](bank, rng)
+    weights = np.array(list(_RECIPES.values()))
+    return list(_RECIPES)[rng.choice(len(weights), p=weights / weights.sum())](bank, rng)

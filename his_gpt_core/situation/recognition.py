@@ -34,6 +34,8 @@ LIKELY = 0.4  # a span lasts while its activity is at least this probable
 SURE = 0.7  # and it must get to this, or it is reported as UNSURE
 SURE_OF_A_MOVE = 0.55
 _MOVES = {*POSTURES, "turn", "sit down", "stand up", "lie down", "get up"}
+# The hands do one of these at a time.
+_RIVALS = {"reach", "wipe", "wave", "wash", "open", "drink", "eat", "phone", "talk", "type", "exercise"}
 _OBJECT_STRIDE = 3
 _SHORTEST_FRAMES = 3
 _FEWEST_JOINTS = 4
@@ -72,6 +74,21 @@ def nearest_objects(
     frames = np.arange(len(joints)) // _OBJECT_STRIDE
     order = np.argsort(gaps, axis=0, kind="stable")[:NEAREST, frames].T
     return np.array(numbers)[order], np.array(places, np.float32)[order, frames[:, None]]
+
+
+def _without_rivals(spans: list[Span]) -> list[Span]:
+    """Of two rivals that touch, the weightier is what happened: the start of a wipe is not a reach."""
+
+    def weight(span: Span) -> float:
+        return span.duration_s * span.confidence
+
+    def beats(rival: Span, span: Span) -> bool:
+        shared_s = min(rival.end_s, span.end_s) - max(rival.start_s, span.start_s)
+        is_part = shared_s > 0.4 * span.duration_s or (shared_s > -0.25 and span.duration_s < 1.5)
+        return is_part and rival.activity != span.activity and weight(rival) > weight(span)
+
+    rivals = [span for span in spans if span.activity in _RIVALS]
+    return [span for span in spans if span not in rivals or not any(beats(rival, span) for rival in rivals)]
 
 
 class Recogniser:
@@ -119,7 +136,9 @@ class Recogniser:
                 elif activity not in _MOVES:
                     doubtful[first:end] = True
         unsure = [run for run in runs(doubtful | ~explained) if run[1] - run[0] >= min(_SHORTEST_FRAMES, len(even))]
-        return spans + [Span(UNSURE, edges[first], edges[end], confidence=0.0) for first, end in unsure]
+        return _without_rivals(spans) + [
+            Span(UNSURE, edges[first], edges[end], confidence=0.0) for first, end in unsure
+        ]
 
 
 @cache

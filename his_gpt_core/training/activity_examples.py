@@ -13,6 +13,7 @@ from his_gpt_core.corpus.motion_bank import MotionBank, pick
 from his_gpt_core.corpus.performer import placed
 from his_gpt_core.corpus.store import Corpus, Episode
 from his_gpt_core.formats.motion_library import Clip, frame_labels
+from his_gpt_core.model.activity_classifier import NO_KIND, OTHER_KIND
 from his_gpt_core.model.activity_features import FPS, body_features
 from his_gpt_core.model.motion_features import heading
 from his_gpt_core.situation.recognition import nearest_objects
@@ -23,8 +24,10 @@ from his_gpt_core.world.scene import Scene
 from his_gpt_core.world.skeleton import Joint
 
 _EXCERPT_S = 8.0
-_EPISODE_SHARE, _COMPOSED_SHARE = 0.13, 0.36
+_EPISODE_SHARE, _COMPOSED_SHARE = 0.12, 0.39
 MOST_ROOMS = 60
+# What generated people do at which kind of thing is partly arbitrary, and perception misnames things.
+_UNNAMED_SHARE = 0.4
 _AT_AN_OBJECT = ("reach", "wipe", "open", "wash", "sit")
 
 
@@ -102,7 +105,7 @@ class ExampleMaker:
 
     def _made_up(self, rng: np.random.Generator) -> Clip:
         """Without a computer, hands that type cannot be told from hands that fidget."""
-        clip = look_alike(self.bank, rng) if rng.random() < 0.42 else composed(self.bank, rng)
+        clip = look_alike(self.bank, rng) if rng.random() < 0.5 else composed(self.bank, rng)
         return replace(clip, spans=tuple(span for span in clip.spans if span.activity != "type"))
 
     def example(self, rng: np.random.Generator) -> Example:
@@ -118,5 +121,9 @@ class ExampleMaker:
         motion = tracker.track(clip.joints, rng).resampled(FPS)
         labels = frame_labels(clip.spans, motion.times)
         kinds, places = nearest_objects(scene, motion.joints, self.kinds)
+        if not is_made_up:  # these objects were put beside the motion, so their kinds mean nothing
+            kinds = np.where(kinds == NO_KIND, NO_KIND, rng.integers(OTHER_KIND, len(self.kinds) + 2))
+        if rng.random() < _UNNAMED_SHARE:
+            kinds = np.where(kinds == NO_KIND, NO_KIND, OTHER_KIND)
         body = body_features(motion.joints).astype(np.float16)
         return Example(body, kinds, places.astype(np.float16), labels, _known(labels, is_made_up))

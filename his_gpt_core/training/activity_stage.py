@@ -94,7 +94,7 @@ def run(options: Options) -> dict[str, float]:
     torch.manual_seed(options.seed)
     corpus = Corpus(options.corpus)
     stage = ActivityStage(corpus, 40 if options.tiny else options.excerpts, options.seed, options.share_alike)
-    schedule = Schedule(options.step_count(full=2400), 3e-3, weight_decay=0.1, validations=1 if options.tiny else 4)
+    schedule = Schedule(options.step_count(full=2800), 3e-3, weight_decay=0.1, validations=1 if options.tiny else 4)
     figures = train(NAME, stage, schedule, options)
     if is_main_process():
         stage.network.save_pretrained(options.weights_folder(NAME))

@@ -47,6 +47,15 @@ def test_where_nobody_is_seen_it_is_unsure_and_a_long_gap_has_no_span():
     assert [doing_at(paused, time_s) for time_s in (1, 1000, 3602)] == [{"walk"}, set(), {"walk"}]
 
 
+def test_the_start_of_a_wipe_is_not_a_reach_but_an_earlier_reach_is(monkeypatch):
+    curves = np.zeros((100, len(ACTIVITIES)))
+    for activity, first, end in (("stand", 0, 100), ("reach", 5, 20), ("reach", 40, 50), ("wipe", 49, 90)):
+        curves[first:end, ACTIVITIES.index(activity)] = 0.9
+    monkeypatch.setattr(shipped_recogniser(), "probabilities", lambda *_: curves)
+    spans = shipped_recogniser().spans(ROOM, Motion.at_rate(body(seconds=4)[:100], 10))
+    assert [(span.activity, round(span.end_s)) for span in spans] == [("stand", 10), ("reach", 2), ("wipe", 9)]
+
+
 def test_the_place_heading_and_clock_do_not_matter():
     joints, times = small_library()[2].joints, np.arange(210) / 30
     here = shipped_recogniser().spans(ROOM, Motion(joints, times))
