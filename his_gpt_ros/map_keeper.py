@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import threading
 import time
 from collections.abc import Callable
@@ -42,6 +43,9 @@ class MapKeeper:
         self._fuser = ThreadPoolExecutor(1, "fuse")
         self._backlog = threading.Semaphore(_MAX_BACKLOG)
         self._commands: SimpleQueue[tuple[Callable[[], None], Future] | None] = SimpleQueue()
+        if self._map_file is not None:
+            for unfinished in self._map_file.parent.glob(f".{glob.escape(self._map_file.name)}.{'[0-9a-f]' * 32}"):
+                unfinished.unlink()  # left by a kill in the middle of a save
         # A saved map holds the names that users gave, so it comes before the file that it began from.
         if self._map_file is not None and self._map_file.exists():
             self.cache.restore(load_scene(self._map_file))

@@ -20,7 +20,7 @@ from his_gpt_ros.parameters import declare_settings, read_settings
 from his_gpt_ros.settings import PlayerSettings
 
 _HOLD_PERIOD_S = 0.1
-_WAIT_FOR_BOTH_NODES_S = 10.0
+_WAIT_FOR_BOTH_NODES_S = 45.0
 _SETTLE_S = 0.5  # a subscriber learns of the match a little after its publisher does
 
 
