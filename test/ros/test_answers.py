@@ -218,3 +218,15 @@ def test_the_player_plays_a_real_room_and_person(robot, shared, room, motion, en
         assert len(robot.ask(f"How does he get to the {goal}?").route.poses) > 1
     finally:
         robot.nodes.stop("player")
+
+
+def test_the_live_pages_source_has_the_room_the_person_and_answers(seated):
+    from his_gpt_ros.client import HisClient
+    from his_gpt_ros.live_source import LiveSource
+
+    with HisClient("home") as client:
+        source = LiveSource(client)
+        still = Motion.at_rate(MOTION.joints[-1:], 30)
+        seated.wait(lambda: seated.play(still) or (source.scene and source.motions()))
+        assert np.abs(source.motions()[""].joints[-1] - MOTION.joints[-1]).max() < 0.05
+        assert source.scene.by_id[source.ask("Which seat is he using?", 0).object_ids[0]].label == "sofa"
