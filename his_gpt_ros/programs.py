@@ -59,6 +59,7 @@ def _run(module: str, class_name: str) -> NoReturn:
 
 
 def _spin(module: str, class_name: str) -> None:
+    from his_gpt_core.world.errors import ErrorCode, HisError
     from his_gpt_ros.installation import require_ros
 
     require_ros()
@@ -68,7 +69,10 @@ def _spin(module: str, class_name: str) -> None:
 
     node_class = getattr(importlib.import_module(f"his_gpt_ros.{module}"), class_name)
     stop_requests = note_signals(*STOP_SIGNALS)
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise HisError(ErrorCode.BAD_REQUEST, f"ROS refused the arguments: {error}") from error
     try:
         node, executor = node_class(), SingleThreadedExecutor()
         executor.add_node(node)

@@ -88,3 +88,10 @@ def test_a_short_soak_passes():
     command = [*HIS_ROS, "soak", "--minutes", "0.15", "--views", "3", "--mode", "facts"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0 and result.stdout.count("ok  ") == 3, result.stdout + result.stderr
+
+
+def test_a_parameter_file_that_is_not_one_stops_everything(tmp_path):
+    (tmp_path / "bad.yaml").write_text("mode: facts\n")
+    command = [*HIS_ROS, "up", "--namespace", "bad", "--params-file", str(tmp_path / "bad.yaml")]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 2 and "bad.yaml" in result.stderr and "Traceback" not in result.stderr
