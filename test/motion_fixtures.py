@@ -21,6 +21,7 @@ def smpl_parameters(seconds=3.0, speed=1.1, seated=0.0):
         pose[:, Joint.LEFT_HIP + side, 0] = sign * swing - 1.5 * seated
         pose[:, Joint.LEFT_KNEE + side, 0] = 0.1 + 1.4 * seated
         pose[:, Joint.LEFT_SHOULDER + side, 2] = -1.35 * sign
+        pose[:, Joint.LEFT_COLLAR + side, 0] = -sign * swing
         pose[:, Joint.LEFT_ELBOW + side, 1] = -0.2 * sign
     pose = pose.reshape(len(times), 66)
     transl = np.outer(times, [speed, 0, 0])

@@ -85,4 +85,4 @@ def test_the_nearest_objects_come_first_and_far_ones_not_at_all():
 def test_the_shipped_weights_recognise_actors_they_never_saw(shared):
     clips = read_library(shared / "data/motion", ["test"])
     assert macro_f1(score_activities(shipped_recogniser(), clips)) >= 0.75
-    assert macro_f1(score_activities(shipped_recogniser(), clips, POOR_TRACKER)) >= 0.65
+    assert macro_f1(score_activities(shipped_recogniser(), clips, POOR_TRACKER)) >= 0.7

@@ -36,6 +36,16 @@ def test_a_tiny_classifier_learns_what_walking_is(folder, capsys):
     assert max(spans, key=lambda span: span.confidence).activity == "walk"
 
 
+def test_one_command_trains_all_three_encoders(folder, capsys):
+    figures = run(folder, capsys, "encoders", "--out", str(folder / "all"))
+    networks = {path.parent.name for path in folder.glob("all/weights/*/model.safetensors")}
+    assert (
+        networks
+        == {name.split("/")[0] for name in figures if "/" in name}
+        == {"scene_encoder", "motion_vqvae", "activity"}
+    )
+
+
 def test_an_unknown_stage_lists_the_real_ones():
     with pytest.raises(HisError, match=r"activity.*motion-vqvae"):
         train.main(["vqgan"])
