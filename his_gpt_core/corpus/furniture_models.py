@@ -17,7 +17,9 @@ MODELS = {
         "kator/mid-century-chair scopia/armchair3 scopia/armchair scopia/armchair1 scopia/armchair2 "
         "scopia/rattanArmchair ccby/leaf_chair scopia/ext_chair"
     ),
-    "office chair": "kator/office-chair scopia/office_chair scopia/kids_desk_chair scopia/modern_armchair scopia/armchair1",
+    "office chair": (
+        "kator/office-chair scopia/office_chair scopia/kids_desk_chair scopia/modern_armchair scopia/armchair1"
+    ),
     "stool": (
         "cc0/pianoBench cc0/foldingChair scopia/bar_chair cc0/silla2 cc0/stool cc0/stool2 ccby/green_stool "
         "kator/bar-stool scopia/kitchen_stool"
@@ -106,7 +108,9 @@ MODELS = {
         "cc0/desklamp ccby/lamp kator/pedestal-vase-lamp scopia/desk_lamp1 scopia/desk_lamp2 scopia/little_lamp1 "
         "scopia/little_lamp2 scopia/little_lamp3 scopia/table_lamp scopia/livingroom_lamp1"
     ),
-    "pendant lamp": "cc0/lamp2 scopia/saloon_lamp scopia/chandelier-lamp ccby/hangingLight kator/hanging-restaurant-light",
+    "pendant lamp": (
+        "cc0/lamp2 scopia/saloon_lamp scopia/chandelier-lamp ccby/hangingLight kator/hanging-restaurant-light"
+    ),
     "wall lamp": "kator/wall-lamp-artwork cc0/wallLight kator/wall-spotlight",
     "exercise bench": "ccby/abdominalBench",
     "treadmill": "ccby/treadmill",

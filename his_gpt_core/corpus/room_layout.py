@@ -72,7 +72,9 @@ class Layout:
     ) -> bool:
         x, y, yaw, depth, width, bottom, top = _box(at, yaw, size)
         reach = np.abs([[np.cos(yaw), np.sin(yaw)], [np.sin(yaw), np.cos(yaw)]]) @ [depth, width]
-        if ([x, y] - reach < self.zone.low - 0.02).any() or ([x, y] + reach > self.zone.high + 0.02).any():
+        if (np.subtract([x, y], reach) < self.zone.low - 0.02).any() or (
+            np.add([x, y], reach) > self.zone.high + 0.02
+        ).any():
             return False
         others = self._boxes[(self._boxes[:, 5] < top - 0.01) & (self._boxes[:, 6] > bottom + 0.01)]
         for owner in ignore:

@@ -25,18 +25,23 @@ _ON_LEGS = ("chair", "table", "desk", "stool")
 
 
 def scan_surfaces(
-    surfaces: Surfaces, places: Float[np.ndarray, "places 2"], seed: int, style: str | None, spacing_m: float
+    surfaces: Surfaces,
+    places: Float[np.ndarray, "places 2"],
+    seed: int,
+    style: str | None,
+    spacing_m: float,
+    harshness: float,
 ) -> Scene:
-    """`places` are where the sensor can stand."""
+    """`places` are where the sensor can stand. `harshness` over 1 makes a worse camera or headset."""
     rng = np.random.default_rng([seed, 3])
     style = style or str(rng.choice(["fused", "model", "headset"], p=[0.55, 0.25, 0.2]))
     require_choice("style of scan", style, STYLES)
     if len(places) == 0:
         places = surfaces.mesh.vertices[surfaces.mesh.faces[surfaces.owners == FLOOR_ID]].mean(axis=(0, 1))[None, :2]
     if style == "view":
-        cloud = _few_views(surfaces, places, rng)
+        cloud = _few_views(surfaces, places, rng, harshness)
     elif style == "headset":
-        cloud = _headset(surfaces, places, rng)
+        cloud = _headset(surfaces, places, rng, harshness)
     else:
         cloud = _walk_around(surfaces, places, rng, spacing_m, exact=style == "model")
     cloud = cloud.select(cloud.points[:, 2] < rng.uniform(2.28, 2.6))
@@ -75,12 +80,12 @@ def _walk_around(surfaces: Surfaces, places: np.ndarray, rng: Generator, spacing
     ranges = np.linalg.norm(rays, axis=1, keepdims=True)
     error = rays * rng.normal(0, 1, ranges.shape) * (0.001 / ranges + rng.uniform(0.0002, 0.0016) * ranges.clip(max=4))
     drift = rng.normal(0, rng.uniform(0, 0.008), eyes.shape)[seen_from]
-    cloud = replace(cloud, points=cloud.points + error + drift + _ripples(cloud.points, rng, 1.5) * 0.008)
-    return cloud.select(_ripples(cloud.points, rng, 6.0)[:, 0] < rng.uniform(1.3, 3))
+    cloud = replace(cloud, points=cloud.points + error + drift + ripples(cloud.points, rng, 1.5) * 0.008)
+    return cloud.select(ripples(cloud.points, rng, 6.0)[:, 0] < rng.uniform(1.3, 3))
 
 
-def _headset(surfaces: Surfaces, places: np.ndarray, rng: Generator) -> Cloud:
-    cell_m = rng.uniform(0.033, 0.045)
+def _headset(surfaces: Surfaces, places: np.ndarray, rng: Generator, harshness: float) -> Cloud:
+    cell_m = rng.uniform(0.033, 0.045) * harshness**0.3
     samples = surfaces.sample(0.6 * cell_m, rng)
     leggy = [key for key, label in surfaces.labels.items() if label.split()[-1] in _ON_LEGS and rng.random() < 0.4]
     lost = np.isin(samples.instances, leggy) & (samples.points[:, 2] < 0.27)  # type: ignore[arg-type]
@@ -110,12 +115,14 @@ def _headset(surfaces: Surfaces, places: np.ndarray, rng: Generator) -> Cloud:
     _, nearest = KDTree(samples.points, balanced_tree=False, compact_nodes=False).query(points, eps=0.5)
     labelled = samples.select(nearest)
     points[:, 2] -= np.median(points[labelled.instances == FLOOR_ID, 2])
-    points += _ripples(points, rng, 7.0) * rng.uniform(0.002, 0.01) + rng.normal(0, 0.001, points.shape)
+    points += ripples(points, rng, 7.0) * rng.uniform(0.002, 0.01) + rng.normal(0, 0.001, points.shape)
     return replace(labelled, points=points, colours=None)
 
 
-def _few_views(surfaces: Surfaces, places: np.ndarray, rng: Generator) -> Cloud:
-    camera = DepthCamera(224, 168, rng.uniform(57, 90), 7.0, rng.uniform(0.0003, 0.0015), rng.uniform(0, 0.003))
+def _few_views(surfaces: Surfaces, places: np.ndarray, rng: Generator, harshness: float) -> Cloud:
+    camera = DepthCamera(
+        224, 168, rng.uniform(57, 90), 7.0, rng.uniform(0.0003, 0.0015), rng.uniform(0, 0.003) + 0.002 * (harshness - 1)
+    )
     furniture = np.flatnonzero(surfaces.owners > WALL_ID)
     target = surfaces.mesh.vertices[surfaces.mesh.faces[rng.choice(furniture) if len(furniture) else 0, 0]]
     stops = places[rng.integers(len(places), size=6)]
@@ -131,12 +138,12 @@ def _few_views(surfaces: Surfaces, places: np.ndarray, rng: Generator) -> Cloud:
     return Cloud(points, colours, instances, surfaces.labels)
 
 
-def _ripples(points: Float[np.ndarray, "points 3"], rng: Generator, per_m: float) -> Float[np.ndarray, "points 3"]:
+def ripples(points: Float[np.ndarray, "points 3"], rng: Generator, per_m: float) -> Float[np.ndarray, "points 3"]:
     """Three smooth random fields of unit variance."""
     phases = points.astype(np.float32) @ rng.normal(0, per_m, (3, 8)).astype(np.float32)
     return np.sin(phases + rng.uniform(0, 7, 8).astype(np.float32)) @ rng.choice([-0.5, 0.5], (8, 3))
 
 
 def _lit(points: np.ndarray, colours: np.ndarray, rng: Generator) -> np.ndarray:
-    light = rng.uniform(0.55, 1.1) * rng.uniform(0.92, 1.08, 3) * (1 + 0.13 * _ripples(points, rng, 1.5)[:, :1])
+    light = rng.uniform(0.55, 1.1) * rng.uniform(0.92, 1.08, 3) * (1 + 0.13 * ripples(points, rng, 1.5)[:, :1])
     return (colours * light + rng.normal(0, 4, colours.shape)).clip(0, 255).astype(np.uint8)

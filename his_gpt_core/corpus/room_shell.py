@@ -105,7 +105,7 @@ def _hang_door(layout: Layout, face: WallFace) -> _Opening:
 
 def _fit_windows(layout: Layout, face: WallFace) -> list[_Opening]:
     rng = layout.rng
-    count = int(rng.integers(1, 2 + face.length // 3))
+    count = int(rng.integers(1, 2 + int(face.length // 3)))
     bay = face.length / count
     width = rng.uniform(0.6, min(2.8, bay - 0.4))
     bottom, top = rng.choice([0.1, rng.uniform(0.6, 1.1), rng.uniform(0.8, 1.0)]), rng.uniform(1.95, 2.3)

@@ -23,7 +23,7 @@ class Surfaces:
     def _tracer(self) -> Any:
         import open3d
 
-        tracer = open3d.t.geometry.RaycastingScene(nthreads=1)
+        tracer: Any = open3d.t.geometry.RaycastingScene(nthreads=1)
         tracer.add_triangles(self.mesh.vertices.astype(np.float32), self.mesh.faces.astype(np.uint32))
         return tracer
 

@@ -52,10 +52,10 @@ class Room:
             free = stretches == 1 + np.bincount(stretches[free] - 1).argmax()
         return FloorGrid(np.where(free, FREE, OCCUPIED).astype(np.int8), np.zeros(2), _GRID_CELL_M)
 
-    def scan(self, seed: int = 0, style: str | None = None, spacing_m: float = 0.03) -> Scene:
-        """The room as a sensor sees it, truly labelled. See `room_scans.STYLES`; by default any that covers the room."""
+    def scan(self, seed: int = 0, style: str | None = None, spacing_m: float = 0.03, harshness: float = 1.0) -> Scene:
+        """The room as a sensor sees it, truly labelled. By default the style is any but `view`."""
         places = np.argwhere(self.free_floor(0.15).cells == FREE)
-        return scan_surfaces(self.surfaces, (places + 0.5) * _GRID_CELL_M, seed, style, spacing_m)
+        return scan_surfaces(self.surfaces, (places + 0.5) * _GRID_CELL_M, seed, style, spacing_m, harshness)
 
     def with_moved(self, piece_id: int, position: ArrayLike, yaw: float | None = None) -> Room:
         piece = self.by_id[piece_id]

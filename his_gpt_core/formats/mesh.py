@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -27,7 +27,8 @@ def merge_parts(scene: trimesh.Scene) -> tuple[Cloud, Int[np.ndarray, "faces 3"]
     """All parts of a mesh file as one: its vertices, with their colours, and its triangles."""
     import trimesh
 
-    points, colours, faces = [], [], [np.empty((0, 3), int)]
+    points: list[np.ndarray] = []
+    colours, faces = [], [np.empty((0, 3), int)]
     coloured = False
     for part in scene.dump():
         if not isinstance(part, trimesh.Trimesh | trimesh.PointCloud):
@@ -35,8 +36,9 @@ def merge_parts(scene: trimesh.Scene) -> tuple[Cloud, Int[np.ndarray, "faces 3"]
         if isinstance(part, trimesh.Trimesh):
             faces.append(part.faces + sum(map(len, points)))
         points.append(np.asarray(part.vertices))
-        coloured |= part.visual.kind is not None
-        visual = part.visual.to_color() if part.visual.kind == "texture" else part.visual
+        visual: Any = part.visual
+        coloured |= visual.kind is not None
+        visual = visual.to_color() if visual.kind == "texture" else visual
         colour = np.asarray(visual.vertex_colors)[..., :3] if visual.kind is not None else np.full(3, 128)
         colours.append(np.broadcast_to(colour if colour.size else 128, (len(part.vertices), 3)))
     if not points:

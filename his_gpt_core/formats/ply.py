@@ -55,8 +55,8 @@ def _read_header(file: BinaryIO) -> tuple[str, list[_Element]]:
                 raise ValueError(f"its format is {encoding!r}, not one of {', '.join(_BYTE_ORDERS)}")
             if not set(words[:-1]) <= {"list", *_TYPES}:
                 raise ValueError(f"the property {' '.join(words)!r} has an unknown type")
-            types = [np.dtype(_TYPES[word]) for word in words[:-1] if word != "list"]
-            elements[-1].properties[words[-1]] = [dtype.newbyteorder(_BYTE_ORDERS[encoding]) for dtype in types]
+            types = [np.dtype(_BYTE_ORDERS[encoding] + _TYPES[word]) for word in words[:-1] if word != "list"]
+            elements[-1].properties[words[-1]] = types
         elif key == "end_header":
             return encoding, elements
     raise ValueError("its header has no end")

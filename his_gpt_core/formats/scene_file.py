@@ -162,7 +162,7 @@ def _listing(path: Path) -> dict[int, dict[str, Any]]:
         return {}
     listing = _read_json(beside)
     try:
-        entries = {int(entry["id"]): entry | {"label": entry["label"].strip()} for entry in listing["objects"]}
+        entries = {int(entry["id"]): entry | {"label": entry["label"].strip("\0")} for entry in listing["objects"]}
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         form = '{"objects": [{"id": 0, "label": "floor"}, ...]}'
         raise HisError(ErrorCode.BAD_FILE, f"{beside} must have the form {form}") from error

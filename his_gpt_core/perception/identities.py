@@ -15,12 +15,14 @@ _LEAST_OVERLAP = 0.25
 
 @dataclass(eq=False)
 class Track:
-    """`is_pinned` means that a detector, a label or a user vouches for it, so segmenting cannot undo it."""
-
     item: SceneObject
     born_s: float
     seen_s: float = 0.0
-    is_pinned: bool = False
+
+    @property
+    def is_pinned(self) -> bool:
+        """A user named it, or its label was given: only those have full confidence. Segmenting cannot undo it."""
+        return bool(self.item.name) or (self.item.confidence >= 1 and not self.item.is_structure)
 
 
 class Identities:
@@ -33,7 +35,7 @@ class Identities:
     def start(self, item: SceneObject, now_s: float, keep_id: bool = False) -> Track:
         key = item.id if keep_id else self.next_id
         self.next_id = max(self.next_id, key + 1)
-        self.tracks[key] = Track(replace(item, id=key), now_s, now_s, is_pinned=bool(item.name))
+        self.tracks[key] = Track(replace(item, id=key), now_s, now_s)
         return self.tracks[key]
 
     def id_of_structure(self, label: str, now_s: float) -> int:
@@ -87,8 +89,10 @@ class Identities:
                 if key is not None and distances[key] < reach_m:
                     pool.remove(lost)
                     found = self.tracks.pop(key)
-                    label = lost.item.label if lost.is_pinned else found.item.label
-                    item = replace(found.item, id=lost.item.id, name=lost.item.name, label=label)
+                    told = lost.item if lost.is_pinned else found.item
+                    item = replace(
+                        found.item, id=lost.item.id, name=told.name, label=told.label, confidence=told.confidence
+                    )
                     self.tracks[item.id] = replace(lost, item=item, seen_s=found.seen_s)
                     renumbered[key] = item.id
         return renumbered

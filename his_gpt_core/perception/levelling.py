@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from his_gpt_core.perception.geometry import LocalShape, group_means, voxel_groups
 
+FARTHEST_M = 150.0  # points farther than this from the middle of a cloud are strays
 _VOXEL_M = 0.08
 _MOST_POINTS = 120_000
 _HEIGHT_BIN_M = 0.02
@@ -37,6 +38,8 @@ def wall_heading(normals: Float[np.ndarray, "points 3"]) -> float:
 def _flat_samples(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Evenly spread points, and their normals, which are zero where the surface is not flat."""
     points = points[:: 1 + len(points) // _MOST_POINTS].astype(float)
+    middle = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]
+    points = points[(np.abs(points - middle) < FARTHEST_M).all(axis=1)]
     samples = group_means(voxel_groups(points, _VOXEL_M), points)
     shape = LocalShape.of(samples, 12)
     return samples, shape.normals * (shape.roughness < 0.25)[:, None]

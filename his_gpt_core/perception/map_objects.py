@@ -12,6 +12,7 @@ from his_gpt_core.perception.identities import Identities
 from his_gpt_core.perception.levelling import find_room_frame
 from his_gpt_core.perception.voxel_map import Voxels, unpack_colours
 from his_gpt_core.world.cloud import Cloud
+from his_gpt_core.world.kinds import is_a, kind_of
 from his_gpt_core.world.scene import NO_OBJECT, UNNAMED, SceneObject, plain_label
 
 _CONTEXT_M = 1.2
@@ -148,32 +149,33 @@ class MapObjects:
         self, voxels: Voxels, fixed: np.ndarray, believed: np.ndarray, detections: list[Detection], now_s: float
     ) -> bool:
         """A box names the object that fills it. Where none does, what is in the box becomes one."""
-        renamed = False
+        tracks = self.identities.tracks
+        before = {key: (track.item.label, track.item.confidence) for key, track in tracks.items()}
         standing = believed & (fixed[:, 2] > self.floor_z + _FLOOR_BAND_M)
         for detection in list(detections):
             reach_m = np.linalg.norm(detection.size) / 2 + 0.1
             near = np.flatnonzero(standing & (np.abs(fixed[:, 0] - detection.T_fixed_box[0, 3]) < reach_m))
-            held = near[detection.holds(fixed[near])]
+            held, label = near[detection.holds(fixed[near])], plain_label(detection.label)
             if len(held) < _FEWEST_VOXELS:
                 continue
             detections.remove(detection)
-            keys, counts = np.unique(voxels.owners[held], return_counts=True)
-            filling = [
-                (count, key)
-                for key, count in zip(keys.tolist(), counts.tolist(), strict=True)
-                if key in self._things()
-                and count > max(0.2 * len(held), 0.45 * np.sum(believed & (voxels.owners == key)))
-            ]
-            if filling:
-                track = self.identities.tracks[max(filling)[1]]
+            key = self._filling(voxels.owners[held], voxels.owners[believed], label)
+            if key is None:
+                key = self.identities.start(SceneObject(0, label, fixed[held]), now_s).item.id
+                voxels.owners[held], voxels.settled[held] = key, True
             else:
-                track = self.identities.start(SceneObject(0, UNNAMED, fixed[held]), now_s)
-                voxels.owners[held], voxels.settled[held] = track.item.id, True
-            label = plain_label(detection.label)
-            if track.item.label != label or not track.is_pinned:
-                track.item = replace(track.item, label=label, confidence=detection.confidence)
-                track.is_pinned = renamed = True
-        return renamed
+                tracks[key].item = replace(tracks[key].item, label=label, confidence=1.0)
+        return before != {key: (track.item.label, track.item.confidence) for key, track in tracks.items()}
+
+    def _filling(self, in_box: np.ndarray, everywhere: np.ndarray, label: str) -> int | None:
+        """The object that is mostly in a box; or partly, if it is what the box says: detectors often see one side."""
+        keys, counts = np.unique(in_box[np.isin(in_box, self._things())], return_counts=True)
+        for count, key in sorted(zip(counts.tolist(), keys.tolist(), strict=True), reverse=True):
+            is_mostly_inside = count > 0.45 * np.count_nonzero(everywhere == key)
+            agrees = is_a(self.identities.tracks[key].item.label, kind_of(label))
+            if count > 0.2 * len(in_box) and (is_mostly_inside or agrees):
+                return key
+        return None
 
     def _rebuild(
         self, voxels: Voxels, fixed: np.ndarray, shown: np.ndarray, touched: set[int], taken_away: set[int]

@@ -16,6 +16,7 @@ from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.scene import UNNAMED, SceneObject, plain_label
 
 LEAST_CONFIDENCE = 0.4
+_MOST_CONFIDENCE = 0.99  # 1 is kept for labels that were given
 _SHAPE_SHARE = 0.5
 _LEAST_TEXT_LIKENESS = 0.45
 
@@ -47,7 +48,7 @@ def name_objects(
         rivals = [(float(vector @ embedding), word) for word, vector, like in own_words if label in (like, UNNAMED)]
         if rivals and (label != UNNAMED or max(rivals)[0] > _LEAST_TEXT_LIKENESS):
             label = max(rivals)[1]
-        named.append(replace(item, label=label, confidence=min(confidence, 1.0), embedding=embedding))
+        named.append(replace(item, label=label, confidence=min(confidence, _MOST_CONFIDENCE), embedding=embedding))
     return named
 
 

@@ -146,7 +146,9 @@ class ObjectCache:
     def set_detections(self, detections: Sequence[Detection]) -> None:
         """Their names win, and stay. A box with no points in it yet waits for some, until the next call."""
         with self._lock:
-            self._detections = [detection for detection in detections if detection.label.strip()]
+            self._detections = sorted(
+                (each for each in detections if each.is_of_a_thing), key=lambda each: each.confidence
+            )
 
     def set_occupancy(self, grid: FloorGrid) -> None:
         with self._lock:
@@ -193,8 +195,6 @@ class ObjectCache:
         scene = build_scene(cloud, extra_names=self.config.extra_names)
         named = tuple(replace(item, name=names.get((item.id, item.label), "")) for item in scene.objects)
         self._load(replace(scene, objects=named))
-        for track in self._objects.identities.tracks.values():
-            track.is_pinned = True
 
     def _load(self, scene: Scene) -> None:
         fusion, objects = self._blank_fusion(), MapObjects(self.config.extra_names)
@@ -214,7 +214,7 @@ class ObjectCache:
             names, self._names = self._names, {}
         for key, name in names.items():
             if track := self._objects.identities.tracks.get(key):
-                track.item, track.is_pinned = replace(track.item, name=name), track.is_pinned or bool(name)
+                track.item = replace(track.item, name=name)
 
 
 def _is_same(cloud: Cloud, other: Cloud | None) -> bool:

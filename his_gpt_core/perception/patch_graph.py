@@ -17,6 +17,7 @@ from his_gpt_core.perception.geometry import (
     quick_tree,
     voxel_groups,
 )
+from his_gpt_core.perception.levelling import FARTHEST_M
 from his_gpt_core.perception.patches import cut_into_patches
 
 VOXEL_M = 0.04
@@ -42,7 +43,8 @@ class Patches:
 
 def describe_patches(points: Float[np.ndarray, "points 3"], colours: np.ndarray | None) -> Patches | None:
     """None if there is next to nothing above the floor."""
-    inside = np.flatnonzero((points[:, 2] > FLOOR_BAND_M) & (points[:, 2] < HIGHEST_M))
+    is_near = np.hypot(points[:, 0], points[:, 1]) < FARTHEST_M
+    inside = np.flatnonzero(is_near & (points[:, 2] > FLOOR_BAND_M) & (points[:, 2] < HIGHEST_M))
     if len(inside) < _FEWEST_PATCH_VOXELS:
         return None
     voxel_of = voxel_groups(points[inside], VOXEL_M)
@@ -59,7 +61,7 @@ def describe_patches(points: Float[np.ndarray, "points 3"], colours: np.ndarray 
     patch_of = np.full(len(points), NO_PATCH)
     patch_of[inside] = patch[voxel_of]
     kept = patch >= 0
-    floor = points[np.abs(points[:, 2]) <= FLOOR_BAND_M]
+    floor = points[is_near & (np.abs(points[:, 2]) <= FLOOR_BAND_M)]
     surface = np.column_stack([shape.normals**2, shape.roughness])[kept]
     graph = _graph(voxels[kept], None if tints is None else tints[kept], surface, patch[kept], touching, floor)
     return Patches(graph, patch_of, np.bincount(patch[kept]))
@@ -111,10 +113,7 @@ def _graph(
     touches = np.isin(pairs @ [len(sizes), 1], touching @ [len(sizes), 1])
     floats = (centres, normals, np.stack([low, high], axis=1), np.hstack(scalars), np.stack(sideways, axis=2), colours)
     return PatchGraph(
-        *(torch.from_numpy(array.astype(np.float32)) for array in floats),
-        torch.from_numpy(neighbours),
-        torch.from_numpy(pairs),
-        torch.from_numpy(touches),
+        *map(torch.from_numpy, [*(array.astype(np.float32) for array in floats), neighbours, pairs, touches])
     )
 
 
@@ -141,7 +140,7 @@ def _surroundings(voxels: np.ndarray, floor: np.ndarray, centres: np.ndarray) ->
     around = sum(levels[here[:, 0] + i, here[:, 1] + j] * 1.0 for i in (-1, 0, 1) for j in (-1, 0, 1))
     columns = np.hstack([levels[tuple(here.T)] - 0.5, np.sqrt(around) / 2 - 0.5])
     rays = tuple(np.moveaxis(here[:, None, None] + _DIRECTIONS[:, None] * np.arange(1, margin)[:, None], -1, 0))
-    seen_floor, seen_any, tops = levels[..., 0][rays], levels.any(axis=2)[rays], top[rays]
+    seen_floor, seen_any, tops = levels[..., 0][rays], levels.max(axis=2)[rays], top[rays]
     walled = ndimage.maximum_filter(top, 2)[rays] > min(2.15, top.max() - 0.1)
     ahead = [
         seen_floor[..., :3].mean(axis=2) * 2 - 1,

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from jaxtyping import Bool, Float, Int
 
+from his_gpt_core.perception.families import family_of
 from his_gpt_core.perception.geometry import group_means, quick_tree
 from his_gpt_core.perception.grouping import join_by_average
 from his_gpt_core.perception.naming import name_objects
@@ -18,8 +19,11 @@ from his_gpt_core.world.scene import NO_OBJECT, SceneObject
 STRUCTURE = ("floor", "wall", "ceiling")
 FLOOR, WALL, CEILING = range(len(STRUCTURE))
 _SYMMETRIES = (0, 3, 5, 6)
-_LEAST_CHANCE_TOGETHER = 0.5
+_LEAST_CHANCE_TOGETHER = 0.35
 _FEWEST_OBJECT_VOXELS = 10
+_LARGE_KINDS = {"chair", "table", "cabinet", "shelf", "sofa", "bed", "refrigerator", "stove", "fireplace", "piano"}
+_LARGE_KINDS |= {"door", "window", "bathtub", "washing machine", "air conditioner"}
+_FEWEST_LARGE_VOXELS = 70
 _SPECK_REACH_M = 0.1
 
 
@@ -60,10 +64,15 @@ def segment(room: Cloud, extra_names: Sequence[str] = ()) -> Segments:
     _, member = np.unique(group, return_inverse=True)
     context = group_means(member, chances, np.sqrt(patches.sizes))[member.max() + 1 - len(ids) :]
     things = name_objects(things, 0.0, context[:, _encoder_order()], extra_names)
+    voxel_counts, kept = np.bincount(group + 1, patches.sizes)[1:], []
     for item in things:
         if item.label in STRUCTURE:
             instances[instances == item.id] = STRUCTURE.index(item.label)
-    return Segments(instances, [item for item in things if item.label not in STRUCTURE])
+        elif family_of(item.label) in _LARGE_KINDS and voxel_counts[item.id] < _FEWEST_LARGE_VOXELS:
+            instances[instances == item.id] = NO_OBJECT  # a scrap of furniture is not one more piece
+        else:
+            kept.append(item)
+    return Segments(instances, kept)
 
 
 def _judge(patches: Patches) -> tuple[Float[np.ndarray, "patches labels"], Float[np.ndarray, " pairs"]]:
@@ -95,9 +104,8 @@ def _on_ceiling(points: Float[np.ndarray, "points 3"]) -> Bool[np.ndarray, " poi
     top = np.percentile(points[:, 2], 99)
     columns = np.floor(points[:, :2] / 0.1) @ [1, 1e6]
     layer = points[:, 2] > top - 0.08
-    if top < 1.9 or top > HIGHEST_M + 0.1 or len(np.unique(columns[layer])) < 0.35 * len(np.unique(columns)):
-        return np.zeros(len(points), bool)
-    return layer
+    is_low = 1.9 < top < HIGHEST_M + 0.1
+    return layer & (is_low and len(np.unique(columns[layer])) > max(300, 0.35 * len(np.unique(columns))))
 
 
 def _spread(points: np.ndarray, instances: np.ndarray, known: np.ndarray, wanted: np.ndarray) -> None:

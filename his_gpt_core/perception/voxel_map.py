@@ -44,6 +44,10 @@ class Voxels:
 class VoxelMap:
     """Points are float32 with one row an axis, which keeps every pass over them contiguous."""
 
+    # Sorted keys, and the slot of each.
+    _index: tuple[np.ndarray, np.ndarray]
+    _recent: tuple[np.ndarray, np.ndarray]
+
     def __init__(self, voxel_m: float, capacity: int) -> None:
         self.voxel_m, self.capacity = voxel_m, capacity
         self.voxels = Voxels.blank(capacity)
@@ -124,7 +128,7 @@ class VoxelMap:
     def _append(self, keys: np.ndarray, slots: np.ndarray) -> None:
         """Give a slot, in place, to each of the sorted keys that has none."""
         is_new = slots < 0
-        keys, end = keys[is_new], self.count + np.count_nonzero(is_new)
+        keys, end = keys[is_new], self.count + int(is_new.sum())
         slots[is_new] = fresh = np.arange(self.count, end)
         voxels, span = self.voxels, slice(self.count, end)
         voxels.keys[span], voxels.strength[span], voxels.owners[span], voxels.settled[span] = keys, 0, NO_OBJECT, False

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from his_gpt_core.corpus.scan_examples import FIRST_ROUGH
 from his_gpt_core.training.stage import StageOptions
 from his_gpt_core.world.errors import ErrorCode, HisError
 
@@ -15,8 +16,8 @@ class ScanOptions(StageOptions):
     """Processes that make scans."""
 
     def __post_init__(self) -> None:
-        if self.scans < 2 or self.workers < 1:
-            raise HisError(ErrorCode.BAD_REQUEST, "--scans must be at least 2, and --workers at least 1")
+        if not 2 <= self.scans <= FIRST_ROUGH or self.workers < 1:
+            raise HisError(ErrorCode.BAD_REQUEST, f"--scans must be from 2 to {FIRST_ROUGH}, and --workers at least 1")
 
     @property
     def scan_folder(self) -> Path:

@@ -90,7 +90,7 @@ def _varied(points: Tensor, count: int) -> Tensor:
 
 def run(options: Options) -> dict[str, float]:
     torch.manual_seed(options.seed)
-    examples = load_examples(options.scan_folder, options.scan_count, not options.tiny, options.workers)
+    examples = load_examples(options.scan_folder, range(options.scan_count), not options.tiny, options.workers)
     stage = SceneEncoderStage(examples, options.held_out)
     schedule = Schedule(options.step_count(full=5000), learning_rate=2.5e-3, weight_decay=0.05)
     figures = train("scene_encoder", stage, schedule, options)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from his_gpt_core.corpus.scan_examples import LABELS, load_examples
+from his_gpt_core.corpus.scan_examples import FIRST_ROUGH, LABELS, load_examples
 from his_gpt_core.formats.weights_file import save_weights
 from his_gpt_core.model.segmenter import SYMMETRIES, PatchGraph, Segmenter, SegmenterConfig, mirror
 from his_gpt_core.perception.families import same_family
@@ -42,8 +42,14 @@ class SegmenterStage(Stage[Rooms]):
     def __init__(self, examples: list[dict[str, np.ndarray]], held_out: int) -> None:
         self.network = Segmenter(SegmenterConfig(LABELS))
         self.related = torch.from_numpy(same_family(LABELS)).float()
+        self.validation: list[Rooms] = []
+        self.rooms: list[Rooms] = []
+        self.add(examples, held_out)
+
+    def add(self, examples: list[dict[str, np.ndarray]], held_out: int, repeats: int = 1) -> None:
         rooms = [_room(example) for example in examples if "owners" in example]
-        self.validation, self.rooms = rooms[:held_out], rooms[held_out:]
+        self.validation = rooms[:held_out]
+        self.rooms += rooms[held_out:] * repeats
 
     def batch(self, rng: np.random.Generator, step: int) -> Rooms:
         rooms: list[Rooms] = []
@@ -117,20 +123,31 @@ def _cut(graph: PatchGraph, count: int) -> PatchGraph:
     neighbours = graph.neighbours[:, :count]
     inside = torch.nonzero(graph.pairs[:, 1] < count)[:, 0]
     kept = inside[torch.randint(len(inside), (_PAIRS_PER_PATCH * count,))]
-    return PatchGraph(
-        *(getattr(graph, field.name)[:count] for field in fields(PatchGraph)[:-3]),
-        torch.where(neighbours < count, neighbours, torch.arange(count)[:, None]),
-        graph.pairs[kept],
-        graph.touches[kept],
+    return replace(
+        graph,
+        **{field.name: getattr(graph, field.name)[:count] for field in fields(PatchGraph)[:-3]},
+        neighbours=torch.where(neighbours < count, neighbours, torch.arange(count)[:, None]),
+        pairs=graph.pairs[kept],
+        touches=graph.touches[kept],
     )
 
 
 def run(options: Options) -> dict[str, float]:
     torch.manual_seed(options.seed)
-    examples = load_examples(options.scan_folder, options.scan_count, not options.tiny, options.workers)
+    examples = load_examples(options.scan_folder, range(options.scan_count), not options.tiny, options.workers)
     stage = SegmenterStage(examples, options.held_out)
-    schedule = Schedule(options.step_count(full=10_000), learning_rate=2.5e-3, warmup_steps=200, weight_decay=0.08)
-    figures = train("segmenter", stage, schedule, options)
+    schedule = Schedule(options.step_count(full=9000), learning_rate=2.5e-3, warmup_steps=200, weight_decay=0.08)
+    first_cpu_s = train("segmenter", stage, schedule, options)["cpu_s"]
+    # A shorter second pass, mostly on roughened rooms, unlearns what holds only in tidy ones.
+    rough = range(FIRST_ROUGH, FIRST_ROUGH + max(2, options.scan_count * 3 // 10))
+    stage.add(
+        load_examples(options.scan_folder, rough, not options.tiny, options.workers),
+        max(1, len(rough) // 25),
+        repeats=6,
+    )
+    schedule = replace(schedule, steps=max(1, schedule.steps // 4), learning_rate=1.2e-3, warmup_steps=50)
+    figures = train("segmenter_rough", stage, schedule, options)
+    figures["cpu_s"] += first_cpu_s
     if is_main_process():
         save_weights(options.weights_folder("segmenter"), asdict(stage.network.config), stage.trained_state())
     return figures
