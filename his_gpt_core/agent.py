@@ -16,7 +16,7 @@ from his_gpt_core.answering.chat import is_server
 from his_gpt_core.answering.facts import HANDLERS, in_context, measure
 from his_gpt_core.answering.generation import Writer, is_his_gpt
 from his_gpt_core.answering.query import PLAN_INTENTS, Query
-from his_gpt_core.answering.speech import Voice, lasting, voice_of
+from his_gpt_core.answering.speech import YOU, Voice, lasting, voice_of
 from his_gpt_core.answering.understanding import shipped_understanding
 from his_gpt_core.model.hub import SHIPPED_WEIGHTS
 from his_gpt_core.model.second_opinion import WIDE_ENCODER
@@ -146,7 +146,7 @@ class Agent:
             now_s = everyone[0].last_seen_s if everyone else 0.0
         named, text = person_meant(question, everyone, scene)
         query = Query("open", text) if mode == "model" else shipped_understanding().parse(text)
-        voice = talk.voice if talk.voice and voice_of(text) == Voice() and not named else voice_of(text)
+        voice = voice_of(text, talk.voice or (YOU if query.intent in PLAN_INTENTS else None))
         query = in_context(query, talk)
         if scene is _NO_SCENE and query.intent not in _NEEDS_NO_SCENE:
             raise HisError(ErrorCode.NO_SCENE, "I haven't seen the room yet: no scene has arrived")

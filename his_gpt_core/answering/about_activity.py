@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from his_gpt_core.answering.asking import Asking, say, yes_or_no
 from his_gpt_core.answering.moments import UNKNOWABLE, counts_as, never_seen, occurrences, spans_meant
-from his_gpt_core.answering.speech import lasting, listed, the, told, whereabouts
+from his_gpt_core.answering.speech import doing, lasting, listed, the, told, whereabouts
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.situation.surroundings import landmark_near
 from his_gpt_core.world.activities import HAND_TO_MOUTH, Span
@@ -42,14 +42,15 @@ def activity(asking: Asking) -> Answer:
         return say(f"Nothing yet: {voice.he_is} {present_activity(situation)}")
     if not spans:
         return say(f"I didn't see anything before that: {voice.he_was} already doing it when I first saw {voice.him}")
+    anchor = asking.query.anchor
+    link = f" {when} {doing(anchor)}" if anchor and when in ("before", "after") else ""
     if when != "after":
-        return say(
-            f"{voice.he_was} {listed([told(span, asking.scene) for span in spans[:2]])}", *_objects(asking, spans)
-        )
+        deeds = [told(span, asking.scene) for span in spans[:2]]
+        return say(f"{voice.he_was} {listed(deeds)}{link}", *_objects(asking, spans))
     deeds = [told(spans[0], asking.scene, past=True)]
-    if asking.query.anchor in ("sit", "lie") and spans[0].activity in ("stand", "walk"):
+    if anchor in ("sit", "lie") and spans[0].activity in ("stand", "walk"):
         deeds = ["stood up", *deeds[: spans[0].activity == "walk"]]
-    return say(f"{voice.he} {listed(deeds)}", *_objects(asking, spans))
+    return say(f"{voice.he} {listed(deeds)}{link}", *_objects(asking, spans))
 
 
 def activity_check(asking: Asking) -> Answer:

@@ -11,7 +11,6 @@ from his_gpt_core.answering.reference import candidates
 from his_gpt_core.answering.speech import direction, doing, lasting, listed, metres, the, told, whereabouts
 from his_gpt_core.situation.focus import eye_of, view_of
 from his_gpt_core.situation.situation import Situation
-from his_gpt_core.situation.surroundings import toward
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.scene import SceneObject
 from his_gpt_core.world.skeleton import BODY_PARTS, Joint
@@ -65,10 +64,7 @@ def _touched_earlier(asking: Asking) -> Answer:
         return say(
             f"{voice.he_was} {told(spans[-1], asking.scene)} {lasting(situation.now_s - spans[-1].end_s)} ago", item
         )
-    ahead = [each for each in toward(situation, "front") if each.distance_m < 0.9]
-    if name in ("reach", "wipe") and ahead and situation.posture.activity != "walk":
-        return say(f"Probably {the(ahead[0].item)}, which is just in front of {voice.him}", ahead[0].item)
-    return say(f"I can't see what {voice.he_was} {doing(name)} on" if spans else never_seen(asking, name))
+    return say(f"{voice.he_was} {doing(name)}, but at no object that I can see" if spans else never_seen(asking, name))
 
 
 def interaction(asking: Asking) -> Answer:

@@ -61,7 +61,7 @@ def _serving(asking: Asking, reach: Reach, need: Need) -> Errand:
             if asking.query.intent != "route" and (stop := _nearest(asking, reach, list(need.first))):
                 return replace(errand, stop=stop[0], stop_step=need.first[stop[1]])
             return errand
-    raise EarlyAnswer(f"{missing}, so I know of no way to {need.goal} in this room")
+    raise EarlyAnswer(f"{missing}, or anything else that would do")
 
 
 def _using(asking: Asking, item: SceneObject, need: Need | None) -> Errand:
@@ -115,6 +115,9 @@ def _unasked(asking: Asking, reach: Reach) -> Errand:
 def errand_for(asking: Asking, reach: Reach) -> Errand | None:
     query = asking.query
     need = known_needs().get(query.need)
+    for twin, verbs in need.unless.items() if need else ():
+        if re.search(rf"\b({'|'.join(verbs)})\b", query.text.lower()):
+            need = known_needs()[twin]
     served_by = [kind for kinds, _ in need.choices for kind in kinds] if need else []
     if not query.objects:
         # "Put it in the microwave" names its own means, whatever else would serve.

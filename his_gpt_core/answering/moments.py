@@ -79,7 +79,9 @@ def spans_meant(asking: Asking) -> list[Span]:
         if query.when == "during":
             found = [span for span in others if overlap_s(span, anchor) > 0.5] or [anchor]
         elif query.when == "after":
-            found = [span for span in others if span.start_s >= anchor.start_s and span.end_s >= anchor.end_s][:1]
+            found = [span for span in others if span.start_s >= anchor.start_s and span.end_s >= anchor.end_s][:2]
+            # Standing only counts as the next thing if nothing was done while standing.
+            found = found[1:] if found[1:] and found[0].activity == "stand" and overlap_s(*found) else found[:1]
         else:
             found = [span for span in others if span.start_s < anchor.start_s][-1:]
         if found:

@@ -18,6 +18,7 @@ class Need:
     role: str
     choices: list[tuple[list[str], list[str]]]  # kinds and their steps, the best first
     first: dict[str, str]
+    unless: dict[str, list[str]]
     states: list[str]
     wishes: list[str]
     remarks: list[str]
@@ -47,6 +48,7 @@ def known_needs() -> dict[str, Need]:
             entry["role"],
             [(_items(kinds, ","), _items(steps)) for kinds, steps in entry["with"].items()],
             entry.get("first", {}),
+            {twin: _items(verbs) for twin, verbs in entry.get("unless", {}).items()},
             *(_items(entry.get(form, "")) for form in ("is", "to", "says", "about")),
         )
         for name, entry in entries.items()

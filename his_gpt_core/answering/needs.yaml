@@ -3,6 +3,7 @@
 #   role     for a robot: `fetch` and hand over, a `chore` to do in the person's place, or `guide` them there
 #   with     kinds that serve, the best first, each with its steps; {it} is the object
 #   first    a kind to visit on the way, if the room has one
+#   unless   verbs that make it a twin need, which sentence encoders confuse with this one
 #   is, to, says   examples that complete "I am ...", "I want to ...", or stand alone
 #   about    what such a request may be about
 drink:
@@ -28,6 +29,7 @@ eat:
   about: a snack; hunger; yoghurt; cold cuts; salad; something to nibble; a midnight snack; appetite; last night's pizza; ham and cheese; dessert; provisions
 chill:
   goal: keep it cold
+  unless: {drink: fetch; grab; bring me}
   role: chore
   with:
     refrigerator: open {it}; put the food inside; close {it}
@@ -123,6 +125,7 @@ laundry:
   about: dirty laundry; stained clothes; detergent; smelly socks; sweaty gym kit; soiled bedding; a spin cycle; grass stains; a load of washing; a full hamper
 rest:
   goal: rest
+  unless: {sleep: lie down; lay down}
   role: guide
   with:
     sofa, seat, bed: sit down on {it}
@@ -132,6 +135,7 @@ rest:
   about: a seat; sore feet; tired legs; a breather; a sit-down; wobbly knees; feeling light-headed; a short rest; being on my feet too long
 lounge:
   goal: relax
+  unless: {sleep: lie down; lay down}
   role: guide
   with:
     sofa: sit down on {it}; lean back
@@ -188,6 +192,7 @@ read:
   about: a book; a novel; reading; poetry; fiction; a thriller; an encyclopedia; an atlas; literature; a paperback; a biography; a favourite author; a textbook
 shelve:
   goal: put it away
+  unless: {read: fetch; grab; choose; choosing}
   role: chore
   with:
     bookcase, shelf, storage: put it away in {it}
@@ -205,6 +210,7 @@ dress:
   about: clothes; an outfit; a shirt; a dress; a suit and tie; trousers; a cardigan; getting changed; underwear; fresh pyjamas; dressing up; a clean T-shirt
 hang:
   goal: put the clothes away
+  unless: {dress: fetch; grab; choose; wear}
   role: chore
   with:
     wardrobe, dresser: open {it}; put the clothes inside; close {it}
@@ -312,7 +318,7 @@ water:
   role: chore
   first: {sink: fill a jug with water}
   with:
-    plant: water the soil of {it}; take off any dead leaves
+    plant: water {it}; take off any dead leaves
   is: holding a watering can; in a gardening mood
   to: do some watering; do a bit of gardening; tend the greenery; prune some leaves; check if the soil is dry; add fertiliser; look after something green; repot a seedling; smell the blossoms; mist the foliage
   says: the leaves are drooping; something is wilting; the soil looks dry; the leaves are turning brown; nothing has been watered for a week

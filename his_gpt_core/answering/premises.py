@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from his_gpt_core.answering.about_activity import present_activity, summary
-from his_gpt_core.answering.asking import Asking, say
+from his_gpt_core.answering.asking import Asking, EarlyAnswer, say
 from his_gpt_core.answering.mentions import mentions_in
-from his_gpt_core.answering.reference import objects_called
+from his_gpt_core.answering.reference import candidates, objects_called
 from his_gpt_core.answering.speech import a
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.scene import STRUCTURE_LABELS
@@ -24,6 +24,7 @@ _HAND_HELD = ("glass", "bottle", "book", "telephone", "seat")  # too small to be
 
 def unfounded(asking: Asking) -> Answer | None:
     query, text = asking.query, asking.query.text.lower()
+    text = re.split(r"[.!?] (?=\w+ \w+ \w+ \w+)", text)[-1]  # what comes before the question is chatter
     unmeasured = query.intent in ("open", "unobservable")
     if (unmeasured and _ABOUT_HERE.search(text)) or query.intent in _ABOUT_TIMES or query.anchor:
         for start, end, kind in mentions_in(text):
@@ -34,11 +35,15 @@ def unfounded(asking: Asking) -> Answer | None:
                 and not objects_called(asking.scene, text[start:end])
             ):
                 return say(f"I can't see {a(text[start:end])} here")
+    if query.intent in _ABOUT_TIMES and query.objects:
+        try:
+            candidates(asking, query.objects[0], loosely=False)
+        except EarlyAnswer as absent:
+            return absent.answer
     if query.intent != "open" or asking.person is None:
         return None
     if _ABOUT_THE_PAST.search(text):
-        seen = summary(asking).text
-        return say(f"I can't tell that. All I saw is that {seen[0].lower()}{seen[1:]}")
+        return say(f"I can't tell that, only what I saw. {summary(asking).text}")
     if (deed := _ABOUT_A_DEED.search(text)) and deed[1] not in (now := present_activity(asking.person)):
         return say(f"I don't see that: {asking.voice.he_is} {now}")
     return None

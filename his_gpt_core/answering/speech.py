@@ -39,7 +39,7 @@ _VOICES = (
     (r"she|her|woman|lady|mum|mom|mother|grandma|wife|girl", Voice("she", "her", "her")),
     (r"person|human|user|resident|subject|occupant|patient|individual", Voice()),
     (r"they|their", Voice("they", "them", "their", plural=True)),
-    (r"i|my|(?<!tell )(?<!give )me", YOU),
+    (r"i|im|ive|my|wanna|(?<!tell )(?<!give )me", YOU),
 )
 
 # activity: (doing, did, what links it to its object)
@@ -61,8 +61,10 @@ _VERBS = {
 }  # fmt: skip
 
 
-def voice_of(question: str) -> Voice:
-    return next((voice for words, voice in _VOICES if re.search(rf"\b({words})\b", question.lower())), Voice())
+def voice_of(question: str, otherwise: Voice | None = None) -> Voice:
+    return next(
+        (voice for words, voice in _VOICES if re.search(rf"\b({words})\b", question.lower())), otherwise or Voice()
+    )
 
 
 def sentence(text: str) -> str:

@@ -4,6 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 
 _ENDINGS = ("", "s", "es", "d", "ed", "ing", "y", "ly", "er", "est")
+_SHORTHAND = {
+    "wat": "what", "wot": "what", "wats": "what's", "wots": "what's", "wut": "what", "wer": "where", "wher": "where",
+    "wen": "when", "wich": "which", "nxt": "next", "b4": "before", "u": "you", "ur": "your", "r": "are",
+}  # fmt: skip
 _COMMON = 900  # a wrong or extra letter is assumed only on the way to one of this many words
 
 
@@ -30,7 +34,9 @@ class Speller:
 
     def _respelt(self, match: re.Match[str]) -> str:
         word = match[0].lower()
-        if self._is_word(word) or (match[0].istitle() and match.start() > 0):
+        if word in _SHORTHAND:
+            return _SHORTHAND[word]
+        if len(word) < 3 or self._is_word(word) or (match[0].istitle() and match.start() > 0):
             return match[0]
         likely, other = _slips(word)
         ranks = {near: self._ranks[near] for near in likely & self._ranks.keys()}
@@ -38,4 +44,4 @@ class Speller:
         return min(sorted(ranks), key=ranks.__getitem__, default=match[0])
 
     def corrected(self, text: str) -> str:
-        return re.sub(r"\b[A-Za-z]{3,20}\b", self._respelt, text)
+        return re.sub(r"\b(?:b4|[A-Za-z]{1,20})\b", self._respelt, text)

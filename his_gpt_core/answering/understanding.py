@@ -22,6 +22,8 @@ Odds = dict[str, dict[str, float]]  # each slot's values, and their probabilitie
 _SURE = 0.9
 _SURE_INTENT = 0.2
 _SURE_OF_NO_NEED = 0.6
+_SURE_OF_A_NEED = 0.55
+_SURE_OF_A_DEED = {"activity": 0.6, "anchor": 0.35}  # an answer repeats its anchor, so a wrong guess shows
 _LEAST_NEED = 0.12
 _TRUST, _TRUST_ON_NEEDS = 0.45, 0.62  # in the second opinion
 _MOST_TOKENS = 256
@@ -60,10 +62,16 @@ class Understanding:
         unsure = min(max(odds[slot].values()) for slot in slots_read(intent)) < _SURE
         if unsure or intent == "open" or (intent in PLAN_INTENTS and not objects):
             odds = self._reconsidered(sorted({typed, text}), odds)
+            if not objects:  # a request whose need nobody can name is probably some other question
+                for name in PLAN_INTENTS:
+                    odds["intent"][name] *= min(max(odds["need"].values()) / _SURE_OF_A_NEED, 1) ** 2
             intent = self._intent(odds["intent"], len(objects), len(spare))
         if intent in PLAN_INTENTS and not objects and odds["need"][""] < _SURE_OF_NO_NEED:
             odds["need"][""] = _LEAST_NEED
         slots = {slot: max(odds[slot], key=odds[slot].__getitem__) for slot in slots_read(intent)} | {"intent": intent}
+        for slot in slots.keys() & {"activity", "anchor"}:
+            if odds[slot][slots[slot]] < _SURE_OF_A_DEED[slot] and (slots[slot] or slot == "activity" or slots["when"]):
+                slots[slot] = "other"  # an unknown deed must not pass for the known one most like it
         fewest = OBJECT_COUNTS.get(slots["intent"], (0, 0))[0]
         objects += (spare + spans["landmark"])[: max(fewest - len(objects), 0)]
         landmark = next((span for span in spans["landmark"] if span not in objects), "")

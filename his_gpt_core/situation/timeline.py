@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from his_gpt_core.situation.hands import measure_hand_to_mouth, measure_reaches, measure_waves, strokes
-from his_gpt_core.situation.track import Track
+from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import POSTURES, UNSURE, Span
 from his_gpt_core.world.kinds import kind_of
@@ -16,6 +16,8 @@ from his_gpt_core.world.skeleton import WRISTS, to_person_frame
 # The postures already say these.
 _MOVES = {*POSTURES, "turn", "sit down", "stand up", "lie down", "get up", "kneel", "other", UNSURE}
 ON_OBJECTS = frozenset({"reach", "wipe", "wash", "open", "push", "pull", "type"})
+_WITH_TAPS = ("sink", "bathtub", "shower", "counter", "kitchen cabinet")
+_FALLING_M_PER_S = 1.1
 _HAND_RANGE_M = 0.7
 _SHORTEST_ACTION_S = 0.5
 _SAME_ACTION_GAP_S = 1.0
@@ -40,7 +42,7 @@ def attach_objects(scene: Scene, track: Track, postures: Sequence[Span], recogni
         if span.activity in ON_OBJECTS and span.object_id == NO_OBJECT:
             seat_ids = {seat.object_id for seat in seats if overlap_s(seat, span) > span.duration_s / 2}
             span = replace(span, object_id=_object_at_hands(scene, track, span, seat_ids))
-        if span.activity != "wash" or _water_near(scene, track.pelvis[track.frame_at(span.end_s)]):
+        if _borne_out(scene, track, span):
             kept.append(span)
     for wave in measure_waves(scene.objects, track, postures):
         if all(span.activity in ("wipe", "reach") for span in kept if overlap_s(span, wave)):
@@ -64,13 +66,15 @@ def _reach_or_wipe(track: Track, span: Span) -> Span:
     return span
 
 
-def _water_near(scene: Scene, place: np.ndarray) -> bool:
-    taps = [
-        item
-        for item in scene.things
-        if kind_of(item.label) in ("sink", "bathtub", "shower", "counter", "kitchen cabinet")
-    ]
-    return any(shape_of(item).gap_m(place) < 1.0 for item in taps)
+def _borne_out(scene: Scene, track: Track, span: Span) -> bool:
+    """Washing takes a tap and falling takes speed. Joints do not show talking at all."""
+    if span.activity == "wash":
+        place = track.pelvis[track.frame_at(span.end_s)]
+        return any(kind_of(item.label) in _WITH_TAPS and shape_of(item).gap_m(place) < 1.0 for item in scene.things)
+    if span.activity == "fall":
+        heights = track.pelvis[track.frame_at(span.start_s - 1) : track.frame_at(span.end_s + 1) + 1, 2]
+        return bool(-np.diff(heights).min(initial=0) * FPS > _FALLING_M_PER_S)
+    return span.activity != "talk"
 
 
 def _object_at_hands(scene: Scene, track: Track, span: Span, seat_ids: set[int]) -> int:

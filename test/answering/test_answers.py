@@ -44,6 +44,8 @@ def seated():
         ("What was he doing five minutes ago?", "I don't know", None),
         ("Why did he open the piano?", "I can't see a piano", None),
         ("Why did he faint?", "I can't tell", None),
+        ("Did he ever yodel?", "I can't tell", None),
+        ("wat is b4 him", "The coffee table", "coffee table"),
         ("What is he wearing?", "I can't tell", None),
         ("Who wrote Middlemarch?", "I can't answer that", None),
     ],
