@@ -11,6 +11,7 @@ FARTHEST_M = 150.0  # points farther than this from the middle of a cloud are st
 _VOXEL_M = 0.08
 _MOST_POINTS = 120_000
 _HEIGHT_BIN_M = 0.02
+_LEAST_FLOOR_M2 = 0.7
 
 
 def find_level(points: Float[np.ndarray, "points 3"], most_tilt_deg: float = 60.0) -> Float[np.ndarray, "4 4"]:
@@ -47,6 +48,7 @@ def _flat_samples(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _level(samples: np.ndarray, normals: np.ndarray, most_tilt_deg: float) -> Float[np.ndarray, "4 4"]:
     up = _find_up(normals[normals.any(axis=1)], most_tilt_deg)
+    up = _along_the_floor(samples, np.abs(normals @ up) > 0.9, up)
     axis = np.cross(up, [0, 0, 1])
     T_level_cloud = np.eye(4)
     T_level_cloud[:3, :3] = Rotation.from_rotvec(axis / np.sinc(np.arccos(up[2].clip(max=1)) / np.pi)).as_matrix()
@@ -76,6 +78,19 @@ def _find_up(normals: Float[np.ndarray, "points 3"], most_tilt_deg: float) -> Fl
         up = np.linalg.eigh(moments)[1][:, 0]
         up *= np.sign(up[2])
     return up if up[2] > np.cos(np.radians(most_tilt_deg + 1)) else np.array([0.0, 0, 1])
+
+
+def _along_the_floor(samples: np.ndarray, is_flat: np.ndarray, up: Float[np.ndarray, " 3"]) -> Float[np.ndarray, " 3"]:
+    """Depth cameras skew walls against floors by a few degrees. Heights matter most, so a wide floor decides."""
+    flat, normal, level = samples[is_flat], up, _floor_height(samples @ up, is_flat)
+    for band_m in (0.1, 0.07, 0.05, 0.04):
+        floor = flat[np.abs(flat @ normal - level) < band_m]
+        if len(floor) * _VOXEL_M**2 < _LEAST_FLOOR_M2:
+            return up
+        spread, axes = np.linalg.eigh(np.cov(floor.T))
+        normal = axes[:, 0] * np.sign(axes[:, 0] @ up)
+        level = float(floor.mean(axis=0) @ normal)
+    return normal if spread[1] > 0.2**2 and normal @ up > np.cos(np.radians(7)) else up
 
 
 def _floor_height(heights: Float[np.ndarray, " points"], is_flat: np.ndarray) -> float:

@@ -31,6 +31,10 @@ def ply(encoding, kind="float", newline="\n", extra_header=""):
     return header.encode() + b"".join(struct.pack(f"{order}3{kind[0]}3B", *row) for row in rows)
 
 
+def literal(data):
+    return b"".join(bytes([len(data[i : i + 32]) - 1]) + data[i : i + 32] for i in range(0, len(data), 32))
+
+
 def pcd(encoding):
     header = "# .PCD v0.7\nVERSION 0.7\nFIELDS x y z _ rgb\nSIZE 4 4 4 1 4\nTYPE F F F U F\nCOUNT 1 1 1 3 1\n"
     header += f"WIDTH 6\nHEIGHT 1\nPOINTS 6\nDATA {encoding}\n"
@@ -43,9 +47,6 @@ def pcd(encoding):
         return header.encode() + b"".join(
             p.tobytes() + bytes(3) + c.tobytes() for p, c in zip(points, packed, strict=True)
         )
-    literal = lambda data: b"".join(
-        bytes([len(data[i : i + 32]) - 1]) + data[i : i + 32] for i in range(0, len(data), 32)
-    )  # noqa: E731
     body = literal(points.T.tobytes() + b"\0") + bytes([7 << 5, 17 - 9, 0]) + literal(packed.tobytes())  # 17 repeats
     return header.encode() + struct.pack("<II", len(body), 6 * 19) + body
 

@@ -68,8 +68,12 @@ def person(x, y):
 
 def found_at(scene, piece):
     """The object that covers most of a piece of furniture."""
-    footprint = lambda item: np.abs((item.points - piece.position) @ piece.rotation)[:, :2] < piece.size[:2] / 2  # noqa: E731
-    return max(scene.things, key=lambda item: footprint(item).all(axis=1).mean() * footprint(item).all(axis=1).sum())
+
+    def cover(item):
+        inside = (np.abs((item.points - piece.position) @ piece.rotation)[:, :2] < piece.size[:2] / 2).all(axis=1)
+        return inside.mean() * inside.sum()
+
+    return max(scene.things, key=cover)
 
 
 def ghosts(scene, room):
@@ -130,7 +134,7 @@ def test_an_occupied_chair_survives(room, mapped, robot):
     pose = np.zeros((22, 3))
     pose[[0, 1, 2, 4, 5], 0] = np.pi / 2 * np.array([1, -1, -1, 1, 1])
     sitter = joints_from_smpl(np.zeros(3), pose.ravel())
-    sitter += room.by_id[CHAIR].seats[0].position + [0, 0, 0.12] - sitter[0]
+    sitter += room.by_id[CHAIR].seats[0].position + np.array([0, 0, 0.12]) - sitter[0]
     chair = found_at(mapped, room.by_id[CHAIR])
     robot.look(room, (3.0, 2.6), chair.centre, frames=5, people=[sitter])
     robot.cache.refresh()
@@ -172,7 +176,7 @@ def test_a_detectors_name_wins_and_stays(room, mapped, robot):
     T_fixed_box[:3, 3] = chair.bounds.mean(axis=0)
     robot.cache.set_detections([Detection("Rocking_Chair", T_fixed_box, np.ptp(chair.bounds, axis=0), 0.9)])
     assert robot.cache.refresh().by_id[chair.id].label == "rocking chair"
-    robot.cache.set_detections([])
+    robot.cache.restore(decode_scene(encode_scene(robot.cache.scene)))
     robot.look(room.without(TABLE), (3.0, 1.0), chair.centre, frames=3)
     assert robot.cache.refresh().by_id[chair.id].label == "rocking chair"
 
@@ -184,6 +188,16 @@ def test_a_detection_of_something_unsegmented_becomes_an_object(room, mapped, ro
     scene = robot.cache.refresh()
     (new_id,) = set(scene.by_id) - set(mapped.by_id)
     assert (scene.by_id[new_id].label, scene.by_id[sofa.id].label) == ("remote", "sofa")
+
+
+def test_a_box_around_part_of_a_sofa_names_it_and_one_around_a_person_names_nothing(room, mapped, robot):
+    sofa, T_fixed_box = found_at(mapped, room.by_id[SOFA]), np.eye(4)
+    T_fixed_box[:3, 3] = sofa.centre
+    for expected_change in (True, False):
+        robot.cache.set_detections([Detection(label, T_fixed_box, np.full(3, 0.6)) for label in ("couch", "Person")])
+        assert (robot.cache.refresh() is not None) == expected_change
+    assert list(robot.cache.scene.by_id) == list(mapped.by_id)
+    assert robot.cache.scene.by_id[sofa.id].label == "couch"
 
 
 def test_a_labelled_map_keeps_its_ids_and_is_published_once(room):
