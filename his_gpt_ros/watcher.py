@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from his_gpt_ros.agent_node import AgentNode
 
 _GREATEST_LOAD = 0.3  # the share of the time that updates may take; past it they come less often
+# transformers patches its own classes while it loads a model, so two loads at once spoil every later one. A node that
+# is cleaned up and configured again still has its first load going.
+_LOADING = threading.Lock()
 
 
 class Watcher:
@@ -67,7 +70,9 @@ class Watcher:
         return [status(name, *verdict) for name, verdict in verdicts.items()]
 
     def _run(self) -> None:
-        self._attempt("models", self._agent.warm_up)
+        with _LOADING:
+            if not self._is_closed:
+                self._attempt("models", self._agent.warm_up)
         due_s = 0.0
         while not self._is_closed:
             self._wake.clear()
