@@ -159,7 +159,7 @@ class Agent:
         if actor == "robot" or query.intent == "approach":
             places = tuple(tuple(other.situation(scene).position) for other in everyone if _present(other, now_s))
             robot = Robot(robot_pose, self.config.robot_radius_m, self.config.personal_space_m, places)
-        asking = Asking(query, scene, person and person.situation(scene), voice, talk, robot)
+        asking = Asking(query, scene, person.situation(scene) if person else None, voice, talk, robot)
         answer = None
         if mode != "model":
             answer = who_is_here(everyone, scene, now_s) if query.intent == "people" else measure(asking)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from his_gpt_core.answering.asking import Asking, say, yes_or_no
 from his_gpt_core.answering.moments import UNKNOWABLE, counts_as, never_seen, occurrences, spans_meant
 from his_gpt_core.answering.speech import doing, lasting, listed, the, told, whereabouts
@@ -121,7 +123,8 @@ def order(asking: Asking) -> Answer:
 
 def _asked_spans(asking: Asking) -> tuple[str, list[Span]]:
     query, situation = asking.query, asking.situation
-    name = query.activity or query.anchor or situation.posture.activity
+    going_on = situation.posture.activity if re.search(r"\b(been|stay\w*|spen[dt])\b", query.text.lower()) else "other"
+    name = query.activity or query.anchor or going_on
     return name, occurrences(asking, name, *query.objects[:1])
 
 
@@ -138,6 +141,8 @@ def duration(asking: Asking) -> Answer:
     if not spans:
         return say(never_seen(asking, name))
     last, voice = spans[-1], asking.voice
+    if name == "stand up":
+        return say(_last_time(asking, last), *_objects(asking, [last]))
     subject = f"{voice.he_has} been" if last.end_s > asking.situation.now_s - 0.35 else voice.he_was
     total = f", and {lasting(sum(span.duration_s for span in spans))} in all" if len(spans) > 1 else ""
     return say(f"{subject} {told(last, asking.scene)} for {lasting(last.duration_s)}{total}", *_objects(asking, [last]))

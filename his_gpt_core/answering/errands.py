@@ -132,7 +132,7 @@ def errand_for(asking: Asking, reach: Reach) -> Errand | None:
         try:
             item = resolve(
                 asking,
-                len(asking.query.objects) - 1 if query.intent == "route" else 0,
+                int(bool(re.search(rf"\bfrom the {re.escape(asking.query.objects[0])} to\b", query.text.lower()))),
                 any_will_do=query.intent != "route",
             )
         except EarlyAnswer:
@@ -148,6 +148,10 @@ def errand_for(asking: Asking, reach: Reach) -> Errand | None:
     if need:
         return _serving(asking, reach, need)
     if query.intent == "route" or (query.intent == "steps" and asking.conversation.object_ids):
+        if not asking.conversation.object_ids:
+            raise EarlyAnswer(
+                "I can't tell which object that is. Where to?", tuple(item.id for item in asking.scene.things[:8])
+            )
         return _using(asking, resolve(asking), None)
     if errand := _unlisted(asking):
         return errand

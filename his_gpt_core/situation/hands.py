@@ -25,7 +25,9 @@ MEASURED = 0.3  # the confidence of these spans: any activity that the classifie
 def _during(track: Track, postures: Sequence[Span], names: Sequence[str]) -> Bool[np.ndarray, "time 1"]:
     spans = [span for span in postures if span.activity in names and span.end_s >= track.times[0]]
     edges = np.array([(span.start_s, span.end_s) for span in spans]).reshape(-1, 2)
-    return ((track.times[:, None] >= edges[:, 0]) & (track.times[:, None] <= edges[:, 1])).any(axis=1, keepdims=True)
+    return ((track.times[:, None] >= edges[:, 0]) & (track.times[:, None] <= edges[:, 1])).sum(
+        axis=1, keepdims=True
+    ) > 0
 
 
 def _stretches(flags: Bool[np.ndarray, " time"], shortest_s: float) -> Iterator[slice]:

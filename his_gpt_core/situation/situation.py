@@ -113,7 +113,7 @@ class Situation:
         if (support := self.support) is not None:
             touching[self.scene.objects.index(support), [Joint.PELVIS, Joint.LEFT_HIP, Joint.RIGHT_HIP]] = True
         return {
-            item.id: [Joint(joint) for joint in np.flatnonzero(row)]
+            item.id: [Joint(joint) for joint in np.flatnonzero(row).tolist()]
             for item, row in zip(self.scene.objects, touching, strict=True)
             if row.any()
         }

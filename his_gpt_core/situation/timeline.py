@@ -17,7 +17,7 @@ from his_gpt_core.world.skeleton import WRISTS, to_person_frame
 _MOVES = {*POSTURES, "turn", "sit down", "stand up", "lie down", "get up", "kneel", "other", UNSURE}
 ON_OBJECTS = frozenset({"reach", "wipe", "wash", "open", "push", "pull", "type"})
 _WITH_TAPS = ("sink", "bathtub", "shower", "counter", "kitchen cabinet")
-_FALLING_M_PER_S = 1.1
+_FALLING_M_PER_S = 1.7
 _HAND_RANGE_M = 0.7
 _SHORTEST_ACTION_S = 0.5
 _SAME_ACTION_GAP_S = 1.0

@@ -46,6 +46,8 @@ def seated():
         ("Why did he faint?", "I can't tell", None),
         ("Did he ever yodel?", "I can't tell", None),
         ("wat is b4 him", "The coffee table", "coffee table"),
+        ("Where did he land when he fell?", "I haven't seen him falling", None),
+        ("Shortest way from him to the piano, around the furniture?", "I can't see a piano", None),
         ("What is he wearing?", "I can't tell", None),
         ("Who wrote Middlemarch?", "I can't answer that", None),
     ],
