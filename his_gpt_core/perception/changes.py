@@ -43,3 +43,15 @@ def remains_of(voxels: Voxels, members: Int[np.ndarray, " members"]) -> Int[np.n
         return None
     seen_since = ~is_gone & (voxels.seen_s[members] > np.percentile(voxels.seen_s[members[is_gone]], 90))
     return members[~is_gone & ~seen_since] if is_gone.sum() > 3 * seen_since.sum() else None
+
+
+def has_arrived(voxels: Voxels, owner: int) -> bool:
+    """Whether the surface that an object stands on was seen, without it, before the object was."""
+    is_member = (voxels.owners == owner) & (voxels.strength > 0)
+    if not is_member.any():
+        return False
+    points = voxels.points[:, is_member]
+    low, high = points.min(axis=1) - [0, 0, 0.3], np.append(points[:2].max(axis=1), points[2].min())
+    beneath = ((low <= voxels.points.T) & (high >= voxels.points.T)).all(axis=1) & ~is_member
+    earlier = voxels.born_s[beneath] < np.percentile(voxels.born_s[is_member], 2)
+    return bool(earlier.sum() > max(_FEWEST_CHANGED, 0.3 * len(earlier)))

@@ -1,6 +1,7 @@
 """Keeping each object's id and name while it is seen again, moved, or lost."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ class Track:
     item: SceneObject
     born_s: float
     seen_s: float = 0.0
+    lost_s: float = 0.0
 
     @property
     def is_pinned(self) -> bool:
@@ -43,7 +45,8 @@ class Identities:
         key = next(known, None)
         return self.start(SceneObject(0, label, np.empty((0, 3))), now_s).item.id if key is None else key
 
-    def retire(self, key: int, was_taken_away: bool) -> None:
+    def retire(self, key: int, was_taken_away: bool, now_s: float) -> None:
+        self.tracks[key].lost_s = now_s
         (self._taken_away if was_taken_away else self._absorbed).append(self.tracks.pop(key))
 
     def match(self, old: Int[np.ndarray, " voxels"], found: Int[np.ndarray, " voxels"]) -> dict[int, int]:
@@ -72,10 +75,11 @@ class Identities:
             old = replace(old, label=found.label, confidence=found.confidence)
         track.item = replace(old, embedding=found.embedding)
 
-    def recognise(self) -> dict[int, int]:
+    def recognise(self, has_arrived: Callable[[int], bool]) -> dict[int, int]:
         """Give lost objects' ids back to newcomers that look like them. Returns each newcomer's id and its old one.
 
         A chair may be seen in its new place before its old one is seen empty, or after. Either way it keeps its id.
+        In the first case `has_arrived` tells it from a twin that was merely seen for the first time.
         """
         renumbered: dict[int, int] = {}
         for pool, reach_m in ((self._taken_away, np.inf), (self._absorbed, 0.3)):
@@ -83,7 +87,10 @@ class Identities:
                 distances = {
                     key: float(np.linalg.norm(track.item.centre - lost.item.centre))
                     for key, track in self.tracks.items()
-                    if track.born_s > lost.seen_s and not track.item.name and _look_alike(track.item, lost.item)
+                    if track.born_s > lost.seen_s
+                    and not track.item.name
+                    and _look_alike(track.item, lost.item)
+                    and (track.born_s >= lost.lost_s or has_arrived(key))
                 }
                 key = min(distances, key=distances.__getitem__, default=None)
                 if key is not None and distances[key] < reach_m:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from jaxtyping import Bool, Float
@@ -64,8 +65,10 @@ class MapObjects:
         if not (moved.any() or renamed or taken_away):
             return False
         touched = {*np.unique(before[moved]).tolist(), *np.unique(voxels.owners[moved]).tolist(), *taken_away}
-        self._rebuild(voxels, fixed, believed & voxels.settled, touched, taken_away)
-        for new_id, old_id in self.identities.recognise().items() if labels is None else ():
+        self._rebuild(voxels, fixed, believed & voxels.settled, touched, taken_away, now_s)
+        for new_id, old_id in (
+            self.identities.recognise(partial(changes.has_arrived, voxels)).items() if labels is None else ()
+        ):
             voxels.owners[voxels.owners == new_id] = old_id
         return True
 
@@ -178,7 +181,13 @@ class MapObjects:
         return None
 
     def _rebuild(
-        self, voxels: Voxels, fixed: np.ndarray, shown: np.ndarray, touched: set[int], taken_away: set[int]
+        self,
+        voxels: Voxels,
+        fixed: np.ndarray,
+        shown: np.ndarray,
+        touched: set[int],
+        taken_away: set[int],
+        now_s: float,
     ) -> None:
         slots = np.flatnonzero(shown)
         slots = slots[np.argsort(voxels.owners[slots], kind="stable")]
@@ -189,7 +198,7 @@ class MapObjects:
             members = slots[np.searchsorted(owners, key) : np.searchsorted(owners, key, "right")]
             if key in touched or len(track.item.points) == 0:
                 if len(members) < _FEWEST_VOXELS:
-                    self.identities.retire(key, key in taken_away)
+                    self.identities.retire(key, key in taken_away, now_s)
                     continue
                 track.item = replace(track.item, points=fixed[members], colours=unpack_colours(voxels.colours[members]))
             track.seen_s = float(voxels.seen_s[members].max(initial=track.seen_s))

@@ -82,3 +82,9 @@ def test_the_map_ends_with_the_right_objects_stable_ids_the_moved_chair_and_no_g
     assert all(after[key] == before[key] for key in before.keys() & after.keys())
     assert np.linalg.norm(scene.by_id[before[chair.id]].centre[:2] - home.by_id[chair.id].position[:2]) < 0.25
     assert ghosts == 0
+
+
+def test_a_chair_that_is_first_seen_later_does_not_take_the_moved_ones_id():
+    _, chair, _, before, after, _ = two_laps(seed=13)
+    assert after[chair.id] == before[chair.id]
+    assert all(after[key] == before[key] for key in before.keys() & after.keys())
