@@ -62,7 +62,7 @@ class Load:
         self._joints = np.concatenate([joints, joints[::-1]])
         # A node of its own, as on a robot: clouds would crowd small messages out of a shared transport.
         self._camera = HisClient()
-        self._cloud_publisher = self._camera.node.create_publisher(PointCloud2, "points", qos.reliable(2))
+        self._cloud_publisher = self._camera.node.create_publisher(PointCloud2, "points", qos.reliable(10))
         self._pose_publisher = client.node.create_publisher(msg.SmplPose, "smpl_pose", qos.reliable(2000))
         self._tf_publisher = client.node.create_publisher(TFMessage, "/tf", qos.reliable(100))
 
