@@ -9,7 +9,7 @@ import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from his_gpt_core.model.hub import model_folder
+from his_gpt_core.model.hub import LOADING, model_folder
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 Messages = Sequence[Mapping[str, str]]
@@ -28,7 +28,8 @@ class LocalChat:
         folder, on_gpu = model_folder(name), torch.cuda.is_available()
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(folder)
-            model = AutoModelForCausalLM.from_pretrained(folder, dtype="auto" if on_gpu else torch.float32)
+            with LOADING:
+                model = AutoModelForCausalLM.from_pretrained(folder, dtype="auto" if on_gpu else torch.float32)
         except (OSError, ValueError) as error:
             raise HisError(ErrorCode.MODEL_UNAVAILABLE, f"{name!r} is not a chat model: {str(error)[:200]}") from error
         if not self.tokenizer.chat_template:

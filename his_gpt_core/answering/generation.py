@@ -15,6 +15,7 @@ from his_gpt_core.answering.chat import Chat, open_chat
 from his_gpt_core.answering.fact_check import checked, sentences_of
 from his_gpt_core.answering.mentions import mentions_in
 from his_gpt_core.answering.reference import objects_called
+from his_gpt_core.model.hub import LOADING
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
@@ -54,7 +55,8 @@ class Writer:
     def _his_gpt(self) -> HisGptBackend:
         from his_gpt_core.answering.his_gpt import HisGptBackend
 
-        return HisGptBackend(Path(self._backend) if self._backend and is_his_gpt(self._backend) else None)
+        with LOADING:
+            return HisGptBackend(Path(self._backend) if self._backend and is_his_gpt(self._backend) else None)
 
     @cached_property
     def _chat(self) -> Chat:

@@ -13,7 +13,7 @@ from his_gpt_core.answering.mentions import mentions_in
 from his_gpt_core.answering.query import OBJECT_COUNTS, PLAN_INTENTS, Query, slots_read
 from his_gpt_core.answering.spelling import Speller
 from his_gpt_core.formats.weights_file import load_weights
-from his_gpt_core.model.hub import SHIPPED_WEIGHTS
+from his_gpt_core.model.hub import LOADING, SHIPPED_WEIGHTS
 from his_gpt_core.model.question_parser import ParserConfig, QuestionParser
 from his_gpt_core.model.second_opinion import SecondOpinion
 from his_gpt_core.model.text_encoder import TextEncoder, shared_text_encoder
@@ -113,7 +113,8 @@ class Understanding:
     @cached_property
     def _second(self) -> tuple[SecondOpinion, dict[str, list[str]], TextEncoder]:
         config, state = load_weights(self._folder / "second_opinion")
-        network = SecondOpinion(config["slot_values"])
+        with LOADING:
+            network = SecondOpinion(config["slot_values"])
         network.load_state_dict(state)
         return network, config["slot_values"], shared_text_encoder(config["encoder"])
 
@@ -137,4 +138,5 @@ class Understanding:
 
 @cache
 def shipped_understanding() -> Understanding:
-    return Understanding()
+    with LOADING:
+        return Understanding()

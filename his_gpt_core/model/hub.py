@@ -1,10 +1,13 @@
 """Where weights come from: the package's own folder, or the Hugging Face cache."""
 
+import threading
 from pathlib import Path
 
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 SHIPPED_WEIGHTS = Path(__file__).parents[1] / "weights"
+# transformers builds a model under a process-wide default device, so two threads must not load at once.
+LOADING = threading.RLock()
 _FILES = ["config.json", "generation_config.json", "tokenizer*", "special_tokens_map.json", "added_tokens.json",
           "chat_template.*", "*processor_config.json", "vocab.*", "merges.txt", "model*.safetensors*"]  # fmt: skip
 

@@ -9,7 +9,7 @@ from jaxtyping import Float
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
-from his_gpt_core.model.hub import model_folder
+from his_gpt_core.model.hub import LOADING, model_folder
 
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TEXT_WIDTH = 384
@@ -20,7 +20,8 @@ class TextEncoder:
         logging.disable_progress_bar()
         folder = model_folder(name)
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
-        self.network = AutoModel.from_pretrained(folder).eval()
+        with LOADING:
+            self.network = AutoModel.from_pretrained(folder).eval()
 
     @torch.no_grad()
     def embed(self, texts: Sequence[str], batch_size: int = 64) -> Float[np.ndarray, "texts width"]:

@@ -11,7 +11,8 @@ office chair: desk chair, swivel chair, computer chair | chair, seat
 stool: bar stool, barstool, footstool, ottoman, pouf, pouffe | chair, seat
 bench: | seat
 exercise bench: weight bench, workout bench, gym bench, bench press | bench, seat, gym equipment
-bed: mattress, bunk, bunk bed, double bed, single bed, cot, crib |
+bed: mattress, bunk, bunk bed, double bed, single bed |
+crib: cot, cradle |
 table: |
 dining table: dinner table, kitchen table | table
 coffee table: low table | table
