@@ -7,6 +7,7 @@ import torch
 from his_fixtures import TOY_ENCODERS, room, tiny_config, tiny_llama, walk, write_corpus, write_release
 
 from his_gpt_core.answering.his_gpt import HisGptBackend, ReleaseBackend
+from his_gpt_core.cli import eval as evaluate
 from his_gpt_core.cli import train
 from his_gpt_core.formats.his_release import Release
 from his_gpt_core.formats.weights_file import load_weights
@@ -133,6 +134,9 @@ def test_paper_runs_end_to_end_on_the_released_layout(data, tmp_path):
     bench = Release(data / "hisbench")
     (item,) = bench.items()
     assert ReleaseBackend(tmp_path / "weights" / "his_gpt", bench).answer(item, item.qa[0][0], max_tokens=4)
+    system = ["--systems", "released", "--backend", tmp_path / "weights" / "his_gpt"]
+    evaluate.main(list(map(str, [data / "hisbench", "--out", tmp_path / "run", *system])))
+    assert json.loads((tmp_path / "run" / "released.answers.jsonl").read_text())["answer"]
     with pytest.raises(HisError, match="made for the scene encoder Uni3D"):
         HisGptBackend(tmp_path / "weights" / "his_gpt", TOY_ENCODERS)
 
