@@ -35,7 +35,8 @@ def test_it_learns_and_leaves_curves(tmp_path, precision):
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
-    killed = subprocess.run([sys.executable, toy_stage.__file__, tmp_path / "killed", "13"], env=ENVIRONMENT)
+    threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}  # another count sums in another order
+    killed = subprocess.run([sys.executable, toy_stage.__file__, tmp_path / "killed", "13"], env=ENVIRONMENT | threads)
     assert killed.returncode == -9
     assert (tmp_path / "killed/toy/step-00000013.safetensors").exists()
     resumed, straight = (trained(tmp_path / name)[0].network.state_dict() for name in ("killed", "straight"))
