@@ -15,12 +15,14 @@ from his_gpt_core.answering.asking import Asking, Conversation, Robot, say
 from his_gpt_core.answering.chat import is_server
 from his_gpt_core.answering.facts import HANDLERS, in_context, measure
 from his_gpt_core.answering.generation import Writer, is_his_gpt
+from his_gpt_core.answering.needs import known_needs
 from his_gpt_core.answering.query import PLAN_INTENTS, Query
 from his_gpt_core.answering.speech import YOU, Voice, lasting, voice_of
 from his_gpt_core.answering.understanding import shipped_understanding
 from his_gpt_core.model.hub import SHIPPED_WEIGHTS
 from his_gpt_core.model.second_opinion import WIDE_ENCODER
 from his_gpt_core.model.text_encoder import TEXT_ENCODER
+from his_gpt_core.situation.forecast import shipped_scorer
 from his_gpt_core.situation.recognition import shipped_recogniser
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.tracking.events import Watcher
@@ -108,11 +110,17 @@ class Agent:
         """Load the models now, rather than at the first question."""
         shipped_understanding().warm_up()
         shipped_recogniser()
+        shipped_scorer()
+        known_needs()
         if self.config.mode != "facts":
             self._writer.warm_up()
 
     def update(self, now_s: float) -> tuple[list[PersonState], list[Event]]:
-        """Everyone's state, and what changed since the last call. Call it from one thread, a few times a second."""
+        """Everyone's state, and what changed since the last call. Call it from one thread, a few times a second.
+
+        Questions then find most facts ready: they are answered as of the last call, if the poses since span at most
+        0.35 s.
+        """
         return self._watcher.update(self._people.everyone(), self._scene, now_s)
 
     def situation(self, person_id: str = "") -> Situation:
@@ -157,9 +165,11 @@ class Agent:
 
         robot = None
         if actor == "robot" or query.intent == "approach":
-            places = tuple(tuple(other.situation(scene).position) for other in everyone if _present(other, now_s))
+            places = tuple(
+                tuple(other.running_situation(scene).position) for other in everyone if _present(other, now_s)
+            )
             robot = Robot(robot_pose, self.config.robot_radius_m, self.config.personal_space_m, places)
-        asking = Asking(query, scene, person.situation(scene) if person else None, voice, talk, robot)
+        asking = Asking(query, scene, person.running_situation(scene) if person else None, voice, talk, robot)
         answer = None
         if mode != "model":
             answer = who_is_here(everyone, scene, now_s) if query.intent == "people" else measure(asking)

@@ -35,6 +35,9 @@ class Checkup:
         """The latest, by a name such as `his_agent: poses`."""
         return self._statuses.get(f"{self._prefix}/{name}".lstrip("/"))
 
+    def is_ok(self, name: str) -> bool:
+        return getattr(self.status(name), "level", None) == OK
+
     def value(self, name: str, key: str) -> str:
         entry = self.status(name)
         return next((pair.value for pair in entry.values if pair.key == key), "") if entry else ""

@@ -1,5 +1,7 @@
 """A robot's worth of traffic: a turning depth camera, people, askers, and a share of malformed messages."""
 
+from __future__ import annotations
+
 import itertools
 import random
 import threading
@@ -14,25 +16,17 @@ from tf2_msgs.msg import TFMessage
 
 from his_gpt_core.corpus.demo import demo_motion
 from his_gpt_core.corpus.demo_camera import camera_pose, demo_view
+from his_gpt_core.speed.subject import FACTUAL_QUESTIONS, OPEN_QUESTIONS
 from his_gpt_core.world.errors import HisError
 from his_gpt_ros import msg, qos
+from his_gpt_ros.checkup import Checkup
 from his_gpt_ros.client import HisClient
 from his_gpt_ros.conversions import cloud_message, point_messages, time_message, transform_message
+from his_gpt_ros.processes import NodeProcesses
 
 CLOUD_RATE_HZ, POSE_RATE_HZ = 10.0, 30.0
-FACTUAL_QUESTIONS = (
-    "What is she doing?",
-    "Is he sitting down?",
-    "What is closest to him?",
-    "What is to her right?",
-    "How far is he from the table?",
-    "What did she do before this?",
-    "Where is she off to?",
-    "How does she get to the television?",
-)
-OPEN_QUESTION = "Why might someone enjoy an evening here?"
 _MALFORMED_SHARE, _OPEN_SHARE, _THINKING_S = 0.01, 0.05, 1.0
-_CLOUDS_A_VIEW = 10
+_CLOUDS_A_VIEW, _ASKERS = 10, 4
 _SIDE_BY_SIDE_M = (0.0, -0.7, 0.45)
 
 
@@ -66,24 +60,31 @@ class Load:
         self._pose_publisher = client.node.create_publisher(msg.SmplPose, "smpl_pose", qos.reliable(2000))
         self._tf_publisher = client.node.create_publisher(TFMessage, "/tf", qos.reliable(100))
 
-    def is_heard(self) -> bool:
-        return (
-            self._cloud_publisher.get_subscription_count() >= 1 and self._pose_publisher.get_subscription_count() >= 2
-        )
-
-    def start_sensors(self) -> None:
+    def start_on(self, nodes: NodeProcesses, checkup: Checkup) -> None:
+        """Everything, each part as soon as the nodes are ready for it."""
+        nodes.wait_until(lambda: self._is_heard() and checkup.is_ok("his_agent: models"), "the models to load", 900)
         self._start(lambda: self._repeat(self._send_cloud, CLOUD_RATE_HZ))
-        self._start(lambda: self._repeat(self._send_poses, POSE_RATE_HZ))
-
-    def start_asking(self, askers: int = 4) -> None:
-        for _ in range(askers):
+        self.start_people()
+        nodes.wait_until(lambda: checkup.is_ok("his_agent: scene"), "the first map", 180)
+        for _ in range(_ASKERS):
             self._start(self._keep_asking)
 
-    def stop(self) -> None:
+    def start_people(self) -> None:
+        self._start(lambda: self._repeat(self._send_poses, POSE_RATE_HZ))
+
+    def __enter__(self) -> Load:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self._stop.set()
         for thread in self._threads:
             thread.join()
         self._camera.close()
+
+    def _is_heard(self) -> bool:
+        return (
+            self._cloud_publisher.get_subscription_count() >= 1 and self._pose_publisher.get_subscription_count() >= 2
+        )
 
     def _start(self, work: Callable[[], None]) -> None:
         self._threads.append(threading.Thread(target=work, daemon=True))
@@ -131,7 +132,7 @@ class Load:
                 if draw < _MALFORMED_SHARE:
                     kind, question = "malformed", self._random.choice(["", " ", "why " * 100_000])
                 elif draw < _MALFORMED_SHARE + _OPEN_SHARE:
-                    kind, question = "open", OPEN_QUESTION
+                    kind, question = "open", self._random.choice(OPEN_QUESTIONS)
                 else:
                     kind, question = "factual", self._random.choice(FACTUAL_QUESTIONS)
                 started_s = time.monotonic()

@@ -1,5 +1,6 @@
 """What the scene node and the agent node share: the lifecycle, parameters, tf, poses and diagnostics."""
 
+import ctypes
 import os
 import sys
 import time
@@ -28,6 +29,12 @@ from his_gpt_ros.parameters import checked, declare_settings, read_settings, set
 from his_gpt_ros.settings import PARAMETER_NAMES
 
 
+def _return_freed_memory() -> None:
+    """glibc keeps what loading a model or segmenting a map has freed: hundreds of megabytes."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 class ManagedNode(LifecycleNode):
     """Configuring reads the parameters and makes the state, activating subscribes, and cleaning up forgets it all.
 
@@ -52,6 +59,7 @@ class ManagedNode(LifecycleNode):
         # On the steady clock, so that deadlines and reports go on when simulated time stands still.
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(1.0, self._publish_diagnostics, clock=self._steady_clock)
+        self.create_timer(10.0, _return_freed_memory, clock=self._steady_clock)
         self.create_timer(0.1, self._tick, clock=self._steady_clock)
 
     def configure(self) -> None:

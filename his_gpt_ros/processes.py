@@ -10,6 +10,8 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 
+import psutil
+
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros.programs import SUPERVISOR
 
@@ -69,6 +71,13 @@ class NodeProcesses:
     def ended(self) -> dict[str, int]:
         """The exit status of each that is no longer running."""
         return {name: process.returncode for name, process in self.running.items() if process.poll() is not None}
+
+    def cpu_s(self) -> list[float]:
+        """The processor time that each has used, in the order of their start."""
+        return [sum(psutil.Process(process.pid).cpu_times()[:2]) for process in self.running.values()]
+
+    def resident_mb(self) -> list[float]:
+        return [psutil.Process(process.pid).memory_info().rss / 2**20 for process in self.running.values()]
 
     def wait_until(self, condition: Callable[[], object], what: str, timeout_s: float) -> None:
         """Raises `HisError` where a node ends first, or the time runs out."""

@@ -13,6 +13,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from visualization_msgs.msg import Marker, MarkerArray
 
 from his_gpt_core.formats.saved_map import decode_scene
+from his_gpt_core.space.preparation import prepare
 from his_gpt_core.world.answer import PersonState
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.scene import Scene
@@ -102,6 +103,7 @@ class Watcher:
                 f"the scene node's fixed_frame is {snapshot.header.frame_id!r}, and this node's is {fixed_frame!r}",
             )
         scene = decode_scene(snapshot.data.tobytes(), "the scene node's snapshot")
+        prepare(scene)
         self._agent.observe_scene(scene)
         self._scene, self._objects = scene, None
 

@@ -1,7 +1,10 @@
 """The Situation as text, for a language model."""
 
+from collections.abc import Sequence
+
 from his_gpt_core.answering.about_activity import present_activity
 from his_gpt_core.answering.about_room import contents
+from his_gpt_core.answering.chat import Messages
 from his_gpt_core.answering.speech import Voice, listed, on_side, sentence, the, told, whereabouts
 from his_gpt_core.situation.relations import SIDE_BEARINGS
 from his_gpt_core.situation.situation import Situation
@@ -9,6 +12,10 @@ from his_gpt_core.situation.surroundings import nearby, toward
 from his_gpt_core.world.scene import Scene
 
 _MOST_PLACED = 25
+_INSTRUCTION = (
+    "You are a home robot. Answer in one or two sentences. For anything about the room or the person in it, "
+    "use only these facts, and say so if they do not tell you.\n"
+)
 
 
 def brief_facts(scene: Scene, situation: Situation | None) -> str:
@@ -35,3 +42,13 @@ def full_facts(scene: Scene, situation: Situation | None) -> str:
     if situation.posture.activity == "walk" and situation.forecast.goals:
         lines.append(f"the person is probably going to {the(situation.forecast.goals[0].item)}")
     return "\n".join(map(sentence, lines))
+
+
+def briefed(
+    scene: Scene, situation: Situation | None, question: str, turns: Sequence[tuple[str, str]] = ()
+) -> Messages:
+    """A conversation with a chat model, which opens with the full facts."""
+    messages = [{"role": "system", "content": _INSTRUCTION + full_facts(scene, situation)}]
+    for asked, answered in turns:
+        messages += [{"role": "user", "content": asked}, {"role": "assistant", "content": answered}]
+    return [*messages, {"role": "user", "content": question}]

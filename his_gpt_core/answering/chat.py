@@ -7,7 +7,7 @@ import json
 import os
 import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from his_gpt_core.model.hub import LOADING, model_folder
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -25,6 +25,8 @@ class LocalChat:
         import torch
         from transformers import AutoModelForCausalLM, AutoTokenizer
 
+        from his_gpt_core.model.continuer import Continuer
+
         folder, on_gpu = model_folder(name), torch.cuda.is_available()
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -34,7 +36,9 @@ class LocalChat:
             raise HisError(ErrorCode.MODEL_UNAVAILABLE, f"{name!r} is not a chat model: {str(error)[:200]}") from error
         if not self.tokenizer.chat_template:
             raise HisError(ErrorCode.MODEL_UNAVAILABLE, f"{name!r} is not a chat model: it has no chat template")
-        self._model = model.to("cuda" if on_gpu else "cpu").eval()  # type: ignore[arg-type]
+        self._model: Any = model.to("cuda" if on_gpu else "cpu").eval().requires_grad_(False)  # type: ignore[arg-type]
+        stops = torch.tensor(self._model.generation_config.eos_token_id or self.tokenizer.eos_token_id)
+        self._continuer = Continuer(self._model, self.tokenizer, stops.reshape(-1).tolist(), may_repeat=True)
 
     def _plain(self, text: str) -> str:
         """Typed control tokens must not start a turn of their own."""
@@ -43,28 +47,11 @@ class LocalChat:
         return text
 
     def reply(self, messages: Messages, max_tokens: int, temperature: float = 0.0) -> Iterator[str]:
-        import torch
-
         turns = [{**message, "content": self._plain(message["content"])} for message in messages]
         prompt = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
-        fresh = self.tokenizer(prompt, add_special_tokens=False, return_tensors="pt")["input_ids"]
-        stops = torch.tensor(self._model.generation_config.eos_token_id or self.tokenizer.eos_token_id).reshape(-1)
-        cache, tokens, sent = None, [], ""
-        for _ in range(max_tokens):
-            with torch.no_grad():
-                output = self._model(
-                    fresh.to(self._model.device), past_key_values=cache, use_cache=True, logits_to_keep=1
-                )
-            logits, cache = output.logits[0, -1].float().cpu(), output.past_key_values
-            token = torch.multinomial((logits / temperature).softmax(-1), 1) if temperature else logits.argmax()
-            if token in stops:
-                return
-            fresh = token.reshape(1, 1)
-            tokens.append(int(token))
-            text = str(self.tokenizer.decode(tokens, skip_special_tokens=True))
-            if not text.endswith("\ufffd"):  # half of a character
-                yield text[len(sent) :]
-                sent = text
+        ids = self.tokenizer(prompt, add_special_tokens=False, return_tensors="pt")["input_ids"][0]
+        embeddings = self._model.get_input_embeddings()(ids.to(self._model.device))
+        yield from self._continuer.text(embeddings, max_tokens, temperature)
 
 
 class ServerChat:

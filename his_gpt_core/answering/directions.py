@@ -43,7 +43,7 @@ def _passed(scene: Scene, start: np.ndarray, end: np.ndarray, unmentioned: set[i
     middle = start + np.linspace(0.3, 0.7, 7)[:, None] * (end - start)
     beside = [
         item
-        for item in scene.things
+        for item in scene.near(np.column_stack([middle, np.full(7, scene.floor_z)]), _PASSES_M).values()
         if item.id in unmentioned
         and item.bounds[0, 2] - scene.floor_z < 0.6
         and shape_of(item).gap_m(middle).min() < _PASSES_M

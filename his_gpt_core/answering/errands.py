@@ -14,7 +14,7 @@ from his_gpt_core.answering.mentions import mentions_in
 from his_gpt_core.answering.needs import Need, known_needs
 from his_gpt_core.answering.reference import resolve
 from his_gpt_core.answering.speech import a, the
-from his_gpt_core.model.text_encoder import shared_text_encoder
+from his_gpt_core.model.text_encoder import name_feature, shared_text_encoder
 from his_gpt_core.space.planner import Reach
 from his_gpt_core.world.kinds import WIDER_WORDS, is_a, kind_of
 from his_gpt_core.world.scene import UNNAMED, SceneObject
@@ -88,8 +88,8 @@ def _unlisted(asking: Asking) -> Errand | None:
     items = {item.label: item for item in asking.scene.things if item.label != UNNAMED}
     if not items:
         return None
-    vectors = shared_text_encoder().embed([asking.query.text, *(f"use the {label}" for label in items)])
-    likeness = vectors[1:] @ vectors[0]
+    (request,) = shared_text_encoder().embed([asking.query.text])
+    likeness = np.array([name_feature(f"use the {label}") for label in items]) @ request
     if likeness.max() < _SERVES:
         return None
     return Errand(list(items.values())[int(np.argmax(likeness))], ["use {it}"], role="guide")

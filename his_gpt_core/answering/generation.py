@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from his_gpt_core.answering.asking import Asking
-from his_gpt_core.answering.briefing import brief_facts, full_facts
+from his_gpt_core.answering.briefing import brief_facts, briefed
 from his_gpt_core.answering.chat import Chat, open_chat
 from his_gpt_core.answering.fact_check import checked, sentences_of
 from his_gpt_core.answering.mentions import mentions_in
@@ -25,10 +25,6 @@ if TYPE_CHECKING:
 MOST_TOKENS = 80
 _MOST_SENTENCES = 3
 _WITHHELD = "I'm not sure, and I would rather not guess."
-_INSTRUCTION = (
-    "You are a home robot. Answer in one or two sentences. For anything about the room or the person in it, "
-    "use only these facts, and say so if they do not tell you.\n"
-)
 
 
 def is_his_gpt(backend: str) -> bool:
@@ -102,7 +98,4 @@ class Writer:
         if is_his_gpt(self._backend):
             motion = person.motion if person else None
             return self._his_gpt.generate(scene, motion, question, brief_facts(scene, person), turns, MOST_TOKENS)
-        messages = [{"role": "system", "content": _INSTRUCTION + full_facts(scene, person)}]
-        for asked, answered in turns:
-            messages += [{"role": "user", "content": asked}, {"role": "assistant", "content": answered}]
-        return self._chat.reply([*messages, {"role": "user", "content": question}], MOST_TOKENS)
+        return self._chat.reply(briefed(scene, person, question, turns), MOST_TOKENS)

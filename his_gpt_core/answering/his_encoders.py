@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -13,7 +13,7 @@ from jaxtyping import Float
 from his_gpt_core.model.his_config import EncoderSignature
 from his_gpt_core.model.hub import SHIPPED_WEIGHTS
 from his_gpt_core.model.motion_vqvae import FPS, FRAMES_PER_TOKEN, MotionVqVae
-from his_gpt_core.model.text_encoder import TEXT_ENCODER, TEXT_WIDTH, shared_text_encoder
+from his_gpt_core.model.text_encoder import TEXT_ENCODER, TEXT_WIDTH, name_feature
 from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import UNNAMED, Scene, SceneObject
@@ -81,11 +81,6 @@ class Encoders:
         """The shipped encoders, but with the VQ-VAE that was trained into the same folder of weights, if one was."""
         own = checkpoint.parent / "motion_vqvae"
         return cls(motion=CodebookMotion(own)) if own.is_dir() else cls()
-
-
-@cache
-def name_feature(kind: str) -> Float[np.ndarray, " width"]:
-    return shared_text_encoder().embed([kind])[0]
 
 
 def with_names(

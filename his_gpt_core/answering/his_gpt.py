@@ -12,7 +12,7 @@ from his_gpt_core.answering.his_encoders import Encoders
 from his_gpt_core.answering.his_features import choose_objects, measured_inputs, motion_steps, released_inputs
 from his_gpt_core.formats.his_release import Release, ReleasedItem
 from his_gpt_core.model.his_config import EncoderSignature
-from his_gpt_core.model.his_generation import Prefix, generate, read_prefix
+from his_gpt_core.model.his_generation import Prefix, continuer_of, embed_prefix, embed_prompt
 from his_gpt_core.model.his_gpt import HisGpt
 from his_gpt_core.model.his_inputs import HisInputs
 from his_gpt_core.model.his_prompt import with_facts
@@ -25,9 +25,9 @@ SHIPPED_HIS_GPT = SHIPPED_WEIGHTS / "his_gpt"
 
 
 def _for_answering(checkpoint: Path, backbone: str | None) -> HisGpt:
-    model = HisGpt.from_pretrained(checkpoint, backbone)
-    model.lora.merge()
-    return model.to("cuda" if torch.cuda.is_available() else "cpu")
+    if torch.cuda.is_available():
+        return HisGpt.from_pretrained(checkpoint, backbone).to("cuda")
+    return HisGpt.from_pretrained(checkpoint, backbone, torch.float32)
 
 
 def _same_motion(first: Motion | None, second: Motion | None) -> bool:
@@ -54,6 +54,7 @@ class HisGptBackend:
         self.model = _for_answering(folder, backbone)
         self.encoders = encoders or Encoders.beside(folder)
         self.model.require_encoders(self.encoders.objects.signature, self.encoders.motion.signature)
+        self.continuer = continuer_of(self.model)
         self._seen: _Seen | None = None
         self._lock = threading.Lock()
 
@@ -67,10 +68,11 @@ class HisGptBackend:
         max_tokens: int = 64,
     ) -> Iterator[str]:
         """The answer, piece by piece. Without `facts` it comes from the scene and motion tokens alone."""
-        yield from generate(self.model, self.prefix(scene, motion), with_facts(question, facts), history, max_tokens)
+        prompt = embed_prompt(self.model, self.prefix(scene, motion), with_facts(question, facts), history)
+        yield from self.continuer.text(prompt, max_tokens)
 
     def prefix(self, scene: Scene | None, motion: Motion | None) -> Prefix:
-        """Read the scene and the motion, unless they are those of the last call."""
+        """Encode the scene and the motion, unless they are those of the last call."""
         with self._lock:
             seen = self._seen
             if seen is not None and seen.scene is scene:
@@ -81,7 +83,7 @@ class HisGptBackend:
                 features = dict(zip(scene.by_id, self.encoders.objects.encode(scene), strict=True))
             else:
                 features = {}
-            prefix = read_prefix(self.model, self._inputs(scene or Scene(()), features, motion))
+            prefix = embed_prefix(self.model, self._inputs(scene or Scene(()), features, motion))
             self._seen = _Seen(scene, features, motion, prefix)
             return prefix
 
@@ -106,9 +108,10 @@ class ReleaseBackend:
         self.model, self.release = _for_answering(checkpoint, backbone), release
         self._widths = release.feature_width, release.motion_table.shape[1]
         self.model.require_encoders(*released_signatures(*self._widths))
+        self._continuer = continuer_of(self.model)
 
     def answer(self, item: ReleasedItem, question: str, max_tokens: int = 128) -> str:
         scene = self.release.scene(item.scene_id) if item.scene_id else None
         motion = self.release.motion(item) if item.motion_id else None
-        prefix = read_prefix(self.model, released_inputs(self.model.config, scene, motion, self._widths))
-        return "".join(generate(self.model, prefix, question, max_tokens=max_tokens))
+        prefix = embed_prefix(self.model, released_inputs(self.model.config, scene, motion, self._widths))
+        return "".join(self._continuer.text(embed_prompt(self.model, prefix, question), max_tokens))

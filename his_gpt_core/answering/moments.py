@@ -102,7 +102,7 @@ def situation_meant(asking: Asking) -> Situation:
         time_s = (spans[0].start_s + spans[0].end_s) / 2
     else:
         raise EarlyAnswer(f"I didn't see {asking.voice.him} then")
-    if time_s < situation.track.times[0]:
-        kept = lasting(situation.now_s - situation.track.times[0])
+    if time_s < situation.kept_from_s:
+        kept = lasting(situation.now_s - situation.kept_from_s)
         raise EarlyAnswer(f"I keep {asking.voice.his} exact movements only for the last {kept}")
     return situation.at(time_s)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from his_gpt_core.answering.asking import Asking, EarlyAnswer
 from his_gpt_core.answering.speech import a, counted, listed, the, whereabouts
-from his_gpt_core.model.text_encoder import shared_text_encoder
+from his_gpt_core.model.text_encoder import name_feature
 from his_gpt_core.situation.colour import COLOURS, colour_of
 from his_gpt_core.space.surfaces import gap_between, shape_of
 from his_gpt_core.world.kinds import KIND_OF_NAME, WIDER_WORDS, is_a, kind_of, singulars
@@ -69,10 +69,8 @@ def _alike(scene: Scene, noun: str) -> list[SceneObject]:
         return ending
     if not labels or kind_of(noun) != noun:  # a pool table is not any table
         return []
-    vectors = shared_text_encoder().embed([noun, *labels])
-    likeness = vectors[1:] @ vectors[0]
-    best = labels[int(likeness.argmax())]
-    return [item for item in scene.objects if item.label == best and likeness.max() > _SAME_MEANING]
+    likeness, best = max((float(name_feature(label) @ name_feature(noun)), label) for label in labels)
+    return [item for item in scene.objects if item.label == best and likeness > _SAME_MEANING]
 
 
 def _remembered(asking: Asking, ids: Sequence[int]) -> list[SceneObject]:

@@ -39,7 +39,7 @@ class Understanding:
         config, state = load_weights(folder / "question_parser")
         self._parser = QuestionParser(ParserConfig(**config)).eval()
         self._parser.load_state_dict(self._parser.encoder.state_dict(prefix="encoder.") | state)
-        self._parser.merge_updates()
+        self._parser.finish()
         self._speller = Speller(self._parser.config.spellings, self._parser.tokenizer.get_vocab())
 
     @torch.no_grad()

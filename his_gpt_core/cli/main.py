@@ -14,6 +14,7 @@ COMMANDS = {
     "fetch": "download the models, for a robot that will be offline",
     "annotate": "write captions and questions for a corpus",
     "eval": "grade a benchmark with a language-model judge",
+    "speed": "measure each speed beside its baseline",
     "corpus": "generate rooms, episodes and texts to train on",
     "train": "train a network",
 }

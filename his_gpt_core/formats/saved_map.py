@@ -24,6 +24,7 @@ def encode_scene(scene: Scene) -> bytes:
     header = {
         "format_version": FORMAT_VERSION,
         "revision": int(scene.revision),
+        "next_id": int(scene.next_id),
         "floor_z": float(scene.floor_z),
         "objects": [
             {"id": int(item.id), "label": item.label, "name": item.name, "confidence": float(item.confidence)}
@@ -77,7 +78,7 @@ def decode_scene(data: bytes, source: str = "the saved map") -> Scene:
         if "grid" in header:
             grid = FloorGrid(arrays["grid/cells"], np.array(header["grid"]["origin"]), header["grid"]["cell_m"])
         clutter = Cloud(arrays["clutter/points"], arrays.get("clutter/colours"))
-        return Scene(objects, clutter, header["floor_z"], grid, header["revision"])
+        return Scene(objects, clutter, header["floor_z"], grid, header["revision"], header.get("next_id", 0))
     except HisError as error:
         if error.code != ErrorCode.BAD_CLOUD:
             raise

@@ -43,4 +43,4 @@ class Lora(nn.Module):
         for hook, layer, down, up in zip(self._hooks, self._layers, self.down, self.up, strict=False):
             layer.weight.copy_(layer.weight.float() + SCALE * up @ down)
             hook.remove()
-        self._hooks = []
+        self._hooks, self._layers = [], []

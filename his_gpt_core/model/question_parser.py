@@ -8,7 +8,7 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
-from his_gpt_core.model.text_encoder import TEXT_ENCODER, TextEncoder
+from his_gpt_core.model.text_encoder import TEXT_ENCODER, EightBitEncoder, load_encoder
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,8 @@ class _LowRankUpdate(nn.Module):
 class QuestionParser(nn.Module):
     def __init__(self, config: ParserConfig) -> None:
         super().__init__()
-        pretrained = TextEncoder(config.encoder)
-        self.config, self.tokenizer = config, pretrained.tokenizer
-        self.encoder = pretrained.network.requires_grad_(False)
+        self.config = config
+        self.tokenizer, self.encoder = load_encoder(config.encoder)
         layers = [layer for layer in self.encoder.encoder.modules() if isinstance(layer, nn.Linear)]
         self.updates = nn.ModuleList(_LowRankUpdate(layer, config.rank) for layer in layers)
         width = self.encoder.config.hidden_size
@@ -58,10 +57,12 @@ class QuestionParser(nn.Module):
         self.heads = nn.ModuleDict({slot: nn.Linear(width, len(values)) for slot, values in config.slot_values.items()})
         self.tagger = nn.Linear(width, len(config.tags))
 
-    def merge_updates(self) -> None:
+    def finish(self) -> None:
+        """Fold the updates into the encoder, and run that at 8 bits. It can no longer be trained."""
         for update in self.updates:
             assert isinstance(update, _LowRankUpdate)
             update.merge()
+        self.updates, self.encoder = nn.ModuleList(), EightBitEncoder(self.encoder)
 
     def forward(self, token_ids: Int[Tensor, "batch tokens"], mask: Int[Tensor, "batch tokens"]) -> Parse:
         states = self.encoder(input_ids=token_ids, attention_mask=mask).last_hidden_state

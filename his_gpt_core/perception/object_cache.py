@@ -116,7 +116,8 @@ class ObjectCache:
                 self._apply_names()
                 objects = tuple(track.item for _, track in sorted(self._objects.identities.tracks.items()))
                 revision = 1 if self.scene is None else self.scene.revision + 1
-                self.scene = Scene(objects, self._objects.clutter, self._objects.floor_z, self._grid, revision)
+                next_id = self._objects.identities.next_id
+                self.scene = Scene(objects, self._objects.clutter, self._objects.floor_z, self._grid, revision, next_id)
                 return self.scene
 
     def restore(self, scene: Scene) -> None:
@@ -203,7 +204,7 @@ class ObjectCache:
         fusion.map.voxels.settled[: fusion.map.count] = True
         fusion.map.voxels.strength[: fusion.map.count] = FULL_STRENGTH
         objects.clutter, objects.floor_z = scene.clutter, scene.floor_z
-        objects.identities.next_id = self._objects.identities.next_id
+        objects.identities.next_id = max(self._objects.identities.next_id, scene.next_id)
         for item in scene.objects:
             objects.identities.start(item, fusion.now_s, keep_id=True)
         with self._lock:

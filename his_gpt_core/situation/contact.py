@@ -30,11 +30,7 @@ FLESH = ContactRule(tuple(_FLESH_M.get(name.split("_")[-1], 0.1) for name in JOI
 def joint_distances(scene: Scene, joints: Float[np.ndarray, "time 22 3"]) -> Float[np.ndarray, "time objects 22"]:
     """From each joint to each object's nearest point; infinite past FARTHEST_M, and for hidden joints."""
     distances = np.full((len(joints), len(scene.objects), JOINT_COUNT), np.inf, np.float32)
-    seen = joints[np.isfinite(joints).all(axis=-1)]
-    low, high = seen.min(axis=0, initial=np.inf) - FARTHEST_M, seen.max(axis=0, initial=-np.inf) + FARTHEST_M
-    for column, item in enumerate(scene.objects):
-        if (item.bounds[1] < low).any() or (item.bounds[0] > high).any():
-            continue
+    for column, item in scene.near(joints, FARTHEST_M).items():
         near = ((joints > item.bounds[0] - FARTHEST_M) & (joints < item.bounds[1] + FARTHEST_M)).all(axis=-1)
         if near.any():
             distances[:, column][near] = shape_of(item).surface.query(joints[near], distance_upper_bound=FARTHEST_M)[0]

@@ -30,7 +30,9 @@ def attention(scene: Scene, joints: Float[np.ndarray, "22 3"], forward: Float[np
     ids, ranges = sight_in(scene).cast(eye_of(joints), rays, FARTHEST_M)
     weights = np.exp(-0.5 * (_YAWS / np.radians(14)) ** 2 - 0.5 * ((_PITCHES - pitch) / np.radians(26)) ** 2)
     weights = weights / weights.sum() / (1 + (ranges / 2.5) ** 2)
-    shares = {item.id: float(weights[ids == item.id].sum()) for item in scene.things if not item.is_floor}
+    hit = set(ids.tolist())
+    things = [item for item in scene.things if item.id in hit and not item.is_floor]
+    shares = {item.id: float(weights[ids == item.id].sum()) for item in things}
     return {key: shares[key] for key in sorted(shares, key=lambda key: -shares[key]) if shares[key] > 1e-4}
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import torch
 from jaxtyping import Float
+from numpy.typing import ArrayLike
 
 from his_gpt_core.formats.weights_file import load_weights
 from his_gpt_core.model.goal_scorer import GoalScorer
@@ -16,7 +17,7 @@ from his_gpt_core.model.hub import SHIPPED_WEIGHTS
 from his_gpt_core.situation.relations import Placement
 from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.planner import Reach, Route
-from his_gpt_core.space.surfaces import shape_of
+from his_gpt_core.space.surfaces import Footprints, shape_of
 from his_gpt_core.world.activities import Span
 from his_gpt_core.world.kinds import is_a, kind_of
 from his_gpt_core.world.scene import Scene, SceneObject
@@ -40,13 +41,29 @@ class Goal:
     activity: str
 
 
-@dataclass(frozen=True, eq=False)
 class Forecast:
-    """`path` is where the pelvis is expected at HORIZONS_S from now; `route` leads to the first goal."""
+    """`goals` has the likeliest first. The way there is planned only when it is asked for."""
 
-    goals: tuple[Goal, ...]
-    route: Route | None
-    path: Float[np.ndarray, "horizons 2"]
+    def __init__(self, goals: tuple[Goal, ...], track: Track, is_walking: bool, reach: Callable[[], Reach]) -> None:
+        self.goals, self._track, self._is_walking, self._reach = goals, track, is_walking, reach
+
+    @cached_property
+    def route(self) -> Route | None:
+        """To the first goal."""
+        return self._reach().route(self.goals[0].item) if self.goals else None
+
+    @cached_property
+    def path(self) -> Float[np.ndarray, "horizons 2"]:
+        """Where the pelvis is expected at HORIZONS_S from now."""
+        track, position = self._track, self._track.pelvis[-1, :2]
+        if not self._is_walking:
+            return np.tile(position, (len(HORIZONS_S), 1))
+        # Momentum decides the first moments and fades; the goal counts for as much as it is likely.
+        coasting = position + track.velocity[-1] * 1.5 * (1 - np.exp(-HORIZONS_S / 1.5))[:, None]
+        if self.route is None:
+            return coasting
+        trust = (self.goals[0].probability * (1 - np.exp(-HORIZONS_S)))[:, None]
+        return (1 - trust) * coasting + trust * self.route.at(track.speed[-1] * HORIZONS_S)
 
 
 @cache
@@ -70,50 +87,46 @@ def goal_features(
     recent = track.pelvis[max(len(track.times) - 2 * FPS, track.frame_at(walk.start_s), run_start), :2]
     walked = float(np.linalg.norm(position - recent))
     slowing = float(np.clip(track.speed[-FPS:].max() - speed, 0, 0.6))
-    used = [span.object_id for span in postures if span.object_id in scene.by_id]
+    used = {span.object_id for span in postures}
 
     earlier = track.forward[max(len(track.times) - 6, run_start)]
     turned = float(earlier[0] * track.forward[-1, 1] - earlier[1] * track.forward[-1, 0])
-    outlines = [
-        to_person_frame(tree.data[:: 1 + tree.n // 200], position, heading)
-        for tree in (shape_of(placement.item).footprint for placement in placements)
-    ]
+    items = [placement.item for placement in placements]
+    distance, bearing = (
+        np.array([(each.distance_m, np.radians(each.bearing_deg)) for each in placements]).reshape(-1, 2).T
+    )
+    footprints, outlines = Footprints(items), Footprints(items, 200)
+    local = to_person_frame(outlines.points, position, heading)
     # How far the person would walk on this course before touching each object.
-    courses = [local[(local[:, 0] > 0) & (np.abs(local[:, 1]) < 0.25), 0].min(initial=_FAR_M) for local in outlines]
-
-    rows = []
-    for placement, local, course in zip(placements, outlines, courses, strict=True):
-        item, distance = placement.item, placement.distance_m
-        shape = shape_of(item)
-        miss = np.abs(np.arctan2(local[:, 1], local[:, 0])).min()
-        middle = local.mean(axis=0)
-        features = {
-            "distance": min(distance, _FAR_M) / 3,
-            "log_distance": np.log(distance + 0.3),
-            "heading": middle[0] / max(np.linalg.norm(middle), 0.1),
-            "heading_miss": np.sqrt(miss),
-            "facing": np.cos(np.radians(placement.bearing_deg)),
-            "efficiency": (float(shape.gap_m(recent)) - distance) / (walked + 0.3),
-            "seat": is_a(item.label, "seat") or kind_of(item.label) == "bed",
-            "furniture": item.bounds[0, 2] - scene.floor_z < 0.35,
-            "size": np.log(np.clip(shape.size_m.max(), 0.2, 1.2)),
-            "out_of_reach": item.bounds[0, 2] - scene.floor_z > 1.25,
-            "behind_wall": placement.behind_wall,
-            "just_left": shape.gap_m(origin) < 0.6 and len(postures) > 1,
-            "used_before": item.id in used,
-            "slowing": slowing,
-            "speed": speed,
-            "turning": turned * np.sin(np.radians(placement.bearing_deg)),
-            "course_range": np.log(course + 0.3),
-            "course_beyond": min(course - min(courses), 2.0),
-            "stride_heading": (position - recent)
-            @ (item.centre[:2] - recent)
-            / (walked + 0.1)
-            / (np.linalg.norm(item.centre[:2] - recent) + 0.1),
-            "walked": walked,
-        }
-        rows.append([features[name] for name in FEATURES])
-    return np.array(rows, np.float32).reshape(-1, len(FEATURES))
+    course = outlines.least(np.where((local[:, 0] > 0) & (np.abs(local[:, 1]) < 0.25), local[:, 0], _FAR_M)).clip(
+        max=_FAR_M
+    )
+    middle = outlines.mean(local)
+    bottom = np.array([item.bounds[0, 2] for item in items]) - scene.floor_z
+    towards = np.array([item.centre[:2] for item in items]).reshape(-1, 2) - recent
+    features: dict[str, ArrayLike] = {
+        "distance": distance.clip(max=_FAR_M) / 3,
+        "log_distance": np.log(distance + 0.3),
+        "heading": middle[:, 0] / np.linalg.norm(middle, axis=1).clip(0.1),
+        "heading_miss": np.sqrt(outlines.least(np.abs(np.arctan2(local[:, 1], local[:, 0])))),
+        "facing": np.cos(bearing),
+        "efficiency": (footprints.nearest(recent)[0] - distance) / (walked + 0.3),
+        "seat": [is_a(item.label, "seat") or kind_of(item.label) == "bed" for item in items],
+        "furniture": bottom < 0.35,
+        "size": np.log(np.clip([shape_of(item).size_m.max() for item in items], 0.2, 1.2)),
+        "out_of_reach": bottom > 1.25,
+        "behind_wall": [placement.behind_wall for placement in placements],
+        "just_left": (footprints.nearest(origin)[0] < 0.6) & (len(postures) > 1),
+        "used_before": [item.id in used for item in items],
+        "slowing": slowing,
+        "speed": speed,
+        "turning": turned * np.sin(bearing),
+        "course_range": np.log(course + 0.3),
+        "course_beyond": (course - course.min(initial=_FAR_M)).clip(max=2.0),
+        "stride_heading": towards @ (position - recent) / (walked + 0.1) / (np.linalg.norm(towards, axis=1) + 0.1),
+        "walked": walked,
+    }
+    return np.stack([np.broadcast_to(features[name], len(items)) for name in FEATURES], axis=1).astype(np.float32)
 
 
 def likely_use(item: SceneObject) -> str:
@@ -123,9 +136,8 @@ def likely_use(item: SceneObject) -> str:
 
 
 def forecast(
-    scene: Scene, track: Track, postures: Sequence[Span], placements: Sequence[Placement], reach: Reach
+    scene: Scene, track: Track, postures: Sequence[Span], placements: Sequence[Placement], reach: Callable[[], Reach]
 ) -> Forecast:
-    position = track.pelvis[-1, :2]
     placements = [
         placement
         for placement in placements
@@ -137,12 +149,4 @@ def forecast(
         Goal(placements[index].item, float(odds[index] / odds.sum()), likely_use(placements[index].item))
         for index in np.argsort(-odds)[:_MOST_GOALS]
     )
-    route = reach.route(goals[0].item) if goals else None
-    if postures[-1].activity != "walk":
-        return Forecast(goals, route, np.tile(position, (len(HORIZONS_S), 1)))
-    # Momentum decides the first moments and fades; the goal counts for as much as it is likely.
-    coasting = position + track.velocity[-1] * 1.5 * (1 - np.exp(-HORIZONS_S / 1.5))[:, None]
-    if route is None:
-        return Forecast(goals, route, coasting)
-    trust = (goals[0].probability * (1 - np.exp(-HORIZONS_S)))[:, None]
-    return Forecast(goals, route, (1 - trust) * coasting + trust * route.at(track.speed[-1] * HORIZONS_S))
+    return Forecast(goals, track, postures[-1].activity == "walk", reach)

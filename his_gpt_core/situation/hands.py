@@ -31,6 +31,8 @@ def _during(track: Track, postures: Sequence[Span], names: Sequence[str]) -> Boo
 
 
 def _stretches(flags: Bool[np.ndarray, " time"], shortest_s: float) -> Iterator[slice]:
+    if not flags.any():
+        return
     for (frames,) in find_objects(label(flags | binary_closing(flags, np.ones(4)))[0]):
         if frames.stop - frames.start >= shortest_s * FPS:
             yield frames

@@ -26,7 +26,7 @@ def supports(scene: Scene, track: Track) -> Float[np.ndarray, "time objects"]:
     """How far each object's surface is from where a seat beneath the pelvis would be; infinite if it is no seat."""
     beneath = track.pelvis - np.array([0, 0, 0.12])
     gaps = np.full((len(beneath), len(scene.objects)), np.inf)
-    for column, item in enumerate(scene.objects):
+    for column, item in scene.near(beneath, 0.3).items():
         if item.is_structure or item.is_floor or item.label.endswith(_NOT_SEATS):
             continue
         near = ((beneath > item.bounds[0] - 0.3) & (beneath < item.bounds[1] + 0.3)).all(axis=1)
@@ -123,7 +123,8 @@ def _support(scene: Scene, seat_gaps: Float[np.ndarray, "time objects"], pelvis:
     if not np.isfinite(seat_gaps).any():
         return NO_OBJECT
     # A cushion on a sofa is as near as the sofa, which is what people would name.
-    small = np.array([np.ptp(item.bounds, axis=0).max() < 0.6 for item in scene.objects])
-    return scene.objects[
-        int((seat_gaps.clip(max=0.6).mean(axis=0) + 0.08 * small * np.isfinite(seat_gaps).any(axis=0)).argmin())
-    ].id
+    near = np.isfinite(seat_gaps).any(axis=0)
+    small = [
+        is_near and np.ptp(item.bounds, axis=0).max() < 0.6 for item, is_near in zip(scene.objects, near, strict=True)
+    ]
+    return scene.objects[int((seat_gaps.clip(max=0.6).mean(axis=0) + 0.08 * np.array(small)).argmin())].id

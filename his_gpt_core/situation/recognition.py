@@ -44,6 +44,8 @@ _LONGEST_PAUSE_S = 2.0
 
 def runs(flags: np.ndarray) -> list[tuple[int, int]]:
     """The first index of each run of true values, and the one after its last."""
+    if not flags.any():
+        return []
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
@@ -59,9 +61,9 @@ def nearest_objects(
     # Three empty slots, which any object within range displaces.
     numbers, gaps = [NO_KIND] * NEAREST, [np.full(len(some), NEAR_M)] * NEAREST
     places = [np.zeros((len(some), PLACE_WIDTH))] * NEAREST
-    for item in scene.things if scene is not None else ():
+    for item in scene.near(probes, NEAR_M).values() if scene is not None else ():
         near = np.linalg.norm(probes - probes.clip(*item.bounds), axis=-1).min(axis=1) < NEAR_M
-        if item.is_floor or not near.any():
+        if item.is_structure or item.is_floor or not near.any():
             continue
         distances, nearest = shape_of(item).surface.query(probes[near], eps=0.2)
         offsets = to_person_frame(item.points[nearest[:, 0]] - probes[near, 0], np.zeros(2), forward[near])

@@ -4,12 +4,13 @@ An object's bearing is that of its footprint, with nearer parts counting for mor
 someone's left is on their left, wherever its middle is. Ahead, left, right and behind are 90 degrees each.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from his_gpt_core.space.surfaces import shape_of, sight_in
+from his_gpt_core.space.surfaces import Footprints, shape_of, sight_in
 from his_gpt_core.world.activities import RELATIONS
 from his_gpt_core.world.scene import Scene, SceneObject
 from his_gpt_core.world.skeleton import Joint, facing, to_person_frame
@@ -18,6 +19,7 @@ AT_M = 0.3
 BESIDE_M = 0.7
 BETWEEN_M = 1.0
 RELATED_M = 3.0
+_OUTLINE_POINTS = 400
 SIDE_BEARINGS = {"front": 0.0, "left": 90.0, "behind": 180.0, "right": -90.0}
 
 
@@ -38,24 +40,30 @@ class Placement:
         return min(SIDE_BEARINGS, key=self.off_deg)
 
 
+def _pulls(offsets: Float[np.ndarray, "*points 2"]) -> Float[np.ndarray, "*points 2"]:
+    squares = (offsets[..., :1] ** 2 + offsets[..., 1:] ** 2).clip(0.05**2)
+    return offsets / (squares * np.sqrt(squares))
+
+
 def _distances_and_bearings(
     item: SceneObject, places: Float[np.ndarray, "time _"], forward: Float[np.ndarray, "time 2"]
 ) -> tuple[Float[np.ndarray, " time"], Float[np.ndarray, " time"]]:
     shape = shape_of(item)
-    outline = shape.footprint.data[:: 1 + shape.footprint.n // 400]
-    local = to_person_frame(outline, places[:, None], forward[:, None])
-    ranges = np.linalg.norm(local, axis=-1, keepdims=True).clip(0.05)
-    ahead, left = (local / ranges**3).sum(axis=1).T
+    outline = shape.footprint.data[:: 1 + shape.footprint.n // _OUTLINE_POINTS]
+    ahead, left = _pulls(to_person_frame(outline, places[:, None], forward[:, None])).sum(axis=1).T
     return shape.gap_m(places), np.degrees(np.arctan2(left, ahead))
 
 
-def place(scene: Scene, item: SceneObject, position: np.ndarray, forward: np.ndarray) -> Placement:
-    distance, bearing = _distances_and_bearings(item, position[None], forward[None])
-    sight = sight_in(scene)
-    hidden = not item.is_structure and all(
-        sight.wall_between(position, target, 0.15) for target in (item.centre, shape_of(item).nearest_xy(position))
+def place(scene: Scene, items: Sequence[SceneObject], position: np.ndarray, forward: np.ndarray) -> list[Placement]:
+    distances, edges = Footprints(items).nearest(position)
+    outlines, sight = Footprints(items, _OUTLINE_POINTS), sight_in(scene)
+    ahead, left = outlines.mean(_pulls(to_person_frame(outlines.points, position, forward))).T
+    hidden = np.array([not item.is_structure for item in items], bool)
+    for targets in (edges, np.array([item.centre for item in items]).reshape(-1, 3)):
+        hidden[hidden] = sight.walls_between(position, targets[hidden], 0.15)
+    return list(
+        map(Placement, items, distances.tolist(), np.degrees(np.arctan2(left, ahead)).tolist(), hidden.tolist())
     )
-    return Placement(item, float(distance[0]), float(bearing[0]), hidden)
 
 
 def relations(scene: Scene, joints: Float[np.ndarray, "time 22 3"]) -> Int[np.ndarray, "time objects"]:

@@ -25,6 +25,7 @@ from his_gpt_core.world.skeleton import Joint
 
 Recogniser = Callable[[Scene, Motion], Sequence[Span]]
 _CONTACT_FRAMES = 5
+_LEAD_IN_S = 5.0  # how much motion before a moment it takes to read that moment
 
 
 def shipped_spans(scene: Scene, motion: Motion) -> Sequence[Span]:
@@ -34,7 +35,8 @@ def shipped_spans(scene: Scene, motion: Motion) -> Sequence[Span]:
 class Situation:
     """Everything is as of the motion's last frame.
 
-    Postures are measured; `recogniser` adds what the hands are doing. `earlier` is the timeline of the time before.
+    Postures are measured; `recogniser` adds what the hands are doing. `earlier` is the timeline so far, which is taken
+    as it is, so that a long motion costs no more than a short one.
     """
 
     def __init__(
@@ -42,10 +44,17 @@ class Situation:
     ) -> None:
         self.scene, self.motion = scene, motion
         self._recogniser, self._earlier = recogniser, earlier
+        self._known_until_s = max((span.end_s for span in earlier), default=-np.inf)
+        self._recent = motion.between(min(self._known_until_s, motion.end_s) - _LEAD_IN_S) if earlier else motion
+
+    @property
+    def kept_from_s(self) -> float:
+        """The first moment that `at` can go back to."""
+        return self.motion.start_s if self._earlier else float(self.track.times[0])
 
     def at(self, time_s: float) -> Situation:
         """The same person at an earlier moment of the motion."""
-        past = Situation(self.scene, self.motion.between(None, max(time_s, self.track.times[0])), None)
+        past = Situation(self.scene, self.motion.between(None, max(time_s, self.kept_from_s)), None)
         past.timeline = [
             replace(span, end_s=min(span.end_s, past.now_s)) for span in self.timeline if span.start_s <= past.now_s
         ]
@@ -54,7 +63,7 @@ class Situation:
 
     @cached_property
     def track(self) -> Track:
-        return steady(self.motion)
+        return steady(self._recent)
 
     @property
     def now_s(self) -> float:
@@ -90,9 +99,10 @@ class Situation:
     @cached_property
     def timeline(self) -> list[Span]:
         """Postures, and the activities that overlap them, by their start."""
-        recognised = self._recogniser(self.scene, self.motion) if self._recogniser else []
+        recognised = self._recogniser(self.scene, self._recent) if self._recogniser else []
         earlier = [span for span in self._earlier if span.activity not in POSTURES]
-        actions = continued(earlier, attach_objects(self.scene, self.track, self.postures, recognised))
+        measured = attach_objects(self.scene, self.track, self.postures, recognised)
+        actions = continued(earlier, [span for span in measured if span.end_s > self._known_until_s])
         return sorted([*self.postures, *actions], key=lambda span: span.start_s)
 
     @cached_property
@@ -119,12 +129,14 @@ class Situation:
         }
 
     def placement(self, item: SceneObject) -> Placement:
-        return place(self.scene, item, self.position, self.forward)
+        return place(self.scene, [item], self.position, self.forward)[0]
 
     @cached_property
     def placements(self) -> list[Placement]:
         """Every object but floors and walls, the nearest first."""
-        found = [self.placement(item) for item in self.scene.things if not item.is_floor]
+        found = place(
+            self.scene, [item for item in self.scene.things if not item.is_floor], self.position, self.forward
+        )
         return sorted(found, key=lambda placement: placement.distance_m)
 
     @cached_property
@@ -136,7 +148,8 @@ class Situation:
     def attention(self) -> dict[int, float]:
         shares = focus.attention(self.scene, self.joints, self.forward)
         # Rays can slip through a thinly scanned wall.
-        seen = [key for key in shares if not self.placement(self.scene.by_id[key]).behind_wall]
+        placements = place(self.scene, [self.scene.by_id[key] for key in shares], self.position, self.forward)
+        seen = [each.item.id for each in placements if not each.behind_wall]
         return {key: shares[key] for key in seen if key != self.posture.object_id}
 
     @property
@@ -152,4 +165,4 @@ class Situation:
 
     @cached_property
     def forecast(self) -> Forecast:
-        return forecast(self.scene, self.track, self.postures, self.placements, self.reach)
+        return forecast(self.scene, self.track, self.postures, self.placements, lambda: self.reach)

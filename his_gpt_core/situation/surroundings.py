@@ -22,7 +22,8 @@ def _unremarkable_m(situation: Situation, item: SceneObject) -> float:
 
 
 def _around(situation: Situation) -> list[Placement]:
-    return [each for each in situation.placements if not each.behind_wall and each.item is not situation.support]
+    support = situation.support
+    return [each for each in situation.placements if not each.behind_wall and each.item is not support]
 
 
 def nearby(situation: Situation) -> list[Placement]:
@@ -43,9 +44,11 @@ def toward(situation: Situation, side: str) -> list[Placement]:
         return nearby(situation)
     scores = {}
     for each in _around(situation):
+        if each.off_deg(side) >= 75:
+            continue
         local = to_person_frame(shape_of(each.item).footprint.data, situation.position, situation.forward)
         off_deg = np.abs((np.degrees(np.arctan2(local[:, 1], local[:, 0])) - SIDE_BEARINGS[side] + 180) % 360 - 180)
-        if off_deg.min() < 45 and each.off_deg(side) < 75:
+        if off_deg.min() < 45:
             nearest = ((np.linalg.norm(local, axis=1) + 0.3) * (1 + (off_deg / 40) ** 2)).min()
             scores[each] = nearest * (1 + (each.off_deg(side) / 70) ** 2) + _unremarkable_m(situation, each.item)
     return sorted(scores, key=scores.__getitem__)

@@ -44,12 +44,14 @@ def attach_objects(scene: Scene, track: Track, postures: Sequence[Span], recogni
             span = replace(span, object_id=_object_at_hands(scene, track, span, seat_ids))
         if _borne_out(scene, track, span):
             kept.append(span)
-    for wave in measure_waves(scene.objects, track, postures):
+    at_hand = list(scene.near(track.joints[:, WRISTS], _HAND_RANGE_M).values())
+    for wave in measure_waves(at_hand, track, postures):
         if all(span.activity in ("wipe", "reach") for span in kept if overlap_s(span, wave)):
             kept = [*(span for span in kept if not overlap_s(span, wave)), wave]
     # People also put a hand out to steady themselves, as they sit down or get up.
     around_seats = [replace(seat, start_s=seat.start_s - 1, end_s=seat.end_s + 1) for seat in seats]
-    kept += _apart_from(kept + around_seats, measure_reaches(scene.things, track, postures))
+    things = [item for item in at_hand if not item.is_structure]
+    kept += _apart_from(kept + around_seats, measure_reaches(things, track, postures))
     kept += _apart_from(kept, measure_hand_to_mouth(track, postures))
     return sorted((_reach_or_wipe(track, span) for span in kept), key=lambda span: span.start_s)
 
@@ -87,9 +89,9 @@ def _object_at_hands(scene: Scene, track: Track, span: Span, seat_ids: set[int])
     tips = leading + 0.1 * np.pad(track.forward[frames], ((0, 0), (0, 1)))
     tips = tips[np.isfinite(tips).all(axis=1)]
     best, best_gap = NO_OBJECT, _HAND_RANGE_M
-    for item in scene.things:
+    for item in scene.near(tips, _HAND_RANGE_M).values():
         near = (tips > item.bounds[0] - _HAND_RANGE_M) & (tips < item.bounds[1] + _HAND_RANGE_M)
-        if item.id not in seat_ids and not item.is_floor and near.all(axis=1).any():
+        if item.id not in seat_ids and not (item.is_structure or item.is_floor) and near.all(axis=1).any():
             gap = float(np.quantile(shape_of(item).surface.query(tips)[0], 0.3))
             if gap < best_gap:
                 best, best_gap = item.id, gap

@@ -69,7 +69,7 @@ class _Walkways:
         neighbours = node[reached[..., 0], reached[..., 1]]
         linked = neighbours >= 0
         costs = CELL_M * np.linalg.norm(moves, axis=1) * (toll[:, None] + toll[neighbours]) / 2
-        self.edges = (costs[linked], neighbours[linked], np.r_[0, linked.sum(axis=1).cumsum()])
+        self.edges = (costs[linked], neighbours[linked], np.r_[0, linked.sum(axis=1).cumsum()].astype(np.int32))
 
 
 class Reach:
@@ -81,7 +81,11 @@ class Reach:
         costs, neighbours, rows = ways.edges
         source = len(ways.places)
         graph = sparse.csr_matrix(
-            (np.r_[costs, exit_costs], np.r_[neighbours, exits], np.r_[rows, rows[-1] + len(exits)]),
+            (
+                np.concatenate([costs, exit_costs]),
+                np.concatenate([neighbours, exits], dtype=np.int32),
+                np.concatenate([rows, rows[-1:] + len(exits)]),
+            ),
             shape=(source + 1, source + 1),
         )
         self.costs, self._previous = dijkstra(graph, indices=source, return_predecessors=True)
@@ -90,7 +94,7 @@ class Reach:
         """Straight first steps onto open floor: someone on a sofa starts inside an obstacle."""
         ways, floor = self._ways, self._ways.floor
         offsets = ways.places - self.start
-        gaps = np.linalg.norm(offsets, axis=1)
+        gaps = np.sqrt(np.einsum("pd,pd->p", offsets, offsets))
         exits = np.flatnonzero(gaps < min(FARTHEST_EXIT_M, gaps.min(initial=np.inf) + 0.5))
         offsets, gaps = offsets[exits], gaps[exits]
         shares = np.linspace(0, 1, 40)
@@ -112,7 +116,8 @@ class Reach:
         places = self._ways.places
         bounds = goal.bounds[:, :2] if isinstance(goal, SceneObject) else np.array([goal[:2], goal[:2]])
         farthest = FARTHEST_ARRIVAL_M + stand_off_m
-        near = ((places > bounds[0] - farthest) & (places < bounds[1] + farthest)).all(axis=1)
+        (x, y), low, high = places.T, bounds[0] - farthest, bounds[1] + farthest
+        near = (x > low[0]) & (x < high[0]) & (y > low[1]) & (y < high[1])
         nodes = np.flatnonzero(near & np.isfinite(self.costs[:-1]))
         nodes = nodes[:: 1 + len(nodes) // 3000]
         targets = (
@@ -142,14 +147,19 @@ class Reach:
         """Cut corners wherever the short cut has as much room as the stretch that it replaces."""
         floor, ways = self._ways.floor, self._ways
         room = floor.sample(ways.room_m, path).clip(max=ways.radius_m + COMFORT_M)
+
+        def least_room(first: int, ends: np.ndarray, shares: np.ndarray) -> np.ndarray:
+            return floor.sample(ways.room_m, path[first] + shares * (path[ends] - path[first])[:, None]).min(axis=1)
+
         corners = [0]
         while (first := corners[-1]) < len(path) - 1:
             ends = np.arange(first + 1, len(path))
             shares = np.linspace(0, 1, 2 * len(ends) + 2)[:, None]
-            lines = path[first] + shares * (path[ends] - path[first])[:, None]
             needed = np.maximum(np.minimum.accumulate(room[first:])[1:] - CELL_M / 2, ways.radius_m)
-            clear = floor.sample(ways.room_m, lines).min(axis=1) >= needed
-            corners.append(int(ends[clear][-1]) if clear.any() else first + 1)
+            # A rough look rules most short cuts out, and of the rest only the longest clear one matters.
+            likely = np.flatnonzero(least_room(first, ends, shares[:: 1 + len(shares) // 40]) >= needed)[::-1]
+            clear = (int(ends[at]) for at in likely if least_room(first, ends[[at]], shares)[0] >= needed[at])
+            corners.append(next(clear, first + 1))
         return path[corners]
 
 
@@ -174,9 +184,10 @@ class Planner:
         """`forward` is where the walker faces, and `people` are places to keep a polite distance from."""
         if people:
             return Reach(self._scene, _Walkways(self.floor, radius_m, people, personal_space_m), start, forward)
-        if radius_m not in self._ways:
-            self._ways[radius_m] = _Walkways(self.floor, radius_m)
-        return Reach(self._scene, self._ways[radius_m], start, forward)
+        return Reach(self._scene, self.walkways(radius_m), start, forward)
+
+    def walkways(self, radius_m: float) -> _Walkways:
+        return self._ways.get(radius_m) or self._ways.setdefault(radius_m, _Walkways(self.floor, radius_m))
 
     def route(
         self, start: np.ndarray, goal: SceneObject | np.ndarray, radius_m: float = PERSON_RADIUS_M

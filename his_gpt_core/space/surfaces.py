@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from scipy.spatial import KDTree
 
 from his_gpt_core.world.scene import NO_OBJECT, WALL_LABELS, Scene, SceneObject
 
 SIGHT_VOXEL_M = 0.08
+_WALL_CELL_M, _WALL_CELLS = 0.05, 1024
 NOTHING = -2  # a ray's result where it hits no point at all; clutter is NO_OBJECT
 
 
@@ -55,6 +57,34 @@ class Shape:
         return self.footprint.query(places[..., :2])[0]
 
 
+class Footprints:
+    """Several objects' footprints in one array, to be measured all at once. Each has at most `most` points."""
+
+    def __init__(self, items: Sequence[SceneObject], most: int = 2**62) -> None:
+        parts = [tree.data[:: 1 + tree.n // most] for tree in (shape_of(item).footprint for item in items)]
+        self.points = np.concatenate([np.empty((0, 2)), *parts])
+        self.counts = np.array([len(part) for part in parts], int)
+        self._starts = self.counts.cumsum() - self.counts
+
+    def least(self, values: Float[np.ndarray, " points"]) -> Float[np.ndarray, " objects"]:
+        return np.minimum.reduceat(values, self._starts)
+
+    def mean(self, values: Float[np.ndarray, "points dims"]) -> Float[np.ndarray, "objects dims"]:
+        return np.add.reduceat(values, self._starts) / self.counts[:, None]
+
+    def nearest(self, place: np.ndarray) -> tuple[Float[np.ndarray, " objects"], Float[np.ndarray, "objects 2"]]:
+        """How far each object's nearest edge is, and where."""
+        squares = (self.points[:, 0] - place[0]) ** 2 + (self.points[:, 1] - place[1]) ** 2
+        least = self.least(squares)
+        found = np.flatnonzero(squares == least.repeat(self.counts))
+        return np.sqrt(least), self.points[found[np.searchsorted(found, self._starts)]]
+
+
+def _wall_cells(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The grid wraps around, so it has one size for every scene."""
+    return tuple(np.floor(axis / _WALL_CELL_M).astype(np.int64) & (_WALL_CELLS - 1) for axis in (x, y))
+
+
 class Sight:
     """What stands between two places."""
 
@@ -70,6 +100,9 @@ class Sight:
         self._ids = cloud.instances[order][first]
         tall_clutter = (cloud.instances == NO_OBJECT) & (heights > 1.2) & (heights < 1.7)
         self._walls = KDTree(thinned(cloud.points[wall & (heights > 0.15) & (heights < 1.3) | tall_clutter, :2], 0.015))
+        self._near_wall = np.zeros((_WALL_CELLS, _WALL_CELLS), bool)  # spares most searches of the tree
+        for shift in _WALL_CELL_M * (np.argwhere(np.ones((3, 3))) - 1):
+            self._near_wall[_wall_cells(*(self._walls.data + shift).T)] = True
 
     def along(self, places: Float[np.ndarray, "*places 3"]) -> Int[np.ndarray, "*places"]:
         """The id of the object at each place, NO_OBJECT for clutter, or NOTHING."""
@@ -88,18 +121,31 @@ class Sight:
     ) -> tuple[Int[np.ndarray, " rays"], Float[np.ndarray, " rays"]]:
         """What each unit ray hits first, and how far off."""
         ranges = np.arange(near_m, max(far_m, near_m) + SIGHT_VOXEL_M, SIGHT_VOXEL_M / 2)
-        hits = self.along(origin + ranges[:, None] * directions[:, None, :])
-        first = (hits != NOTHING).argmax(axis=1)
-        ids = hits[np.arange(len(directions)), first]
-        return ids, np.where(ids == NOTHING, np.inf, ranges[first])
+        ids, hit_m = np.full(len(directions), NOTHING), np.full(len(directions), np.inf)
+        for stretch in np.array_split(ranges, 1 + len(ranges) // 32):
+            rays = np.flatnonzero(ids == NOTHING)
+            hits = self.along(origin + stretch[:, None] * directions[rays, None, :])
+            first = (hits != NOTHING).argmax(axis=1)
+            ids[rays], hit_m[rays] = hits[np.arange(len(rays)), first], stretch[first]
+        return ids, np.where(ids == NOTHING, np.inf, hit_m)
 
-    def wall_between(self, start: Float[np.ndarray, " _"], end: Float[np.ndarray, " _"], spare_m: float = 0.09) -> bool:
+    def walls_between(
+        self, start: Float[np.ndarray, " _"], ends: Float[np.ndarray, "lines _"], spare_m: float = 0.09
+    ) -> Bool[np.ndarray, " lines"]:
         """The last `spare_m` is not checked, since many things hang on a wall."""
-        line = end[:2] - start[:2]
-        length = float(np.linalg.norm(line))
-        steps = np.arange(0, length - spare_m, 0.02)[:, None] / max(length, 1e-6)
-        gaps = self._walls.query(start[:2] + steps * line, distance_upper_bound=0.05)[0]
-        return bool((gaps < 0.035).any())
+        lines = ends[:, :2] - start[:2]
+        lengths = np.linalg.norm(lines, axis=1)
+        directions, blocked = lines.T / lengths.clip(1e-6), np.zeros(len(ends), bool)
+        for from_m in np.arange(0, lengths.max(initial=0) - spare_m, 2.0):  # most long lines are blocked early
+            steps, rows = from_m + np.arange(100) * 0.02, np.flatnonzero(~blocked & (lengths - spare_m > from_m))
+            x, y = start[:2, None, None] + directions[:, rows, None] * steps
+            near = self._near_wall[_wall_cells(x, y)] & (steps < lengths[rows, None] - spare_m)
+            gaps = self._walls.query(np.column_stack([x[near], y[near]]), distance_upper_bound=0.035)[0]
+            blocked[rows[np.nonzero(near)[0][np.isfinite(gaps)]]] = True
+        return blocked
+
+    def wall_between(self, start: Float[np.ndarray, " _"], end: Float[np.ndarray, " _"]) -> bool:
+        return bool(self.walls_between(start, end[None])[0])
 
 
 _shapes: WeakKeyDictionary[SceneObject, Shape] = WeakKeyDictionary()

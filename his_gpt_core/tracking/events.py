@@ -12,7 +12,6 @@ from his_gpt_core.tracking.person import Person
 from his_gpt_core.world.answer import Event, FloorPose, PersonState
 from his_gpt_core.world.scene import NO_OBJECT, Scene
 
-_GLANCE_S = 5.0
 _CONFIRMED_S = 0.7  # how long a posture or an activity lasts before it is an event
 
 
@@ -72,9 +71,9 @@ class Watcher:
         for person in sorted(people, key=lambda person: person.id):
             reported = self._reported.get(person)
             if reported is None or reported.state.last_seen_s < person.last_seen_s:
-                person.keep_log(scene)
-                situation = person.glance(scene, _GLANCE_S)
+                situation = person.situation(scene)
                 state = _state(person.id, situation)
+                person.keep(situation)
                 reported = self._reported.setdefault(person, _Reported(state))
                 if not reported.present:
                     events.append(Event("appeared", person.id, state.last_seen_s, "appeared"))

@@ -70,6 +70,6 @@ class MotionWindow:
         moved = self.motion().transformed(T_new_old)
         self._frames = deque(zip(moved.times.tolist(), moved.joints, strict=True))
 
-    def motion(self, since_s: float = -np.inf) -> Motion:
-        times, joints = zip(*(frame for frame in self._frames if frame[0] >= min(since_s, self.end_s)), strict=True)
+    def motion(self) -> Motion:
+        times, joints = zip(*self._frames, strict=True)
         return Motion(np.array(joints), np.array(times))

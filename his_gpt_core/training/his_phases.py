@@ -12,12 +12,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from his_gpt_core.answering.his_encoders import name_feature
 from his_gpt_core.model.cue_words import POINTERS, CueLabels
 from his_gpt_core.model.his_gpt import HisGpt, Tokens
 from his_gpt_core.model.his_inputs import IGNORED, HisInputs
 from his_gpt_core.model.his_prompt import choose_template, with_facts
 from his_gpt_core.model.packing import Pack, pack
+from his_gpt_core.model.text_encoder import name_feature
 from his_gpt_core.training.his_lessons import InteractionLabels, Lesson, Lessons
 from his_gpt_core.training.his_options import AintWeights, LanguageOptions
 from his_gpt_core.training.language_loss import language_loss

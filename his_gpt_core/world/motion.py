@@ -64,16 +64,18 @@ class Motion:
         steps = int((self.end_s - self.start_s) * fps + 1e-6)
         known, wanted = self.times - self.end_s, np.arange(-steps, 1) / fps
         joints = np.full((len(wanted), JOINT_COUNT, 3), np.nan)
+        alike: dict[bytes, list[int]] = {}  # joints that are seen in the same frames, as usually all are
         for joint, seen in enumerate(np.isfinite(self.joints).all(axis=2).T):
-            if not seen.any():
-                continue
-            times, track = known[seen], self.joints[seen, joint]
+            if seen.any():
+                alike.setdefault(seen.tobytes(), []).append(joint)
+        for frames, members in alike.items():
+            seen, group = np.frombuffer(frames, bool), np.array(members)
+            times, tracks = known[seen], self.joints[np.ix_(seen, group)].astype(float)
             after = np.searchsorted(times, wanted - 1e-6).clip(max=len(times) - 1)
             before = (np.searchsorted(times, wanted + 1e-6) - 1).clip(min=0)
-            reach = np.abs(times[after] - wanted) + np.abs(wanted - times[before])
-            bridged = reach <= LONGEST_BRIDGED_GAP_S
-            for axis in range(3):
-                joints[bridged, joint, axis] = np.interp(wanted[bridged], times, track[:, axis])
+            bridged = np.abs(times[after] - wanted) + np.abs(wanted - times[before]) <= LONGEST_BRIDGED_GAP_S
+            shares = ((wanted - times[before]) / (times[after] - times[before]).clip(1e-6)).clip(0, 1)[:, None, None]
+            joints[np.ix_(bridged, group)] = (tracks[before] + shares * (tracks[after] - tracks[before]))[bridged]
         return Motion(joints, wanted + self.end_s)
 
     def transformed(self, T_new_old: Float[np.ndarray, "4 4"]) -> Motion:

@@ -53,7 +53,8 @@ class Scene:
     """One revision of a room; it never changes once made.
 
     `clutter` holds the points of no object: they block routes too. `grid` is what a live map knows about free
-    space beyond these points; without it, free space is where floor was seen.
+    space beyond these points; without it, free space is where floor was seen. A live map gives
+    no new object an id below `next_id`, since those were of objects that have gone.
     """
 
     objects: tuple[SceneObject, ...]
@@ -61,6 +62,7 @@ class Scene:
     floor_z: float = 0.0
     grid: FloorGrid | None = None
     revision: int = 0
+    next_id: int = 0
 
     @classmethod
     def from_labelled(cls, cloud: Cloud, floor_z: float | None = None) -> Scene:
@@ -91,6 +93,17 @@ class Scene:
     def things(self) -> tuple[SceneObject, ...]:
         """The objects that are not floor, wall or ceiling."""
         return tuple(item for item in self.objects if not item.is_structure)
+
+    @cached_property
+    def _bounds(self) -> Float[np.ndarray, "objects 2 3"]:
+        return np.array([item.bounds for item in self.objects]).reshape(-1, 2, 3)
+
+    def near(self, points: Float[np.ndarray, "*points 3"], reach_m: float) -> dict[int, SceneObject]:
+        """By their index, the objects that may be within reach of some point: a quick and generous first choice."""
+        points = points.reshape(-1, 3)
+        low, high = np.fmin.reduce(points, initial=np.inf), np.fmax.reduce(points, initial=-np.inf)
+        overlap = (self._bounds[:, 0] <= high + reach_m) & (self._bounds[:, 1] >= low - reach_m)
+        return {index: self.objects[index] for index in np.flatnonzero(overlap.all(axis=1)).tolist()}
 
     def to_cloud(self) -> Cloud:
         parts: list[SceneObject | Cloud] = [*self.objects, self.clutter]

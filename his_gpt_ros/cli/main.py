@@ -12,6 +12,7 @@ COMMANDS = {
     "view": "show the running nodes in a browser",
     "doctor": "say why nothing appears",
     "soak": "run the nodes under load, and check that they hold up",
+    "speed": "measure how fast the nodes answer, idle and under load",
 }
 
 

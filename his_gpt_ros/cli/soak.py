@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-import psutil
 import tyro
 
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -48,32 +47,19 @@ def main(arguments: Sequence[str]) -> int:
 
     from his_gpt_ros.checkup import Checkup
     from his_gpt_ros.client import HisClient
-    from his_gpt_ros.diagnostics import OK
-    from his_gpt_ros.load import OPEN_QUESTION, Load
+    from his_gpt_ros.load import Load
 
     with tempfile.TemporaryDirectory() as folder, NodeProcesses() as nodes, HisClient() as client:
         nodes.start("scene_node", map_file=f"{folder}/soak.hismap")
         nodes.start("agent_node", mode=options.mode)
-        checkup, load = Checkup(client.node), Load(client, options.views)
-
-        def is_ok(name: str) -> bool:
-            return getattr(checkup.status(name), "level", None) == OK
-
-        processes = [psutil.Process(process.pid) for process in nodes.running.values()]
-        samples = []
-        try:
-            nodes.wait_until(lambda: load.is_heard() and is_ok("his_agent: models"), "the models to load", 900)
-            load.start_sensors()
-            nodes.wait_until(lambda: is_ok("his_agent: scene"), "the first map", 180)
-            client.ask(OPEN_QUESTION)
-            load.start_asking()
-            start_s, start_cpu_s = time.monotonic(), [sum(process.cpu_times()[:2]) for process in processes]
+        checkup, samples = Checkup(client.node), []
+        with Load(client, options.views) as load:
+            load.start_on(nodes, checkup)
+            start_s, start_cpu_s = time.monotonic(), nodes.cpu_s()
             for second in track(range(1, int(np.ceil(options.minutes * 60)) + 1), "Soaking"):
                 nodes.wait_until(_at(start_s + second), "the next second", 60)
-                samples.append([process.memory_info().rss / 2**20 for process in processes])
-            cores = (np.array([sum(process.cpu_times()[:2]) for process in processes]) - start_cpu_s) / len(samples)
-        finally:
-            load.stop()
+                samples.append(nodes.resident_mb())
+            cores = np.subtract(nodes.cpu_s(), start_cpu_s) / len(samples)
         deadline_s = time.monotonic() + 15
         while _poses_used(checkup) < load.valid_poses and time.monotonic() < deadline_s:
             time.sleep(0.2)

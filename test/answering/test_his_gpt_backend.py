@@ -6,10 +6,11 @@ import torch
 from his_fixtures import REFRIGERATOR, SOFA, TOY_ENCODERS, Heights, room, tiny_llama, tiny_model, walk
 from scipy.spatial.transform import Rotation
 
-from his_gpt_core.answering.his_encoders import name_feature, with_names
+from his_gpt_core.answering.his_encoders import with_names
 from his_gpt_core.answering.his_features import choose_objects, measured_inputs, motion_steps
 from his_gpt_core.answering.his_gpt import HisGptBackend
 from his_gpt_core.model.his_config import HisGptConfig
+from his_gpt_core.model.text_encoder import name_feature
 from his_gpt_core.situation.track import steady
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.motion import Motion

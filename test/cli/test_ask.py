@@ -73,6 +73,21 @@ def test_a_faulty_question_file_names_the_cause(folder, capsys, text, cause):
     assert cause in capsys.readouterr().err
 
 
+def test_help_and_facts_load_no_language_model(folder):
+    files = ["--scene", str(folder / "scene.ply"), "--motion", str(folder / "motion.npz")]
+    program = f"""
+import sys
+from his_gpt_core.cli.main import main
+main(["--help"])
+assert "torch" not in sys.modules
+assert not main(["ask", *{files!r}, "--mode", "facts", "Why is the sky blue?"])
+assert not [name for name in sys.modules if "modeling_llama" in name or name.endswith("model.his_gpt")]
+print("none was loaded")
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "none was loaded" in result.stdout, result.stderr
+
+
 def test_the_real_benchmark(shared, tmp_path):
     bench, out = shared / "bench", tmp_path / "answers.jsonl"
     assert main(["answer", str(bench / "questions.jsonl"), "--out", str(out), "--mode", "facts"]) == 0

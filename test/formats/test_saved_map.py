@@ -15,7 +15,7 @@ from his_gpt_core.world.scene import Scene, SceneObject
 POINTS = np.arange(12.0).reshape(4, 3)
 CHAIR = SceneObject(9, "chair", POINTS, POINTS.astype(np.uint8), 0.75, "Grandma's", np.ones(384, np.float32))
 GRID = FloorGrid(np.array([[0, 100, -1]], np.int8), np.array([1.5, -2]), 0.05)
-SCENE = Scene((SceneObject(0, "floor", POINTS[:1]), CHAIR), Cloud(POINTS[2:]), -0.3, GRID, 12)
+SCENE = Scene((SceneObject(0, "floor", POINTS[:1]), CHAIR), Cloud(POINTS[2:]), -0.3, GRID, 12, next_id=40)
 
 
 def version_one(version=1, points=POINTS):
@@ -43,6 +43,7 @@ def test_everything_comes_back():
     for field in ("points", "colours", "embedding"):
         np.testing.assert_array_equal(getattr(chair, field), getattr(CHAIR, field))
     assert scene.by_id[0].colours is None
+    assert scene.next_id == 40
     np.testing.assert_array_equal(scene.clutter.points, POINTS[2:])
     assert (scene.grid.cells.tolist(), scene.grid.origin.tolist(), scene.grid.cell_m) == (
         [[0, 100, -1]],

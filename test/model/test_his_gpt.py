@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import islice
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from his_gpt_core.model.cue_words import phases
 from his_gpt_core.model.his_config import EncoderSignature, HisGptConfig
-from his_gpt_core.model.his_generation import generate, generate_ids, read_prefix
+from his_gpt_core.model.his_generation import continuer_of, embed_prefix, embed_prompt
 from his_gpt_core.model.his_gpt import HisGpt
 from his_gpt_core.model.his_inputs import HisInputs
 from his_gpt_core.model.his_prompt import CONVERSATION, MOTION_ONLY, SCENE_ONLY, Prompter
@@ -34,13 +35,13 @@ def model(request, llama, gpt2):
     return tiny_model(gpt2, lora_rank=0) if request.param == "gpt2" else tiny_model(llama, cues=request.param == "cues")
 
 
-def test_cached_and_uncached_generation_agree_and_the_prefix_is_reusable(model):
-    prefix = read_prefix(model, random_inputs(4, 6))
-    for question in ("What is he doing?", "Where is the sofa?", "What is he doing?"):
-        turns = model.prompter.prompt(prefix.template, question).turns
-        cached = list(generate_ids(model, prefix, turns, 12))
-        assert len(cached) > 3
-        assert cached == list(generate_ids(model, prefix, turns, 12, cached=False))
+def test_cached_and_uncached_generation_agree(model):
+    continuer, prefixes = continuer_of(model), [embed_prefix(model, random_inputs(4, 6, seed)) for seed in (0, 1)]
+    for index, question in ((0, "What is he doing?"), (0, "Where is it?"), (1, "Where is it?"), (1, "Where is it?")):
+        prompt = embed_prompt(model, prefixes[index], question)
+        cached = list(islice(continuer.tokens(prompt), 8))
+        whole = model.backbone(inputs_embeds=torch.cat([prompt, model.embed(cached[:-1])])[None]).logits
+        assert cached == whole[0, -8:].argmax(dim=-1).tolist()
 
 
 def test_packed_questions_get_the_logits_and_gradients_of_separate_ones(model):
@@ -67,7 +68,7 @@ def test_packed_questions_get_the_logits_and_gradients_of_separate_ones(model):
     ("objects", "steps", "template"), [(3, 0, SCENE_ONLY), (0, 3, MOTION_ONLY), (3, 3, CONVERSATION)]
 )
 def test_each_modality_works_alone_with_its_template(model, objects, steps, template):
-    first, second = (read_prefix(model, random_inputs(objects, steps, seed)) for seed in (0, 1))
+    first, second = (embed_prefix(model, random_inputs(objects, steps, seed)) for seed in (0, 1))
     assert first.template == template
     assert first.embeddings.isfinite().all()
     assert not torch.equal(first.embeddings, second.embeddings)
@@ -76,7 +77,7 @@ def test_each_modality_works_alone_with_its_template(model, objects, steps, temp
 def test_the_paper_has_one_token_for_each_object_and_step(llama):
     model = tiny_model(llama, cues=False)
     words = len(model.prompter.prompt(CONVERSATION, "").prefix) - 2
-    assert len(read_prefix(model, random_inputs(7, 5)).embeddings) == words + 7 + 5
+    assert len(embed_prefix(model, random_inputs(7, 5)).embeddings) == words + 7 + 5
 
 
 def test_padding_changes_no_token(llama):
@@ -126,7 +127,8 @@ def test_saved_weights_answer_the_same(llama, tmp_path):
     model.load_state_dict({name: tensor.half().float() for name, tensor in model.own_state().items()}, strict=False)
     model.save_pretrained(tmp_path)
     loaded = HisGpt.from_pretrained(tmp_path, dtype=torch.float32)
-    answers = ["".join(generate(m, read_prefix(m, random_inputs(3, 4)), "Hi", max_tokens=9)) for m in (model, loaded)]
+    prompts = {m: embed_prompt(m, embed_prefix(m, random_inputs(3, 4)), "Hi") for m in (model, loaded)}
+    answers = ["".join(continuer_of(m).text(prompt, 9)) for m, prompt in prompts.items()]
     assert answers[0] == answers[1] != ""
 
 

@@ -237,6 +237,15 @@ def test_ids_are_not_used_again_after_clearing(room, mapped, robot):
     assert min(robot.cache.refresh().by_id) > max(mapped.by_id)
 
 
+def test_ids_are_not_used_again_after_a_restart(room, mapped, robot):
+    robot.cache.clear()
+    saved = encode_scene(robot.cache.refresh())
+    robot.cache = ObjectCache(robot.cache.config)
+    robot.cache.restore(decode_scene(saved))
+    robot.look(room, (3.2, 2.6), (1.5, 1.7))
+    assert min(robot.cache.refresh().by_id) > max(mapped.by_id)
+
+
 def test_frames_that_arrive_during_a_refresh_are_not_lost(room, monkeypatch):
     robot, segment = Robot(), segmentation.segment
 

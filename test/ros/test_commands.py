@@ -90,6 +90,19 @@ def test_a_short_soak_passes():
     assert result.returncode == 0 and result.stdout.count("ok  ") == 3, result.stdout + result.stderr
 
 
+def test_speed_reports_each_row():
+    result = subprocess.run([*HIS_ROS, "speed", "--seconds", "1"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    for words in (
+        "| A factual answer, 95th",
+        "| A route of",
+        "| A factual answer under load",
+        "MB resident",
+        "CPU cores",
+    ):
+        assert words in result.stdout
+
+
 def test_a_parameter_file_that_is_not_one_stops_everything(tmp_path):
     (tmp_path / "bad.yaml").write_text("mode: facts\n")
     command = [*HIS_ROS, "up", "--namespace", "bad", "--params-file", str(tmp_path / "bad.yaml")]

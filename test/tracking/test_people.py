@@ -36,6 +36,29 @@ def test_the_log_outlives_the_window():
     assert agent.ask("When did she last sit down?").text == "She sat down on the sofa 62 minutes ago."
 
 
+def test_a_situation_kept_up_as_poses_arrive_tells_the_story_of_the_whole_recording():
+    live, afterwards = watching(), watching()
+    for frame, (joints, time_s) in enumerate(zip(person().joints, person().times, strict=True)):
+        live.observe_pose(joints, time_s)
+        if frame % 15 == 0:
+            live.update(time_s)
+    afterwards.observe_motion(person())
+    stories = [[(span.activity, span.object_id) for span in agent.situation().story] for agent in (live, afterwards)]
+    assert stories[0] == stories[1] and len(stories[0]) > 3
+    for question in ("What was he doing ten seconds ago?", "What was in front of him eight seconds ago?"):
+        assert live.ask(question).object_ids == afterwards.ask(question).object_ids
+
+
+@pytest.mark.parametrize(("later_s", "is_current"), [(0.2, False), (0.5, True)])
+def test_an_answer_lags_the_poses_by_no_more_than_a_moment(later_s, is_current):
+    agent, question = watching(), "How far is he from the sofa?"
+    agent.observe_motion(held(0, 2))
+    agent.update(2.0)
+    before = agent.ask(question).text
+    agent.observe_pose(held(AT_THE_FRIDGE_S, 1).joints[0], agent.situation().now_s + later_s)
+    assert (agent.ask(question).text != before) == is_current
+
+
 def test_time_that_jumps_back_starts_afresh():
     agent = watching()
     agent.observe_motion(person())

@@ -1,0 +1,62 @@
+"""`his-gpt speed`: each speed beside its baseline, in one run."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import Literal
+
+import tyro
+
+from his_gpt_core.cli.options import FLAT
+from his_gpt_core.speed.rows import hardware, table
+from his_gpt_core.speed.subject import Subject
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+Part = Literal["plain", "llama-cpp", "clouds", "scaling"]
+_INSTALL = "install this package's `speed` extra"
+
+
+@dataclass(frozen=True)
+class Options:
+    """Measure model answers, fusion and scaling, each beside its baseline. Run it on an otherwise idle computer.
+    `his-ros speed` measures answers through ROS."""
+
+    subject: Subject = field(default_factory=Subject)
+    parts: tuple[Part, ...] = ("plain", "llama-cpp", "clouds", "scaling")
+    """What to measure. A part whose baseline is not installed is left out, and named."""
+    rounds: int = 10
+    """How often each measurement is repeated. Scaling takes a third as many."""
+    llama_server: str = "llama-server"
+    """llama.cpp's server program."""
+
+
+def _lacking(part: Part, options: Options) -> str:
+    if part == "llama-cpp" and not shutil.which(options.llama_server):
+        return f"there is no {options.llama_server}; install llama.cpp, or give --llama-server"
+    package = {"llama-cpp": "gguf", "clouds": "open3d"}.get(part)
+    return f"there is no {package}; {_INSTALL}" if package and not find_spec(package) else ""
+
+
+def main(arguments: Sequence[str]) -> None:
+    options = tyro.cli(Options, args=arguments, prog="his-gpt speed", config=FLAT)
+    if options.rounds < 1:
+        raise HisError(ErrorCode.BAD_REQUEST, f"--rounds must be at least 1, not {options.rounds}")
+    scene, motion = options.subject.open()
+    from his_gpt_core.speed import clouds, language, scaling
+
+    lacking = {part: cause for part in options.parts if (cause := _lacking(part, options))}
+    parts, rows = set(options.parts) - lacking.keys(), []
+    if parts & {"plain", "llama-cpp"}:
+        models = language.Models(scene)
+        if "plain" in parts:
+            rows += models.beside_plain(motion, options.rounds)
+        if "llama-cpp" in parts:
+            rows += models.beside_llama_cpp(options.llama_server, motion, options.rounds)
+    if "clouds" in parts:
+        rows.append(clouds.beside_open3d(options.rounds))
+    if "scaling" in parts:
+        rows += scaling.tenfold(scene, motion, max(options.rounds // 3, 1))
+    print(f"{hardware()}\n\n{table(rows)}")
+    for part, cause in lacking.items():
+        print(f"Not measured, {part}: {cause}")

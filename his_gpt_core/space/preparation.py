@@ -1,0 +1,18 @@
+"""Building ahead of time what the first question about a scene would wait for."""
+
+from contextlib import suppress
+
+from his_gpt_core.space.planner import PERSON_RADIUS_M, Planner
+from his_gpt_core.space.surfaces import shape_of, sight_in
+from his_gpt_core.world.errors import HisError
+from his_gpt_core.world.scene import Scene
+
+
+def prepare(scene: Scene) -> None:
+    for item in scene.objects:
+        _ = shape_of(item).surface, item.bounds
+    for item in scene.things:
+        _ = shape_of(item).size_m, item.centre
+    sight_in(scene)
+    with suppress(HisError):  # a floor too large to plan on is refused when a route is asked for
+        Planner(scene).walkways(PERSON_RADIUS_M)

@@ -1,0 +1,1 @@
+"""Each speed beside its baseline, measured in one run."""

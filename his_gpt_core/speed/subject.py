@@ -1,0 +1,51 @@
+"""The room, the person and the questions that speeds are measured on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_core.world.motion import Motion
+from his_gpt_core.world.scene import Scene
+
+FACTUAL_QUESTIONS = (
+    "What is she doing?",
+    "Is he sitting down?",
+    "What is closest to him?",
+    "What is to her right?",
+    "How far is he from the table?",
+    "What did she do before this?",
+    "Where is she off to?",
+    "How does she get to the television?",
+)
+OPEN_QUESTIONS = ("Why might someone enjoy an evening here?", "Describe what is going on in this room.")
+
+
+@dataclass(frozen=True)
+class Subject:
+    scene: Path | None = None
+    """A scene file. By default, the generated demo."""
+    motion: Path | None = None
+    """A motion file of someone in that scene."""
+
+    def __post_init__(self) -> None:
+        if (self.scene is None) != (self.motion is None):
+            raise HisError(ErrorCode.BAD_REQUEST, "give both --scene and --motion, or neither")
+
+    def open(self) -> tuple[Scene, Motion]:
+        from his_gpt_core.corpus.demo import demo_motion, demo_scene
+        from his_gpt_core.formats.motion_file import read_motion
+        from his_gpt_core.perception.scene_builder import open_scene
+
+        if self.scene and self.motion:
+            return open_scene(self.scene), read_motion(self.motion)
+        return demo_scene(), demo_motion()
+
+
+def moments_of(motion: Motion, count: int) -> list[Motion]:
+    """The motion up to each of several moments in its second half."""
+    ends_s = np.linspace((motion.start_s + motion.end_s) / 2, motion.end_s, count)
+    return [motion.between(None, end_s) for end_s in ends_s]

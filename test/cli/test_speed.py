@@ -1,0 +1,52 @@
+import shutil
+
+import pytest
+from homes import room
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from his_gpt_core.cli.main import main
+from his_gpt_core.model.his_config import HisGptConfig
+from his_gpt_core.model.hub import model_folder
+from his_gpt_core.speed.llama_cpp import llama_server
+from his_gpt_core.speed.rows import Row
+from his_gpt_core.speed.scaling import denser, tiled
+from his_gpt_core.world.scene import Scene
+
+
+@pytest.mark.parametrize(
+    ("row", "ratio", "aim"),
+    [
+        (Row("", [10, 10, 10], "", [600], 1 / 50), "60.0x faster", "50x faster: met"),
+        (Row("", [10] * 9 + [30] * 2, "", [600], 1 / 50, (95, 50)), "20.0x faster", "50x faster: MISSED"),
+        (Row("", [30], "", [10, 12, 90], 2), "2.50x", "at most 2x: MISSED"),
+    ],
+)
+def test_a_row_is_judged_by_its_own_percentile(row, ratio, aim):
+    assert row.cells()[-2:] == [ratio, aim]
+
+
+def test_the_larger_scenes_are_ten_times_as_large():
+    cloud = room().to_cloud()
+    assert len(denser(cloud)) == 10 * len(cloud)
+    assert len(Scene.from_labelled(tiled(cloud)).objects) == 10 * len(room().objects)
+
+
+def test_every_part_is_measured_or_named_as_left_out(capsys):
+    assert not main(["speed", "--rounds", "1", "--llama-server", "no-such-program"])
+    out = capsys.readouterr().out
+    assert [out.count(f"| {baseline} ") for baseline in ("plain", "voxel_down_sample", "the usual size")] == [4, 1, 10]
+    assert "Not measured, llama-cpp: there is no no-such-program" in out
+
+
+@pytest.mark.parametrize(("flags", "cause"), [(["--rounds", "0"], "at least 1"), (["--scene", "a.ply"], "give both")])
+def test_bad_options_name_the_cause(capsys, flags, cause):
+    assert main(["speed", *flags]) == 2
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not shutil.which("llama-server"), reason="llama.cpp is not installed")
+def test_llama_cpp_gets_a_backbone_that_still_knows_things():
+    folder = model_folder(HisGptConfig().backbone)
+    backbone, tokenizer = AutoModelForCausalLM.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    with llama_server("llama-server", backbone, tokenizer) as server:
+        assert "Paris" in server.reply([{"role": "user", "content": "What is the capital of France?"}], 12)
