@@ -10,8 +10,6 @@ from his_gpt_core.answering.asking import Asking, Conversation, EarlyAnswer, say
 from his_gpt_core.answering.moments import situation_meant
 from his_gpt_core.answering.premises import unfounded
 from his_gpt_core.answering.query import OBJECT_COUNTS, PLAN_INTENTS, Query
-from his_gpt_core.answering.speech import voice_of
-from his_gpt_core.situation.situation import Situation
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
@@ -112,8 +110,3 @@ def measure(asking: Asking) -> Answer | None:
         return handler(asking)
     except EarlyAnswer as early:
         return early.answer
-
-
-def answer_query(query: Query, situation: Situation) -> Answer | None:
-    """One question with no conversation around it."""
-    return measure(Asking(query, situation.scene, situation, voice_of(query.text)))

@@ -7,7 +7,6 @@ describe twelve frames together, each in its own third of the code's width. Thei
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ from jaxtyping import Float, Int
 from torch import nn
 
 from his_gpt_core.formats.weights_file import load_weights, save_weights
-from his_gpt_core.model.hub import SHIPPED_WEIGHTS
 from his_gpt_core.model.motion_features import FEATURE_WIDTH, POSE_WIDTH, motion_features
 from his_gpt_core.model.motion_layers import TemporalBlock
 from his_gpt_core.world.motion import Motion
@@ -143,8 +141,3 @@ class MotionVqVae(nn.Module):
         network = cls(MotionVqVaeConfig(**config))
         network.load_state_dict(state)
         return network.eval().requires_grad_(False)
-
-
-@cache
-def shipped_vqvae() -> MotionVqVae:
-    return MotionVqVae.from_pretrained(SHIPPED_WEIGHTS / "motion_vqvae")

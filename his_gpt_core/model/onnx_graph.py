@@ -5,7 +5,6 @@ times the speed. A whole graph also runs outside Python's interpreter lock, whic
 """
 
 import math
-import tempfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +20,7 @@ _CONTRIBUTED_OPERATORS = {
     "Gelu", "GroupQueryAttention", "MatMulIntegerToFloat", "MultiHeadAttention", "QuickGelu", "SkipLayerNormalization",
     "SkipSimplifiedLayerNormalization",
 }  # fmt: skip
+_LARGE_BYTES = 2**16
 _MIXED_TOGETHER = 64  # channels
 _LARGEST_WEIGHT = 63  # AVX2 adds pairs of products in 16 bits, which larger codes would overflow
 
@@ -35,6 +35,7 @@ class Graph:
             ir_version=8,
         )
         self._graph = self._model.graph
+        self._large: dict[str, Any] = {}  # kept beside the graph, since that holds at most 2 GB
 
     def input(self, name: str, dtype: type = np.float32) -> str:
         element = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
@@ -44,7 +45,15 @@ class Graph:
     def constant(self, values: Tensor | np.ndarray) -> str:
         name = f"constant{len(self._graph.initializer)}"
         array = values.detach().float().numpy() if isinstance(values, Tensor) else values
-        self._graph.initializer.append(onnx.numpy_helper.from_array(array, name))
+        if array.nbytes < _LARGE_BYTES:
+            self._graph.initializer.append(onnx.numpy_helper.from_array(array, name))
+        else:
+            element = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+            tensor = self._graph.initializer.add(
+                name=name, data_type=element, dims=array.shape, data_location="EXTERNAL"
+            )
+            tensor.external_data.add(key="location", value=name)
+            self._large[name] = onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(array))
         return name
 
     def apply_many(self, operator: str, outputs: int, *inputs: str | Tensor | np.ndarray, **settings: Any) -> list[str]:
@@ -97,6 +106,5 @@ class Graph:
         options.enable_cpu_mem_arena = False  # or one long question would hold its memory for good
         options.enable_mem_pattern = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        with tempfile.TemporaryDirectory() as folder:  # one message holds at most 2 GB, and a file beside it any size
-            onnx.save(self._model, f"{folder}/graph.onnx", save_as_external_data=True)
-            return onnxruntime.InferenceSession(f"{folder}/graph.onnx", options, ["CPUExecutionProvider"])
+        options.add_external_initializers(list(self._large), list(self._large.values()))
+        return onnxruntime.InferenceSession(self._model.SerializeToString(), options, ["CPUExecutionProvider"])

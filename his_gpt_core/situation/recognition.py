@@ -23,7 +23,7 @@ from his_gpt_core.model.activity_features import FPS, body_features
 from his_gpt_core.model.hub import SHIPPED_WEIGHTS
 from his_gpt_core.model.motion_features import completed, steady_heading
 from his_gpt_core.space.surfaces import shape_of
-from his_gpt_core.world.activities import POSTURES, UNSURE, Span
+from his_gpt_core.world.activities import MOVES, UNSURE, Span
 from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene
@@ -33,7 +33,6 @@ NEAR_M = 1.0
 LIKELY = 0.4  # a span lasts while its activity is at least this probable
 SURE = 0.7  # and it must get to this, or it is reported as UNSURE
 SURE_OF_A_MOVE = 0.55
-_MOVES = {*POSTURES, "turn", "sit down", "stand up", "lie down", "get up"}
 # The hands do one of these at a time.
 _RIVALS = {"reach", "wipe", "wave", "wash", "open", "drink", "eat", "phone", "talk", "type", "exercise"}
 _OBJECT_STRIDE = 3
@@ -132,10 +131,10 @@ class Recogniser:
             for first, end in runs(curve >= LIKELY):
                 if end - first < min(_SHORTEST_FRAMES, len(even)):
                     continue
-                if np.quantile(curve[first:end], 0.75) >= (SURE_OF_A_MOVE if activity in _MOVES else SURE):
+                if np.quantile(curve[first:end], 0.75) >= (SURE_OF_A_MOVE if activity in MOVES else SURE):
                     spans.append(Span(activity, edges[first], edges[end], confidence=float(curve[first:end].mean())))
                     explained[first:end] = True
-                elif activity not in _MOVES:
+                elif activity not in MOVES:
                     doubtful[first:end] = True
         unsure = [run for run in runs(doubtful | ~explained) if run[1] - run[0] >= min(_SHORTEST_FRAMES, len(even))]
         return _without_rivals(spans) + [

@@ -8,13 +8,12 @@ import numpy as np
 from his_gpt_core.situation.hands import measure_hand_to_mouth, measure_reaches, measure_waves, strokes
 from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.surfaces import shape_of
-from his_gpt_core.world.activities import POSTURES, UNSURE, Span
+from his_gpt_core.world.activities import MOVES, POSTURES, UNSURE, Span
 from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.scene import NO_OBJECT, Scene
 from his_gpt_core.world.skeleton import WRISTS, to_person_frame
 
-# The postures already say these.
-_MOVES = {*POSTURES, "turn", "sit down", "stand up", "lie down", "get up", "kneel", "other", UNSURE}
+_TOLD_BY_POSTURES = MOVES | {"kneel", "other", UNSURE}
 ON_OBJECTS = frozenset({"reach", "wipe", "wash", "open", "push", "pull", "type"})
 _WITH_TAPS = ("sink", "bathtub", "shower", "counter", "kitchen cabinet")
 _FALLING_M_PER_S = 1.7
@@ -28,7 +27,7 @@ def attach_objects(scene: Scene, track: Track, postures: Sequence[Span], recogni
     """The recognised activities that add to the postures, each with its object, and measured gestures."""
     actions: list[Span] = []
     for span in sorted(recognised, key=lambda span: (span.activity, span.start_s)):
-        if span.activity in _MOVES:
+        if span.activity in _TOLD_BY_POSTURES:
             continue
         if actions and actions[-1].activity == span.activity and span.start_s - actions[-1].end_s < _SAME_ACTION_GAP_S:
             actions[-1] = replace(actions[-1], end_s=span.end_s)

@@ -36,7 +36,8 @@ class Page:
         self._time_s = 0.0
 
         gui = self.server.gui
-        gui.configure_theme(control_layout="fixed", control_width="large", show_logo=False, show_share_button=False)
+        gui.configure_theme(control_width="large", show_logo=False, show_share_button=False)
+        gui.main_panel.dock_right()
         first_s, last_s = (-_LIVE_HISTORY_S, 0.0) if source.is_live else self._span_s()
         self._slider: Any = gui.add_slider("Time (s)", first_s, max(last_s, first_s + 0.1), 0.1, last_s, marks=())
         self._playing: Any = gui.add_checkbox("Play", False, visible=not source.is_live)

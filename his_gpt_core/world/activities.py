@@ -15,6 +15,7 @@ RELATIONS = ("at", "facing towards", "facing away", "left", "right", "between", 
 UNSURE = "unsure"
 HAND_TO_MOUTH = "hand to mouth"  # measured where the classifier names nothing: as often a drink as not
 POSTURES = ("stand", "walk", "sit", "lie", "crouch", "bend")
+MOVES = frozenset({*POSTURES, "turn", "sit down", "stand up", "lie down", "get up"})  # postures, and their changes
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@ import random
 import pytest
 from homes import SEATED_S, WALKING_S, situation_at
 
-from his_gpt_core.answering.facts import HANDLERS, SMALL_TALK, answer_query
+from his_gpt_core.answering.asking import Asking
+from his_gpt_core.answering.facts import HANDLERS, SMALL_TALK, measure
 from his_gpt_core.answering.mentions import mentions_in, seconds_in
 from his_gpt_core.answering.needs import known_needs
+from his_gpt_core.answering.speech import voice_of
 from his_gpt_core.corpus.wordings.grammar import rules, sample_wording
 from his_gpt_core.world.kinds import KIND_OF_NAME
 
@@ -43,7 +45,7 @@ def test_every_intent_is_answered_in_whole_sentences(intent):
     for situation in (situation_at(WALKING_S), situation_at(SEATED_S)):
         for _ in range(6):
             query = sample_wording(rng, intent, ["sofa", "chair", "door", "floor", "piano"]).query
-            text = answer_query(query, situation).text
+            text = measure(Asking(query, situation.scene, situation, voice_of(query.text))).text
             assert not text[0].islower()
             assert text[-1] in ".?"
             assert "{" not in text

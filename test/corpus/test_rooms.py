@@ -6,7 +6,6 @@ from his_gpt_core.corpus import furniture_catalogue
 from his_gpt_core.corpus.depth_camera import DepthCamera, look_at
 from his_gpt_core.corpus.furniture_kinds import KINDS, make_shape
 from his_gpt_core.corpus.room_furnishing import ROOM_KINDS
-from his_gpt_core.corpus.room_pool import pooled_room
 from his_gpt_core.corpus.room_scans import STYLES
 from his_gpt_core.corpus.rooms import generate_home, generate_room
 from his_gpt_core.world.errors import HisError
@@ -84,13 +83,3 @@ def test_a_catalogue_chair_has_its_real_size_and_its_back_behind():
     chair = furniture_catalogue.load_model("scopia/silla_teca")  # the catalogue turns this one
     np.testing.assert_allclose(chair.size, [0.58, 0.67, 0.98], atol=0.01)
     assert chair.vertices[chair.vertices[:, 2] > 0.85, 1].mean() > 0.15
-
-
-@needs_meshes
-def test_the_pool_scans_a_room_once(tmp_path, office):
-    room, scene = pooled_room(tmp_path, 2)
-    (path,) = tmp_path.iterdir()
-    written = path.stat().st_mtime_ns
-    assert list(pooled_room(tmp_path, 2)[1].by_id) == list(scene.by_id)
-    assert path.stat().st_mtime_ns == written
-    assert {item.id for item in scene.things} <= set(room.by_id)

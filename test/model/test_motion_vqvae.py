@@ -4,12 +4,17 @@ import torch
 from motion_fixtures import body
 
 from his_gpt_core.formats.motion_library import read_library
+from his_gpt_core.model.hub import SHIPPED_WEIGHTS
 from his_gpt_core.model.motion_features import completed, heading, motion_features, turned
-from his_gpt_core.model.motion_vqvae import Quantiser, shipped_vqvae
+from his_gpt_core.model.motion_vqvae import MotionVqVae, Quantiser
 from his_gpt_core.training.motion_vqvae_stage import score
 from his_gpt_core.world.motion import Motion
 
 WALK = body()
+
+
+def shipped_vqvae():
+    return MotionVqVae.from_pretrained(SHIPPED_WEIGHTS / "motion_vqvae")
 
 
 def test_features_are_the_same_anywhere_and_hold_the_speed():
