@@ -14,6 +14,7 @@ from his_gpt_core.world.skeleton import to_person_frame
 
 _STRAYS_M = 0.35  # smaller bends are not worth a word
 _PASSES_M = 0.9
+_SEATED_M = 0.1  # nobody passes the seat that they start from
 _MOST_LEGS = 5
 
 
@@ -64,6 +65,9 @@ def legs_of(
     while len(corners := _corners(route.points, tolerance_m)) > _MOST_LEGS + 1:
         tolerance_m *= 1.5
     unmentioned = {item.id for item in scene.things if item is not goal and not item.is_floor and item.label != UNNAMED}
+    for item in scene.near(np.array([*corners[0], scene.floor_z]), 1.0).values():
+        if shape_of(item).gap_m(corners[0]) < _SEATED_M:
+            unmentioned.discard(item.id)
     legs = []
     for start, end in pairwise(corners):
         length_m = float(np.linalg.norm(end - start))

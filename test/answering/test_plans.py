@@ -71,3 +71,8 @@ def test_a_robot_plan_needs_the_robots_pose(seated):
     with pytest.raises(HisError) as refusal:
         seated.ask("Go to the fridge", actor="robot")
     assert refusal.value.code == ErrorCode.NO_ROBOT_POSE
+
+
+def test_directions_do_not_lead_past_the_seat_that_they_start_from(seated):
+    text = seated.ask("How does he get to the fridge?").text
+    assert "walk 3.5 m" in text and "past the sofa" not in text
