@@ -226,7 +226,9 @@ def test_the_live_pages_source_has_the_room_the_person_and_answers(seated):
 
     with HisClient("home") as client:
         source = LiveSource(client)
-        still = Motion.at_rate(MOTION.joints[-1:], 30)
-        seated.wait(lambda: seated.play(still) or (source.scene and source.motions()))
-        assert np.abs(source.motions()[""].joints[-1] - MOTION.joints[-1]).max() < 0.05
+        poses, joints = seated.publisher(msg.SmplPose, "smpl_pose", readers=2), point_messages(MOTION.joints[-1])
+        motions = seated.wait(
+            lambda: poses.publish(msg.SmplPose(header=header(), joints=joints)) or (source.scene and source.motions())
+        )
+        assert np.abs(motions[""].joints[-1] - MOTION.joints[-1]).max() < 0.05
         assert source.scene.by_id[source.ask("Which seat is he using?", 0).object_ids[0]].label == "sofa"
