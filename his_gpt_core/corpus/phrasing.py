@@ -57,6 +57,10 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
+def split_list(text: str, separator: str) -> list[str]:
+    return [" ".join(part.split()) for part in text.split(separator)]
+
+
 def indefinite(noun: str) -> str:
     return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 

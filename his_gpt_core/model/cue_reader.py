@@ -114,7 +114,7 @@ class CueWriter(nn.Module):
     def __init__(self, embed: Callable[[Sequence[str]], Tensor]) -> None:
         super().__init__()
         groups = {"sides": SIDES, "distances": DISTANCES, "pointers": POINTERS, "states": tuple(STATES), **STATES}
-        groups["nothing"] = ("nothing",)
+        groups |= {"nothing": ("nothing",), "now": ("now",)}
         self._sizes = {name: len(words) for name, words in groups.items()}
         self.register_buffer("tables", embed([word for words in groups.values() for word in words]), persistent=False)
 
@@ -142,4 +142,6 @@ class CueWriter(nn.Module):
         logits = {"next": cues.next_doing[row], "hand": cues.hand[row], "posture": cues.postures[row, -1]}
         states = interleave(words["states"], torch.stack([blend(logits[name], words[name]) for name in STATES]))
         pointers = interleave(words["pointers"], blend(cues.pointers[row], named))
-        return interleave(names[row, present].float(), sides, distances), torch.cat([story, pointers, states])
+        # The last phase again, under a word of its own: after a long story, a small model loses track of its end.
+        motion = torch.cat([story, pointers, states, words["now"], story[-2:]])
+        return interleave(names[row, present].float(), sides, distances), motion

@@ -14,23 +14,24 @@ import torch
 from jaxtyping import Bool, Int
 from torch import Tensor
 
-from his_gpt_core.answering.his_encoders import name_feature
 from his_gpt_core.answering.needs import known_needs
 from his_gpt_core.corpus.annotations import Annotation
 from his_gpt_core.corpus.captions import facts_of, joint_captions, motion_captions, scene_captions
+from his_gpt_core.corpus.opinions import open_question
 from his_gpt_core.corpus.phrasing import distance_step
 from his_gpt_core.corpus.questions import Exchange, write_questions
-from his_gpt_core.corpus.small_talk import open_question, small_talk
+from his_gpt_core.corpus.small_talk import small_talk
 from his_gpt_core.corpus.written_texts import WrittenTexts
 from his_gpt_core.model.cue_words import DOINGS, POINTERS, SIDES, STATES, CueLabels
 from his_gpt_core.model.his_inputs import IGNORED, Batched, HisInputs
+from his_gpt_core.model.text_encoder import name_feature
 from his_gpt_core.training.his_examples import Example
 from his_gpt_core.world.activities import ACTIVITIES
 from his_gpt_core.world.kinds import WIDER_WORDS, is_a
 from his_gpt_core.world.scene import FLOOR_LABELS, NO_OBJECT, STRUCTURE_LABELS
 
 _FLOOR_COUNTED_SHARE = 0.2
-_FACTS_SHARE, _HISTORY_SHARE, _ONE_MODALITY_SHARE = 0.07, 0.08, 0.02
+_FACTS_SHARE, _HISTORY_SHARE, _ONE_MODALITY_SHARE = 0.14, 0.08, 0.02
 _RENAMED_SHARE = 0.22
 _ACTIVITY_INTEREST = {"sit": 2.0, "reach": 2.5, "drink": 1.5, "wipe": 1.5, "lie": 1.0, "wave": 1.0, "pick up": 1.0}
 _DOING_INDEX = {name: index for index, name in enumerate(DOINGS)}
@@ -168,7 +169,7 @@ class CorpusLessons:
         if self.plain:
             return replace(lesson, exchanges=write_questions(facts, count, rng))
         told = facts_of(facts, rng) if rng.random() < _FACTS_SHARE else None
-        chat_share, open_share = (0.3, 0.35) if told else (0.035, 0.01)
+        chat_share, open_share = (0.4, 0.38) if told else (0.08, 0.025)
         draws = [rng.random() for _ in range(count)]
         exchanges = [small_talk(self.own_replies, rng) for draw in draws if draw < chat_share]
         exchanges += [open_question(facts, rng) for draw in draws if draw > 1 - open_share]

@@ -51,7 +51,7 @@ class HisOptions(StageOptions):
     aint: AintWeights = AintWeights()
     fit: FitOptions = FitOptions()
     stage1: LanguageOptions = LanguageOptions(30, 2e-3, 8, 1, 12)
-    stage2: LanguageOptions = LanguageOptions(499, 2e-3, 15, 1, 22, tune_tokens=False)
+    stage2: LanguageOptions = LanguageOptions(1000, 2e-3, 15, 1, 22, tune_tokens=False)
     captions: tuple[CaptionKind, ...] = ("joint", "scene", "motion")
     """The data of stage 1."""
     rooms: int = 110

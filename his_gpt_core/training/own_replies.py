@@ -2,27 +2,30 @@
 
 import json
 import re
+import zlib
 from pathlib import Path
 
 import torch
+from rich.console import Console
+from rich.progress import track
 
 from his_gpt_core.corpus.small_talk import general_prompts
 from his_gpt_core.formats.atomic import write_atomically
 from his_gpt_core.model.his_gpt import HisGpt
 
-_BATCH, _LONGEST_REPLY = 48, 30  # tokens
+_BATCH, _LONGEST_REPLY = 64, 26  # tokens
 _FIRST_SENTENCE = re.compile(r"[A-Z][^\n:]{8,}?[a-z0-9][.!](?=\s|$)")
 
 
 @torch.no_grad()
 def own_replies(model: HisGpt, cache: Path) -> list[tuple[str, str]]:
     """Each reply's first sentence, where that is short. Call it before the adapters are trained."""
-    path = cache / f"replies-{model.backbone_digest}.json"
+    prompter, prompts, pairs = model.prompter, general_prompts(), []
+    path = cache / f"replies-{model.backbone_digest}-{zlib.crc32(repr(prompts).encode()):08x}.json"
     if not path.exists():
-        prompter, prompts, pairs = model.prompter, general_prompts(), []
-        for start in range(0, len(prompts), _BATCH):
+        for start in track(range(0, len(prompts), _BATCH), "the backbone's own replies", console=Console(stderr=True)):
             batch = prompts[start : start + _BATCH]
-            rendered = [prompter.prompt("You are a helpful assistant. Answer in one short sentence.", p) for p in batch]
+            rendered = [prompter.prompt("Answer in one short sentence.", p) for p in batch]
             rows = [torch.tensor(prompt.prefix + prompt.turns) for prompt in rendered]
             ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1, padding_side="left")
             ids = ids.to(model.device)

@@ -106,7 +106,6 @@ def test_the_shipped_weights_answer_from_the_tokens(shipped):
     assert "walking" in say(shipped, None, walk().between(6, 8.5), "Describe the motion.")
 
 
-@pytest.mark.xfail(reason="after several actions, the shipped weights may name an earlier one as the present")
 def test_the_shipped_weights_tell_the_present_from_a_long_story(shipped):
     assert "sitting" in say(shipped, room(), walk())
 

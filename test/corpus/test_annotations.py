@@ -13,11 +13,11 @@ from his_gpt_core.answering.query import Query
 from his_gpt_core.cli import annotate
 from his_gpt_core.corpus.annotations import Annotation
 from his_gpt_core.corpus.captions import joint_captions, motion_captions, scene_captions
+from his_gpt_core.corpus.opinions import open_question
 from his_gpt_core.corpus.pose_narration import narrate_pose
 from his_gpt_core.corpus.questions import TASKS, Exchange, write_questions
 from his_gpt_core.corpus.reference_answers import reference_answer
 from his_gpt_core.corpus.scene_graph import Edge, referring_expressions, scene_graph
-from his_gpt_core.corpus.small_talk import open_question
 from his_gpt_core.corpus.written_texts import TASK_BRIEFS, read_written_texts, write_exchanges
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.skeleton import KNEES
@@ -94,7 +94,7 @@ def test_captions_tell_only_of_their_own_modality():
     assert joint_captions(facts, rng)[0][1] == story
     assert not any("sofa" in caption for _, caption in motion_captions(facts, rng))
     assert not any("person" in caption for _, caption in scene_captions(facts, rng))
-    assert any("sitting on the sofa" in open_question(facts, rng).answer for _ in range(5))
+    assert any("sitting on the sofa" in open_question(facts, rng).answer for _ in range(20))
 
 
 def test_a_writer_is_briefed_and_its_malformed_replies_are_dropped():
