@@ -22,6 +22,7 @@ from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene
 
 SHIPPED_HIS_GPT = SHIPPED_WEIGHTS / "his_gpt"
+_STILL_M, _SETTLED_S, _STILL_FOR_S = 0.12, 1.5, 10.0
 
 
 def _for_answering(checkpoint: Path, backbone: str | None) -> HisGpt:
@@ -30,10 +31,17 @@ def _for_answering(checkpoint: Path, backbone: str | None) -> HisGpt:
     return HisGpt.from_pretrained(checkpoint, backbone, torch.float32)
 
 
-def _same_motion(first: Motion | None, second: Motion | None) -> bool:
-    if first is None or second is None:
-        return first is second
-    return np.array_equal(first.times, second.times) and np.array_equal(first.joints, second.joints, equal_nan=True)
+def _tells_the_same(seen: Motion | None, motion: Motion | None) -> bool:
+    """Whether `motion` is `seen` again, or goes on from it for a short while with the person keeping still."""
+    if seen is None or motion is None:
+        return seen is motion
+    if np.array_equal(seen.times, motion.times):
+        return np.array_equal(seen.joints, motion.joints, equal_nan=True)
+    last = motion.joints[motion.times == seen.end_s]
+    if not (0 < motion.end_s - seen.end_s <= _STILL_FOR_S and np.array_equal(last, seen.joints[-1:], equal_nan=True)):
+        return False
+    strays_m = np.linalg.norm(motion.between(seen.end_s - _SETTLED_S).joints - last, axis=-1)
+    return seen.end_s - seen.start_s >= _SETTLED_S and not (strays_m > _STILL_M).any()
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +80,11 @@ class HisGptBackend:
         yield from self.continuer.text(prompt, max_tokens)
 
     def prefix(self, scene: Scene | None, motion: Motion | None) -> Prefix:
-        """Encode the scene and the motion, unless they are those of the last call."""
+        """Encode the scene and the motion, unless nothing has happened since the last call."""
         with self._lock:
             seen = self._seen
             if seen is not None and seen.scene is scene:
-                if _same_motion(seen.motion, motion):
+                if _tells_the_same(seen.motion, motion):
                     return seen.prefix
                 features = seen.features
             elif scene is not None and scene.objects:

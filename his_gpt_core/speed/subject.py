@@ -46,6 +46,6 @@ class Subject:
 
 
 def moments_of(motion: Motion, count: int) -> list[Motion]:
-    """The motion up to each of several moments in its second half."""
-    ends_s = np.linspace((motion.start_s + motion.end_s) / 2, motion.end_s, count)
+    """The motion up to each of several moments in its second half. They go backwards, so none continues the last."""
+    ends_s = np.linspace(motion.end_s, (motion.start_s + motion.end_s) / 2, count)
     return [motion.between(None, end_s) for end_s in ends_s]

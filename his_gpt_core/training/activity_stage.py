@@ -23,7 +23,7 @@ _BATCH_FRAMES = 2240
 
 @dataclass(frozen=True)
 class Options(StageOptions):
-    excerpts: int = 12_000
+    excerpts: int = 24_000
     """How many varied excerpts of up to eight seconds to train on. Each takes 30 kB of memory."""
     share_alike: bool = False
     """Also train on share-alike clips, such as HDM05's. The weights then take their licence."""
@@ -94,7 +94,7 @@ def run(options: Options) -> dict[str, float]:
     torch.manual_seed(options.seed)
     corpus = Corpus(options.corpus)
     stage = ActivityStage(corpus, 40 if options.tiny else options.excerpts, options.seed, options.share_alike)
-    schedule = Schedule(options.step_count(full=2800), 3e-3, weight_decay=0.1, validations=1 if options.tiny else 4)
+    schedule = Schedule(options.step_count(full=7000), 3e-3, weight_decay=0.1, validations=1 if options.tiny else 4)
     figures = train(NAME, stage, schedule, options)
     if is_main_process():
         stage.network.save_pretrained(options.weights_folder(NAME))

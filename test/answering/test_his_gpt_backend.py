@@ -73,6 +73,22 @@ def test_the_prefix_is_reused_until_the_scene_or_the_motion_changes(backend):
     assert backend.prefix(replace(room(), revision=1), walk()) is not prefix
 
 
+@pytest.mark.parametrize(
+    ("until_s", "later_s", "shift_m", "is_reused"),
+    [(None, 3, 0.02, True), (None, 3, 0.3, False), (None, 30, 0.02, False), (7.5, 3, 0.02, False)],
+    ids=["keeps still", "moves", "long ago", "was walking"],
+)
+def test_the_prefix_outlasts_new_poses_only_of_someone_who_keeps_still(backend, until_s, later_s, shift_m, is_reused):
+    def then(motion, seconds, shift_m):
+        steps = np.arange(1, 10 * seconds + 1)
+        joints = np.repeat(motion.joints[-1:], len(steps), axis=0) + np.array([shift_m, 0, 0])
+        return Motion(np.concatenate([motion.joints, joints]), np.r_[motion.times, motion.end_s + steps / 10])
+
+    seen = walk().between(None, until_s) if until_s else then(walk(), 2, 0)
+    prefix = backend.prefix(room(), seen)
+    assert (backend.prefix(room(), then(seen, later_s, shift_m)) is prefix) == is_reused
+
+
 def test_facts_and_history_reach_the_model_and_leave_no_trace(backend):
     plain = say(backend, room(), walk())
     assert plain != say(backend, room(), walk(), facts="He is on the sofa.")
