@@ -22,7 +22,7 @@ from his_gpt_ros import msg, qos
 from his_gpt_ros.checkup import Checkup
 from his_gpt_ros.client import HisClient
 from his_gpt_ros.conversions import cloud_message, point_messages, time_message, transform_message
-from his_gpt_ros.processes import NodeProcesses
+from his_gpt_ros.processes import FIRST_START_S, NodeProcesses
 
 CLOUD_RATE_HZ, POSE_RATE_HZ = 10.0, 30.0
 _MALFORMED_SHARE, _OPEN_SHARE, _THINKING_S = 0.01, 0.05, 1.0
@@ -62,7 +62,9 @@ class Load:
 
     def start_on(self, nodes: NodeProcesses, checkup: Checkup) -> None:
         """Everything, each part as soon as the nodes are ready for it."""
-        nodes.wait_until(lambda: self._is_heard() and checkup.is_ok("his_agent: models"), "the models to load", 900)
+        nodes.wait_until(
+            lambda: self._is_heard() and checkup.is_ok("his_agent: models"), "the models to load", FIRST_START_S
+        )
         self._start(lambda: self._repeat(self._send_cloud, CLOUD_RATE_HZ))
         self.start_people()
         nodes.wait_until(lambda: checkup.is_ok("his_agent: scene"), "the first map", 180)

@@ -15,6 +15,7 @@ import psutil
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros.programs import SUPERVISOR
 
+FIRST_START_S = 900.0  # the models may have to be downloaded
 _STOP_WAIT_S = 10.0
 
 

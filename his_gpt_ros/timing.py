@@ -20,10 +20,9 @@ from his_gpt_core.world.skeleton import Joint
 from his_gpt_ros.checkup import Checkup
 from his_gpt_ros.client import HisClient
 from his_gpt_ros.load import Load
-from his_gpt_ros.processes import NodeProcesses
+from his_gpt_ros.processes import FIRST_START_S, NodeProcesses
 
 _PAUSE_S = (0.1, 0.4)  # so that every question finds new poses, and falls anywhere in the nodes' own rounds
-_FIRST_START_S = 900.0  # the models may have to be downloaded
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def in_a_known_room(subject: Subject, scene: Scene, motion: Motion, seconds: flo
         checkup = Checkup(client.node)
         nodes.start("scene_node")
         nodes.start("agent_node")
-        nodes.wait_until(lambda: checkup.is_ok("his_agent: models"), "the models to load", _FIRST_START_S)
+        nodes.wait_until(lambda: checkup.is_ok("his_agent: models"), "the models to load", FIRST_START_S)
         with NodeProcesses(["--log-level", "error"]) as player:
             player.start("player", scene=str(subject.scene or ""), motion=str(subject.motion or ""), at_end="loop")
             player.wait_until(lambda: all(map(checkup.is_ok, ("his_agent: scene", "his_agent: poses"))), "input", 180)

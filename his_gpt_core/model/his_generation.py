@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from his_gpt_core.model.continuer import Continuer
-from his_gpt_core.model.decoders import Decoder, Embeddings
+from his_gpt_core.model.decoders import Embeddings
 from his_gpt_core.model.his_gpt import HisGpt
 from his_gpt_core.model.his_inputs import HisInputs
 from his_gpt_core.model.his_prompt import choose_template
@@ -31,9 +31,9 @@ def embed_prompt(model: HisGpt, prefix: Prefix, question: str, history: Sequence
     return torch.cat([prefix.embeddings, model.embed(model.prompter.prompt(prefix.template, question, history).turns)])
 
 
-def continuer_of(model: HisGpt, decoder: Decoder | None = None) -> Continuer:
-    """Without a decoder, it takes the backbone over for the fastest one, and the model can no longer be trained."""
+def continuer_of(model: HisGpt) -> Continuer:
+    """It takes the backbone over for the fastest decoder, and the model can no longer be trained."""
     model.lora.merge()
     tokenizer = model.prompter.tokenizer
     stops = model.prompter.end_id, tokenizer.eos_token_id
-    return Continuer(model.backbone, tokenizer, stops, may_repeat=False, decoder=decoder)
+    return Continuer(model.backbone, tokenizer, stops, may_repeat=False)

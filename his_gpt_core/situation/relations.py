@@ -49,7 +49,7 @@ def _distances_and_bearings(
     item: SceneObject, places: Float[np.ndarray, "time _"], forward: Float[np.ndarray, "time 2"]
 ) -> tuple[Float[np.ndarray, " time"], Float[np.ndarray, " time"]]:
     shape = shape_of(item)
-    outline = shape.footprint.data[:: 1 + shape.footprint.n // _OUTLINE_POINTS]
+    outline = shape.outline(_OUTLINE_POINTS)
     ahead, left = _pulls(to_person_frame(outline, places[:, None], forward[:, None])).sum(axis=1).T
     return shape.gap_m(places), np.degrees(np.arctan2(left, ahead))
 

@@ -49,6 +49,10 @@ class Shape:
         width, length = np.sort(extents[:, extents.sum(axis=0).argmin()])
         return np.array([length, width, np.ptp(self._points[:, 2])])
 
+    def outline(self, most: int) -> Float[np.ndarray, "points 2"]:
+        """The footprint, thinned to at most so many points."""
+        return self.footprint.data[:: 1 + self.footprint.n // most]
+
     def nearest_xy(self, places: Float[np.ndarray, "*places _"]) -> Float[np.ndarray, "*places 2"]:
         return self.footprint.data[self.footprint.query(places[..., :2])[1]]
 
@@ -61,7 +65,7 @@ class Footprints:
     """Several objects' footprints in one array, to be measured all at once. Each has at most `most` points."""
 
     def __init__(self, items: Sequence[SceneObject], most: int = 2**62) -> None:
-        parts = [tree.data[:: 1 + tree.n // most] for tree in (shape_of(item).footprint for item in items)]
+        parts = [shape_of(item).outline(most) for item in items]
         self.points = np.concatenate([np.empty((0, 2)), *parts])
         self.counts = np.array([len(part) for part in parts], int)
         self._starts = self.counts.cumsum() - self.counts

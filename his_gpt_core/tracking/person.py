@@ -64,8 +64,9 @@ class Person:
     def running_situation(self, scene: Scene) -> Situation:
         """The one that was last kept, whose facts are ready, unless it lags the poses by more than a moment."""
         kept = self._kept
-        is_fresh = kept is not None and kept.scene is scene and self.last_seen_s - kept.motion.end_s <= _FRESH_S
-        return kept if kept and is_fresh else self.situation(scene)
+        if kept is not None and kept.scene is scene and self.last_seen_s - kept.motion.end_s <= _FRESH_S:
+            return kept
+        return self.situation(scene)
 
     def keep(self, situation: Situation) -> None:
         """Also logs it in good time, so that `observe` never has to, and only a few seconds are ever left to measure.

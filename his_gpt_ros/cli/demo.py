@@ -9,7 +9,7 @@ import tyro
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros.cli.ask import describe
 from his_gpt_ros.installation import require_ros
-from his_gpt_ros.processes import NodeProcesses, use_private_graph
+from his_gpt_ros.processes import FIRST_START_S, NodeProcesses, use_private_graph
 
 QUESTIONS = (
     "What is he doing?",
@@ -22,7 +22,6 @@ QUESTIONS = (
     "He is thirsty. What should he do?",
     "Why might someone enjoy an evening here?",
 )
-_FIRST_START_S = 900.0  # the models may have to be downloaded
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def main(arguments: Sequence[str]) -> None:
         nodes.start("scene_node")
         nodes.start("agent_node", mode=options.mode)
         with console.status("Starting the nodes. The first run downloads the language models."):
-            nodes.wait_until(lambda: people, "the models to load", _FIRST_START_S)
+            nodes.wait_until(lambda: people, "the models to load", FIRST_START_S)
         console.print("Someone walks to the fridge, and then to the sofa.")
         nodes.start("player")
         nodes.wait_until(lambda: any(person.posture == "sit" for person in people[-1].people), "them to sit down", 120)
