@@ -24,7 +24,9 @@ def build_package(source: Path, stage: Path, *options: str) -> None:
     import rosidl_adapter  # lies in PREFIX/lib/pythonX.Y/site-packages
 
     prefix = Path(rosidl_adapter.__file__).parents[4]
-    with tempfile.TemporaryDirectory() as build:  # pip's build environment moves each time, so no cache holds
+    with (
+        tempfile.TemporaryDirectory() as build
+    ):  # pip's build environment moves each time, so no cache holds
         configure = [
             "-S", source, "-B", build, "-GNinja", "-Wno-dev", "-DBUILD_TESTING=OFF", f"-DCMAKE_PREFIX_PATH={prefix}",
             f"-DCMAKE_INSTALL_PREFIX={stage}", f"-DPython3_EXECUTABLE={sys.executable}",
@@ -50,8 +52,16 @@ class BuildInterfaces(build_ext):
             initialiser.write_text(f"__path__.insert(0, {str(ROOT / 'his_gpt_ros')!r})\n")
         else:
             initialiser.unlink()
-        patterns = ("lib/*.so", "lib/his_gpt_ros/*", "lib/python*/**/*.py", "lib/python*/**/*.so", "share/**/*")
-        for path in (path for pattern in patterns for path in stage.glob(pattern) if path.is_file()):
+        patterns = (
+            "lib/*.so",
+            "lib/his_gpt_ros/*",
+            "lib/python*/**/*.py",
+            "lib/python*/**/*.so",
+            "share/**/*",
+        )
+        for path in (
+            path for pattern in patterns for path in stage.glob(pattern) if path.is_file()
+        ):
             self.distribution.data_files.append((str(path.parent.relative_to(stage)), [str(path)]))
 
     def get_outputs(self) -> list[str]:
@@ -62,7 +72,9 @@ class BuildInterfaces(build_ext):
 
 
 class DistributionWithData(Distribution):
-    def has_data(self) -> bool:  # an editable build asks for this name, and skips data_files without it
+    def has_data(
+        self,
+    ) -> bool:  # an editable build asks for this name, and skips data_files without it
         return True
 
 

@@ -24,7 +24,9 @@ from his_gpt_core.world.scene import Scene
 class HeightProfile:
     """An object as the share of its points in each 15 cm of height."""
 
-    signature = EncoderSignature("height profile", 16)  # saved with the weights, which refuse any other encoder
+    signature = EncoderSignature(
+        "height profile", 16
+    )  # saved with the weights, which refuse any other encoder
 
     def encode(self, scene: Scene) -> np.ndarray:
         heights = (item.points[:, 2] - scene.floor_z for item in scene.objects)
@@ -40,11 +42,15 @@ def smoothness(model: HisGpt, tokens: Tokens, inputs: HisInputs) -> dict[str, Te
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = tyro.cli(Options, args=arguments)
-    options = replace(options, model=replace(options.model, name_weight=0))  # these features are not in a text space
+    options = replace(
+        options, model=replace(options.model, name_weight=0)
+    )  # these features are not in a text space
     encoders = Encoders(objects=HeightProfile())
     run(options, encoders, smoothness)
     backend = HisGptBackend(options.weights_folder("his_gpt"), encoders)
-    print("".join(backend.generate(demo_scene(), demo_motion(), "What is he doing?", max_tokens=16)))
+    print(
+        "".join(backend.generate(demo_scene(), demo_motion(), "What is he doing?", max_tokens=16))
+    )
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from his_gpt_core.agent import Agent, AgentConfig
-    from his_gpt_core.formats.motion_file import read_motion
+    from his_gpt_core.formats.motion.motion_file import read_motion
     from his_gpt_core.perception.scene_builder import open_scene
     from his_gpt_core.world.answer import Answer, Event, FloorPose, PersonState, PlanStep
     from his_gpt_core.world.cloud import Cloud
@@ -20,7 +20,7 @@ __all__ = [
 ]  # fmt: skip
 
 # Searched in order when a name is first used, so that importing the package loads no torch.
-_HOMES = ("world.errors", "world.answer", "world.motion", "world.scene", "world.smpl", "formats.motion_file",
+_HOMES = ("world.errors", "world.answer", "world.motion", "world.scene", "world.smpl", "formats.motion.motion_file",
           "perception.scene_builder", "agent")  # fmt: skip
 
 

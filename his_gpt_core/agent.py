@@ -12,16 +12,16 @@ import numpy as np
 
 from his_gpt_core.answering.about_people import person_meant, who_is_here
 from his_gpt_core.answering.asking import Asking, Conversation, Robot, say
-from his_gpt_core.answering.chat import is_server
 from his_gpt_core.answering.facts import HANDLERS, in_context, measure
-from his_gpt_core.answering.generation import Writer, is_his_gpt
-from his_gpt_core.answering.needs import known_needs
-from his_gpt_core.answering.query import PLAN_INTENTS, Query
+from his_gpt_core.answering.generation.chat import is_server
+from his_gpt_core.answering.generation.writer import Writer, is_his_gpt
+from his_gpt_core.answering.parsing.query import PLAN_INTENTS, Query
+from his_gpt_core.answering.parsing.understanding import shipped_understanding
+from his_gpt_core.answering.planning.needs import known_needs
 from his_gpt_core.answering.speech import YOU, Voice, lasting, voice_of
-from his_gpt_core.answering.understanding import shipped_understanding
-from his_gpt_core.model.hub import SHIPPED_WEIGHTS
-from his_gpt_core.model.second_opinion import WIDE_ENCODER
-from his_gpt_core.model.text_encoder import TEXT_ENCODER
+from his_gpt_core.model.runtime.hub import SHIPPED_WEIGHTS
+from his_gpt_core.model.text.encoder import TEXT_ENCODER
+from his_gpt_core.model.text.linear_probe import WIDE_ENCODER
 from his_gpt_core.situation.forecast import shipped_scorer
 from his_gpt_core.situation.recognition import shipped_recogniser
 from his_gpt_core.situation.situation import Situation
@@ -62,7 +62,10 @@ class AgentConfig:
                   "robot_radius_m": (0.05, 2), "personal_space_m": (0.5, 3)}  # fmt: skip
         for name, (low, high) in ranges.items():
             if not low <= getattr(self, name) <= high:
-                raise HisError(ErrorCode.BAD_REQUEST, f"{name} must be from {low} to {high}, not {getattr(self, name)}")
+                raise HisError(
+                    ErrorCode.BAD_REQUEST,
+                    f"{name} must be from {low} to {high}, not {getattr(self, name)}",
+                )
 
 
 def required_models(config: AgentConfig) -> list[str]:
@@ -71,7 +74,9 @@ def required_models(config: AgentConfig) -> list[str]:
         return [TEXT_ENCODER, WIDE_ENCODER]
     if not is_his_gpt(config.backend):
         return [TEXT_ENCODER, WIDE_ENCODER, config.backend]
-    with open(f"{config.backend or SHIPPED_WEIGHTS / 'his_gpt'}/config.json", encoding="utf-8") as file:
+    with open(
+        f"{config.backend or SHIPPED_WEIGHTS / 'his_gpt'}/config.json", encoding="utf-8"
+    ) as file:
         return [TEXT_ENCODER, WIDE_ENCODER, json.load(file)["backbone"]]
 
 
@@ -83,7 +88,9 @@ class Agent:
         self._scene = _NO_SCENE
         self._people = People(self.config.window_s, self.config.max_people)
         self._watcher = Watcher()
-        self._writer = Writer(self.config.backend, self.config.server_model, self.config.server_timeout_s)
+        self._writer = Writer(
+            self.config.backend, self.config.server_model, self.config.server_timeout_s
+        )
         self._conversations: OrderedDict[str, Conversation] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -149,7 +156,11 @@ class Agent:
         """
         mode, actor = mode or self.config.mode, actor or "person"
         _check_request(question, mode, actor)
-        scene, everyone, talk = self._scene, self._people.everyone(), self._conversation(conversation_id)
+        scene, everyone, talk = (
+            self._scene,
+            self._people.everyone(),
+            self._conversation(conversation_id),
+        )
         if now_s is None:
             now_s = everyone[0].last_seen_s if everyone else 0.0
         named, text = person_meant(question, everyone, scene)
@@ -159,20 +170,32 @@ class Agent:
         if scene is _NO_SCENE and query.intent not in _NEEDS_NO_SCENE:
             raise HisError(ErrorCode.NO_SCENE, "I haven't seen the room yet: no scene has arrived")
         remembered = next((person for person in everyone if person.id == talk.person_id), None)
-        person = self._people.find(person_id) if person_id else named or remembered or next(iter(everyone), None)
+        person = (
+            self._people.find(person_id)
+            if person_id
+            else named or remembered or next(iter(everyone), None)
+        )
         if query.name.istitle() and not (named or person_id) and len(everyone) > 1:
             self._people.find(query.name)
 
         robot = None
         if actor == "robot" or query.intent == "approach":
             places = tuple(
-                tuple(other.running_situation(scene).position) for other in everyone if _present(other, now_s)
+                tuple(other.running_situation(scene).position)
+                for other in everyone
+                if _present(other, now_s)
             )
-            robot = Robot(robot_pose, self.config.robot_radius_m, self.config.personal_space_m, places)
-        asking = Asking(query, scene, person.running_situation(scene) if person else None, voice, talk, robot)
+            robot = Robot(
+                robot_pose, self.config.robot_radius_m, self.config.personal_space_m, places
+            )
+        asking = Asking(
+            query, scene, person.running_situation(scene) if person else None, voice, talk, robot
+        )
         answer = None
         if mode != "model":
-            answer = who_is_here(everyone, scene, now_s) if query.intent == "people" else measure(asking)
+            answer = (
+                who_is_here(everyone, scene, now_s) if query.intent == "people" else measure(asking)
+            )
         on_text = on_text or (lambda piece: None)
         if answer is None and mode != "facts":
             if before_generating:
@@ -184,7 +207,11 @@ class Agent:
             on_text(answer.text)
 
         talk.remember(question, query, answer, voice, person.id if person else "")
-        return replace(answer, person_id=person.id, last_seen_s=person.last_seen_s) if person else answer
+        return (
+            replace(answer, person_id=person.id, last_seen_s=person.last_seen_s)
+            if person
+            else answer
+        )
 
     def _conversation(self, conversation_id: str) -> Conversation:
         if not conversation_id:
@@ -205,7 +232,10 @@ def _check_request(question: str, mode: str, actor: str) -> None:
     require_choice("mode", mode, MODES)
     require_choice("actor", actor, ACTORS)
     if len(question) > LONGEST_QUESTION:
-        raise HisError(ErrorCode.OVER_LIMIT, f"a question may have {LONGEST_QUESTION} characters, not {len(question)}")
+        raise HisError(
+            ErrorCode.OVER_LIMIT,
+            f"a question may have {LONGEST_QUESTION} characters, not {len(question)}",
+        )
     if not any(character.isalnum() for character in question):
         raise HisError(ErrorCode.EMPTY_QUESTION, "the question is empty")
 
@@ -216,7 +246,9 @@ def _unmeasurable(query: Query) -> Answer:
     return say("I can't answer that from what I measure")
 
 
-def _qualified(answer: Answer, query: Query, person: Person | None, voice: Voice, now_s: float) -> Answer:
+def _qualified(
+    answer: Answer, query: Query, person: Person | None, voice: Voice, now_s: float
+) -> Answer:
     """Say when the facts are old, or may be about someone else."""
     if person is None or query.intent not in HANDLERS:
         return answer
@@ -224,5 +256,7 @@ def _qualified(answer: Answer, query: Query, person: Person | None, voice: Voice
     if query.name.istitle():
         text += f" I don't know {query.name} by name, so this is about the only person I have seen."
     if not _present(person, now_s):
-        text += f" That is from when I last saw {voice.him}, {lasting(now_s - person.last_seen_s)} ago."
+        text += (
+            f" That is from when I last saw {voice.him}, {lasting(now_s - person.last_seen_s)} ago."
+        )
     return replace(answer, text=text)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from his_gpt_core.agent import Agent
-from his_gpt_core.formats.saved_map import decode_scene
+from his_gpt_core.formats.stored.saved_map import decode_scene
 from his_gpt_core.perception.object_cache import ObjectCache, ObjectCacheConfig
 from his_gpt_core.sensors import bags
 from his_gpt_core.sensors.bags import BagOptions
@@ -55,7 +55,10 @@ def replay_bag(
         replay.update(now_s)
     for what, health in (("cloud", replay.clouds.health), ("pose", replay.poses.health)):
         if health.last_refusal and not health.used:
-            raise HisError(health.last_refusal.code, f"no {what} in {path} could be used: {health.last_refusal}")
+            raise HisError(
+                health.last_refusal.code,
+                f"no {what} in {path} could be used: {health.last_refusal}",
+            )
     if warning := replay.poses.upright.warning():
         raise HisError(ErrorCode.BAD_POSE, f"in {path}, {warning}")
     return replay.poses.clock.now_s(now_s) or now_s

@@ -63,7 +63,12 @@ class HisClient:
         self._context.try_shutdown()
 
     def ask(
-        self, question: str, *, timeout_s: float = 30.0, on_text: Callable[[str], None] | None = None, **fields: str
+        self,
+        question: str,
+        *,
+        timeout_s: float = 30.0,
+        on_text: Callable[[str], None] | None = None,
+        **fields: str,
     ) -> Answer:
         """The agent's answer, whose `error_code` says whether it is one. Raises `HisError` where no agent replies.
 
@@ -78,7 +83,9 @@ class HisClient:
         sent = action.send_goal_async(goal, lambda update: on_text(update.feedback.text))
         handle = self._result(sent, "his/ask", timeout_s + _GRACE_S)
         try:
-            return self._result(handle.get_result_async(), "his/ask", timeout_s + _GRACE_S).result.answer
+            return self._result(
+                handle.get_result_async(), "his/ask", timeout_s + _GRACE_S
+            ).result.answer
         except KeyboardInterrupt:
             self._result(handle.cancel_goal_async(), "his/ask", 1.0)
             raise

@@ -22,25 +22,27 @@ def note_signals(*numbers: int) -> list[int]:
 
 
 def scene_node() -> NoReturn:
-    _run("scene_node", "SceneNode")
+    _run("scene_node", "scene.node", "SceneNode")
 
 
 def agent_node() -> NoReturn:
-    _run("agent_node", "AgentNode")
+    _run("agent_node", "agent.node", "AgentNode")
 
 
 def player() -> NoReturn:
-    _run("player", "Player")
+    _run("player", "tools.player", "Player")
 
 
-def _run(module: str, class_name: str) -> NoReturn:
+def _run(program: str, module: str, class_name: str) -> NoReturn:
     # Under launch, Ctrl-C comes twice, and at any moment. During the slow imports there is nothing to lose.
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: os._exit(0))
     # Idle OpenMP and BLAS threads spin, which takes a core from the rest of the robot.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.setswitchinterval(0.001)  # the executor takes the interpreter lock back several times for each message
+    sys.setswitchinterval(
+        0.001
+    )  # the executor takes the interpreter lock back several times for each message
 
     from his_gpt_core.world.errors import HisError
 
@@ -48,19 +50,21 @@ def _run(module: str, class_name: str) -> NoReturn:
     try:
         _spin(module, class_name)
     except (HisError, OSError) as error:
-        print(f"{module}: {error}", file=sys.stderr)
+        print(f"{program}: {error}", file=sys.stderr)
         status = REFUSED
     except Exception:
         traceback.print_exc()
         status = 1
     with suppress(OSError):
         sys.stdout.flush()
-    os._exit(status)  # a worker may be deep in a model, and must neither delay the exit nor be torn down under it
+    os._exit(
+        status
+    )  # a worker may be deep in a model, and must neither delay the exit nor be torn down under it
 
 
 def _spin(module: str, class_name: str) -> None:
     from his_gpt_core.world.errors import ErrorCode, HisError
-    from his_gpt_ros.installation import require_ros
+    from his_gpt_ros.common.installation import require_ros
 
     require_ros()
     import rclpy
@@ -81,7 +85,9 @@ def _spin(module: str, class_name: str) -> None:
             while not stop_requests and os.environ.get(SUPERVISOR) in (None, str(os.getppid())):
                 try:
                     executor.spin_once(timeout_sec=0.25)
-                except Exception:  # such as a reply to a client that has gone; the node keeps all that it knows
+                except (
+                    Exception
+                ):  # such as a reply to a client that has gone; the node keeps all that it knows
                     node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5)
         finally:
             node.stop()

@@ -29,7 +29,9 @@ def nodes(context: LaunchContext) -> list[Node]:
         return given[name].lower() in ("true", "1")
 
     # An argument that is left empty leaves the parameter file's value alone.
-    overrides = {name: ParameterValue(given[name], value_type=str) for name in TEXT_PARAMETERS if given[name]}
+    overrides = {
+        name: ParameterValue(given[name], value_type=str) for name in TEXT_PARAMETERS if given[name]
+    }
     overrides |= {name: is_on(name) for name in SWITCHES if given[name]}
     shared = {
         "package": "his_gpt_ros",
@@ -46,7 +48,9 @@ def nodes(context: LaunchContext) -> list[Node]:
         found.append(Node(executable="player", **shared))
     if is_on("rviz"):
         view = ["-d", str(CONFIG / "agent.rviz")]
-        found.append(Node(package="rviz2", executable="rviz2", namespace=given["namespace"], arguments=view))
+        found.append(
+            Node(package="rviz2", executable="rviz2", namespace=given["namespace"], arguments=view)
+        )
     return found
 
 

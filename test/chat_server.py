@@ -15,7 +15,9 @@ def serving(reply):
             self.end_headers()
             with suppress(ConnectionError):
                 for piece in reply(request["messages"]):
-                    self.wfile.write(f"data: {json.dumps({'choices': [{'delta': {'content': piece}}]})}\n\n".encode())
+                    self.wfile.write(
+                        f"data: {json.dumps({'choices': [{'delta': {'content': piece}}]})}\n\n".encode()
+                    )
                 self.wfile.write(b"data: [DONE]\n\n")
 
         def log_message(self, *_):

@@ -9,16 +9,16 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
-from his_gpt_core.answering.his_encoders import Encoders
-from his_gpt_core.corpus.annotations import annotate
+from his_gpt_core.answering.generation.his_encoders import Encoders
 from his_gpt_core.corpus.demo import demo_motion, demo_scene
 from his_gpt_core.corpus.store import Corpus, Performance
-from his_gpt_core.formats.motion_library import Clip
-from his_gpt_core.model.cue_reader import OFFSET_WIDTH, POSE_WIDTH
-from his_gpt_core.model.his_config import EncoderSignature, HisGptConfig
-from his_gpt_core.model.his_gpt import HisGpt
-from his_gpt_core.model.his_inputs import HisInputs
-from his_gpt_core.model.his_prompt import CAPTIONING, CONVERSATION
+from his_gpt_core.corpus.text.annotations import annotate
+from his_gpt_core.formats.motion.library import Clip
+from his_gpt_core.model.his_gpt.config import EncoderSignature, HisGptConfig
+from his_gpt_core.model.his_gpt.cue_reader import OFFSET_WIDTH, POSE_WIDTH
+from his_gpt_core.model.his_gpt.inputs import HisInputs
+from his_gpt_core.model.his_gpt.network import HisGpt
+from his_gpt_core.model.his_gpt.prompt import CAPTIONING, CONVERSATION
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.world.activities import Span
 
@@ -39,16 +39,33 @@ room, walk = cache(demo_scene), cache(demo_motion)
 def tiny_llama(folder, seed=0):
     """Random weights, and like Vicuna no chat template."""
     tokenizer = Tokenizer(models.BPE())
-    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    tokenizer.pre_tokenizer, tokenizer.decoder = (
+        pre_tokenizers.ByteLevel(add_prefix_space=False),
+        decoders.ByteLevel(),
+    )
     alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(
-        vocab_size=420, special_tokens=["<s>", "</s>"], initial_alphabet=alphabet, show_progress=False
+        vocab_size=420,
+        special_tokens=["<s>", "</s>"],
+        initial_alphabet=alphabet,
+        show_progress=False,
     )
-    tokenizer.train_from_iterator([CONVERSATION, CAPTIONING, "What is he doing? He is sitting on the sofa."], trainer)
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, bos_token="<s>", eos_token="</s>").save_pretrained(folder)
+    tokenizer.train_from_iterator(
+        [CONVERSATION, CAPTIONING, "What is he doing? He is sitting on the sofa."], trainer
+    )
+    PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, bos_token="<s>", eos_token="</s>"
+    ).save_pretrained(folder)
     torch.manual_seed(seed)
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4, "num_key_value_heads": 2}
-    config = LlamaConfig(vocab_size=420, num_hidden_layers=2, initializer_range=0.2, eos_token_id=1, **sizes)
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 2,
+    }
+    config = LlamaConfig(
+        vocab_size=420, num_hidden_layers=2, initializer_range=0.2, eos_token_id=1, **sizes
+    )
     LlamaForCausalLM(config).save_pretrained(folder)
     return folder
 
@@ -57,7 +74,9 @@ class Extents:
     signature = EncoderSignature("extents", 6)
 
     def encode(self, scene):
-        return np.array([[*np.ptp(item.bounds, axis=0), *item.bounds[:, 2], 1] for item in scene.objects])
+        return np.array(
+            [[*np.ptp(item.bounds, axis=0), *item.bounds[:, 2], 1] for item in scene.objects]
+        )
 
 
 @dataclass
@@ -73,14 +92,18 @@ TOY_ENCODERS = Encoders(Extents(), Heights())
 
 
 def tiny_config(backbone, **changes):
-    small = HisGptConfig(str(backbone), name_weight=0, projector_width=16, aint_width=16, lora_rank=2)
+    small = HisGptConfig(
+        str(backbone), name_weight=0, projector_width=16, aint_width=16, lora_rank=2
+    )
     return replace(small, **changes)
 
 
 def tiny_model(backbone, **changes):
     """Its adapters are not zero, as if it had been trained."""
     torch.manual_seed(0)
-    model = HisGpt(tiny_config(backbone, **changes), Extents.signature, Heights.signature, torch.float32)
+    model = HisGpt(
+        tiny_config(backbone, **changes), Extents.signature, Heights.signature, torch.float32
+    )
     for up in model.lora.up:
         torch.nn.init.normal_(up, std=0.1)
     return model.eval()
@@ -110,7 +133,12 @@ def annotation_at(now_s):
 def write_corpus(folder):
     corpus = Corpus.create(folder, {})
     for split in ("train", "validation"):
-        corpus.add_room(split, "home", room(), [Performance(Clip(f"{split}-0", walk().joints, DEMO_SPANS), 13.0)])
+        corpus.add_room(
+            split,
+            "home",
+            room(),
+            [Performance(Clip(f"{split}-0", walk().joints, DEMO_SPANS), 13.0)],
+        )
     return folder
 
 
@@ -144,26 +172,45 @@ def write_release(folder):
         ("trumans", "trumans", "0a7618", joints[:, 0, :2]),
     ):
         _write_motion(annotations / dataset, "take", trajectory)
-        caption = _record("caption", "take", scene_id, "Describe it.", "He walks to the sofa and sits.")
+        caption = _record(
+            "caption", "take", scene_id, "Describe it.", "He walks to the sofa and sits."
+        )
         _write_json(annotations / dataset / "qas_pt_v1" / "caption.json", [caption])
-        question = _record("activity", "take", scene_id, "What is he doing?", "He is sitting on the sofa.")
+        question = _record(
+            "activity", "take", scene_id, "What is he doing?", "He is sitting on the sofa."
+        )
         _write_json(annotations / dataset / "qas_train_v1" / "activity.json", [question])
-        boxes = torch.tensor(np.array([[*item.bounds.mean(axis=0), *np.ptp(item.bounds, axis=0)] for item in items]))
+        boxes = torch.tensor(
+            np.array([[*item.bounds.mean(axis=0), *np.ptp(item.bounds, axis=0)] for item in items])
+        )
         attributes = {scene_id: {"locs": boxes, "objects": [item.label for item in items]}}
         torch.save(attributes, annotations / f"{scenes}_mask3d_train_attributes.pt")
         torch.save(features(scene_id), annotations / f"{scenes}_mask3d_uni3d_feats.pt")
-    _write_json(annotations / "sceneverse" / "cap_train.json", [{"scene_id": "scene0000_00", "caption": "A lounge."}])
+    _write_json(
+        annotations / "sceneverse" / "cap_train.json",
+        [{"scene_id": "scene0000_00", "caption": "A lounge."}],
+    )
     _write_motion(annotations / "motionx", "000001", joints)
-    motion_caption = {"task": "caption", "motion_id": "000001", "prompt": "Describe.", "caption": ["a man sits", "sit"]}
+    motion_caption = {
+        "task": "caption",
+        "motion_id": "000001",
+        "prompt": "Describe.",
+        "caption": ["a man sits", "sit"],
+    }
     _write_json(annotations / "motionx" / "humanml3d_caption_train.json", [motion_caption])
 
     _write_motion(bench, RELEASED_ID, joints[:, 0, :2])
-    question = _record("activity", RELEASED_ID, "Booth", "What is he doing?", "He is sitting on the sofa.")
+    question = _record(
+        "activity", RELEASED_ID, "Booth", "What is he doing?", "He is sitting on the sofa."
+    )
     _write_json(bench / "qas_val" / "activity.json", [question])
     cloud = room().to_cloud()
     members = [np.flatnonzero(cloud.instances == item.id).tolist() for item in items]
     (bench / "pcd_all").mkdir()
-    torch.save((cloud.points, cloud.colours, [item.label for item in items], members), bench / "pcd_all" / "Booth.pth")
+    torch.save(
+        (cloud.points, cloud.colours, [item.label for item in items], members),
+        bench / "pcd_all" / "Booth.pth",
+    )
     torch.save(features("Booth"), bench / "hisbench_mask3d_uni3d_feats.pt")
     table = torch.randn(512, 768)
     for place in (annotations, bench):

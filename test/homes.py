@@ -47,12 +47,16 @@ def boxes(*rows):
         for _, x0, x1, y0, y1, top in rows
     ]
     instances = np.repeat(np.arange(len(rows)), [len(part) for part in parts])
-    return Scene.from_labelled(Cloud(np.concatenate(parts), None, instances, dict(enumerate(row[0] for row in rows))))
+    return Scene.from_labelled(
+        Cloud(np.concatenate(parts), None, instances, dict(enumerate(row[0] for row in rows)))
+    )
 
 
 def rigid(yaw_rad, shift):
     cos, sin = np.cos(yaw_rad), np.sin(yaw_rad)
-    return np.array([[cos, -sin, 0, shift[0]], [sin, cos, 0, shift[1]], [0, 0, 1, shift[2]], [0, 0, 0, 1]])
+    return np.array(
+        [[cos, -sin, 0, shift[0]], [sin, cos, 0, shift[1]], [0, 0, 1, shift[2]], [0, 0, 0, 1]]
+    )
 
 
 def clearance(scene, route):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from his_gpt_core.formats.motion_library import FPS, Clip, write_library
+from his_gpt_core.formats.motion.library import FPS, Clip, write_library
 from his_gpt_core.world.activities import Span
 from his_gpt_core.world.skeleton import BONES, PARENTS, Joint
 from his_gpt_core.world.smpl import joints_from_smpl, rest_offsets
@@ -35,7 +35,12 @@ def body(**changes):
 
 def small_library(actor="ann", split="train", licence="MIT"):
     sinking = np.interp(np.arange(7 * FPS) / FPS, [1, 2, 5, 6], [0, 1, 1, 0])
-    sitting = (Span("stand", 0, 1), Span("sit down", 1, 2), Span("sit", 2, 5), Span("stand up", 5, 6))
+    sitting = (
+        Span("stand", 0, 1),
+        Span("sit down", 1, 2),
+        Span("sit", 2, 5),
+        Span("stand up", 5, 6),
+    )
     parts = {
         "stand": (body(speed=0), (Span("stand", 0, 3),)),
         "walk": (body(seconds=4), (Span("walk", 0, 4),)),
@@ -46,7 +51,9 @@ def small_library(actor="ann", split="train", licence="MIT"):
 
 def write_small_library(folder):
     others = [("bob", "validation"), ("cat", "test"), ("dan", "train", "CC-BY-SA-3.0")]
-    write_library(small_library() + [clip for other in others for clip in small_library(*other)], folder)
+    write_library(
+        small_library() + [clip for other in others for clip in small_library(*other)], folder
+    )
     return folder
 
 
@@ -69,6 +76,8 @@ def body_model_arrays(kind="smpl"):
         "posedirs": np.zeros((2 * count, 3, 9 * (count - 1))),
         "J_regressor": regressor,
         "weights": 2 * regressor.T,
-        "kintree_table": np.array([[2**32 - 1, *PARENTS[1:], *[20] * (count - 22)], range(count)], np.uint32),
+        "kintree_table": np.array(
+            [[2**32 - 1, *PARENTS[1:], *[20] * (count - 22)], range(count)], np.uint32
+        ),
         "f": np.zeros((1, 3), int),
     }

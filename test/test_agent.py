@@ -29,7 +29,9 @@ def test_each_missing_thing_has_its_number_and_the_agent_carries_on():
     assert agent.ask("Where is he?").text == "He is on the sofa."
 
 
-@pytest.mark.parametrize("text", ["{he} %s {0}", "他在做什么", "a" * 1500, "where\x00is\nhe \ud83d", "12345"])
+@pytest.mark.parametrize(
+    "text", ["{he} %s {0}", "他在做什么", "a" * 1500, "where\x00is\nhe \ud83d", "12345"]
+)
 def test_odd_text_gets_an_answer(text):
     assert agent_at(SEATED_S).ask(text).text
 

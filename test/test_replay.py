@@ -24,42 +24,83 @@ def write_bag(path, plugin, cloud_topics=("/points",)):
 
     def header(frame, time_s):
         return make(
-            "std_msgs/Header", make("builtin_interfaces/Time", START_S + int(time_s), round(time_s % 1 * 1e9)), frame
+            "std_msgs/Header",
+            make("builtin_interfaces/Time", START_S + int(time_s), round(time_s % 1 * 1e9)),
+            frame,
         )
 
     cloud = demo_scene().to_cloud()
     records = encode_cloud(cloud)
     fields = [
-        make("sensor_msgs/PointField", name, 4 * i, 5 if i == 4 else 7, 1) for i, name in enumerate(records.dtype.names)
+        make("sensor_msgs/PointField", name, 4 * i, 5 if i == 4 else 7, 1)
+        for i, name in enumerate(records.dtype.names)
     ]
     points = make(
-        bags.CLOUD, header("map", 0), 1, len(cloud), fields, False, 20, records.nbytes, records.view(np.uint8), True
+        bags.CLOUD,
+        header("map", 0),
+        1,
+        len(cloud),
+        fields,
+        False,
+        20,
+        records.nbytes,
+        records.view(np.uint8),
+        True,
     )
-    rotation = make("geometry_msgs/Quaternion", *Rotation.from_matrix(T_MAP_CAMERA[:3, :3]).as_quat())
-    placed = make("geometry_msgs/Transform", make("geometry_msgs/Vector3", *T_MAP_CAMERA[:3, 3]), rotation)
+    rotation = make(
+        "geometry_msgs/Quaternion", *Rotation.from_matrix(T_MAP_CAMERA[:3, :3]).as_quat()
+    )
+    placed = make(
+        "geometry_msgs/Transform", make("geometry_msgs/Vector3", *T_MAP_CAMERA[:3, 3]), rotation
+    )
     messages = [
         (
             "/tf_static",
             0,
-            make(bags.TRANSFORMS, [make("geometry_msgs/TransformStamped", header("map", 0), "camera", placed)]),
+            make(
+                bags.TRANSFORMS,
+                [make("geometry_msgs/TransformStamped", header("map", 0), "camera", placed)],
+            ),
         ),
         (
             "/label_names",
             0,
-            make(bags.LABEL_NAMES, np.array(list(cloud.labels), np.int32), list(cloud.labels.values()), []),
+            make(
+                bags.LABEL_NAMES,
+                np.array(list(cloud.labels), np.int32),
+                list(cloud.labels.values()),
+                [],
+            ),
         ),
         *((topic, 0, points) for topic in cloud_topics),
     ]
     motion, none = demo_motion(), np.empty(0)
-    for joints, time_s in zip(moved(np.linalg.inv(T_MAP_CAMERA), motion.joints[::3]), motion.times[::3], strict=True):
+    for joints, time_s in zip(
+        moved(np.linalg.inv(T_MAP_CAMERA), motion.joints[::3]), motion.times[::3], strict=True
+    ):
         joints = [make("geometry_msgs/Point", *joint) for joint in joints]
-        pose = make(bags.POSE, header("camera", time_s), "ann", "", none, none, none, none, joints, [], none, [])
+        pose = make(
+            bags.POSE,
+            header("camera", time_s),
+            "ann",
+            "",
+            none,
+            none,
+            none,
+            none,
+            joints,
+            [],
+            none,
+            [],
+        )
         messages.append(("/smpl_pose", time_s, pose))
     with Writer(path, version=9, storage_plugin=plugin) as writer:
         connections = {}
         for topic, time_s, message in messages:
             if topic not in connections:
-                connections[topic] = writer.add_connection(topic, message.__msgtype__, typestore=store)
+                connections[topic] = writer.add_connection(
+                    topic, message.__msgtype__, typestore=store
+                )
             data = store.serialize_cdr(message, message.__msgtype__)
             writer.write(connections[topic], START_S * 10**9 + round(time_s * 1e9), data)
     return path
@@ -74,12 +115,16 @@ def replayed(path, **options):
 def test_any_moment_of_a_bag_is_seen_as_it_was(tmp_path, plugin):
     path = write_bag(tmp_path / "bag", plugin)
     agent, now_s = replayed(path)
-    assert agent.situation("ann").support.label == "sofa" and now_s == pytest.approx(START_S + 14, abs=0.01)
+    assert agent.situation("ann").support.label == "sofa" and now_s == pytest.approx(
+        START_S + 14, abs=0.01
+    )
     (storage,) = (file for file in path.iterdir() if file.suffix != ".yaml")
     agent, now_s = replayed(storage, start_s=5.0, end_s=7.0)
     situation = agent.situation()
     assert situation.posture.activity == "walk"
-    assert (situation.motion.start_s - START_S, situation.motion.end_s - START_S) == pytest.approx((5, 7), abs=0.11)
+    assert (situation.motion.start_s - START_S, situation.motion.end_s - START_S) == pytest.approx(
+        (5, 7), abs=0.11
+    )
 
 
 def test_a_refusal_names_the_cause(tmp_path):
@@ -88,7 +133,10 @@ def test_a_refusal_names_the_cause(tmp_path):
         ({}, "/back, /front"),
         ({"options": bags.BagOptions(cloud_topic="side")}, "it has: /back, /front"),
         ({"options": bags.BagOptions(cloud_topic="front"), "end_s": 99}, r"0 to 14\.0 s"),
-        ({"options": bags.BagOptions(cloud_topic="front", fixed_frame="world")}, "no transform from 'map' to 'world'"),
+        (
+            {"options": bags.BagOptions(cloud_topic="front", fixed_frame="world")},
+            "no transform from 'map' to 'world'",
+        ),
     ):
         with pytest.raises(HisError, match=cause):
             replayed(path, **options)

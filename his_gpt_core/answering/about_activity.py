@@ -5,7 +5,13 @@ from __future__ import annotations
 import re
 
 from his_gpt_core.answering.asking import Asking, say, yes_or_no
-from his_gpt_core.answering.moments import UNKNOWABLE, counts_as, never_seen, occurrences, spans_meant
+from his_gpt_core.answering.moments import (
+    UNKNOWABLE,
+    counts_as,
+    never_seen,
+    occurrences,
+    spans_meant,
+)
 from his_gpt_core.answering.speech import doing, lasting, listed, the, told, whereabouts
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.situation.surroundings import landmark_near
@@ -43,7 +49,9 @@ def activity(asking: Asking) -> Answer:
     if not spans and when == "after":
         return say(f"Nothing yet: {voice.he_is} {present_activity(situation)}")
     if not spans:
-        return say(f"I didn't see anything before that: {voice.he_was} already doing it when I first saw {voice.him}")
+        return say(
+            f"I didn't see anything before that: {voice.he_was} already doing it when I first saw {voice.him}"
+        )
     anchor = asking.query.anchor
     link = f" {when} {doing(anchor)}" if anchor and when in ("before", "after") else ""
     if when != "after":
@@ -86,7 +94,10 @@ def activity_check(asking: Asking) -> Answer:
 
 
 def _confirmed(asking: Asking, span: Span, text: str) -> Answer:
-    return say(f"{'Possibly:' if span.activity == HAND_TO_MOUTH else 'Yes,'} {text}", *_objects(asking, [span]))
+    return say(
+        f"{'Possibly:' if span.activity == HAND_TO_MOUTH else 'Yes,'} {text}",
+        *_objects(asking, [span]),
+    )
 
 
 def _lowered(text: str) -> str:
@@ -106,10 +117,14 @@ def summary(asking: Asking) -> Answer:
     deeds = [told(span, asking.scene, past=True) for span in story[-_MOST_TOLD:]]
     if len(story) == 1:
         return say(
-            f"{asking.voice.he_has} been {told(story[0], asking.scene)} the whole time", *_objects(asking, story)
+            f"{asking.voice.he_has} been {told(story[0], asking.scene)} the whole time",
+            *_objects(asking, story),
         )
     lead = "most recently " if len(story) > _MOST_TOLD else ""
-    return say(f"{lead}{asking.voice.he} {listed(deeds, 'and then')}", *_objects(asking, story[-_MOST_TOLD:]))
+    return say(
+        f"{lead}{asking.voice.he} {listed(deeds, 'and then')}",
+        *_objects(asking, story[-_MOST_TOLD:]),
+    )
 
 
 def order(asking: Asking) -> Answer:
@@ -118,12 +133,18 @@ def order(asking: Asking) -> Answer:
         if not (spans := occurrences(asking, name)):
             return say(never_seen(asking, name))
         firsts.append(spans[0])
-    return say(f"{asking.voice.he} {told(min(firsts, key=lambda span: span.start_s), asking.scene, past=True)} first")
+    return say(
+        f"{asking.voice.he} {told(min(firsts, key=lambda span: span.start_s), asking.scene, past=True)} first"
+    )
 
 
 def _asked_spans(asking: Asking) -> tuple[str, list[Span]]:
     query, situation = asking.query, asking.situation
-    going_on = situation.posture.activity if re.search(r"\b(been|stay\w*|spen[dt])\b", query.text.lower()) else "other"
+    going_on = (
+        situation.posture.activity
+        if re.search(r"\b(been|stay\w*|spen[dt])\b", query.text.lower())
+        else "other"
+    )
     name = query.activity or query.anchor or going_on
     return name, occurrences(asking, name, *query.objects[:1])
 
@@ -144,8 +165,13 @@ def duration(asking: Asking) -> Answer:
     if name == "stand up":
         return say(_last_time(asking, last), *_objects(asking, [last]))
     subject = f"{voice.he_has} been" if last.end_s > asking.situation.now_s - 0.35 else voice.he_was
-    total = f", and {lasting(sum(span.duration_s for span in spans))} in all" if len(spans) > 1 else ""
-    return say(f"{subject} {told(last, asking.scene)} for {lasting(last.duration_s)}{total}", *_objects(asking, [last]))
+    total = (
+        f", and {lasting(sum(span.duration_s for span in spans))} in all" if len(spans) > 1 else ""
+    )
+    return say(
+        f"{subject} {told(last, asking.scene)} for {lasting(last.duration_s)}{total}",
+        *_objects(asking, [last]),
+    )
 
 
 def when(asking: Asking) -> Answer:
@@ -165,10 +191,16 @@ def speed(asking: Asking) -> Answer:
 
 def wellbeing(asking: Asking) -> Answer:
     situation, voice = asking.situation, asking.voice
-    if situation.posture.activity == "lie" and (situation.support is None or situation.support.is_floor):
+    if situation.posture.activity == "lie" and (
+        situation.support is None or situation.support.is_floor
+    ):
         time = lasting(situation.posture.duration_s)
-        return say(f"{voice.he_has} been lying on the floor for {time}. Please check on {voice.him}")
-    return say(f"{voice.he_is} {present_activity(situation)}. I see only movement, so I can't judge {voice.his} health")
+        return say(
+            f"{voice.he_has} been lying on the floor for {time}. Please check on {voice.him}"
+        )
+    return say(
+        f"{voice.he_is} {present_activity(situation)}. I see only movement, so I can't judge {voice.his} health"
+    )
 
 
 def _hedge(probability: float) -> str:
@@ -181,7 +213,9 @@ def _staying(asking: Asking) -> Answer | None:
         place = f"on {the(situation.support)}" if situation.support else "there"
         return say(f"{asking.voice.he} will probably stay {place} for now", situation.support)
     return (
-        None if situation.forecast.goals else say(f"I can't see anything that {asking.voice.he} might be heading for")
+        None
+        if situation.forecast.goals
+        else say(f"I can't see anything that {asking.voice.he} might be heading for")
     )
 
 
@@ -192,7 +226,8 @@ def intent(asking: Asking) -> Answer:
     deed = {"sit": "sit down on", "lie": "sit or lie down on"}.get(goals[0].activity, "use")
     odds = f"{goals[0].probability:.0%} likely"
     return _with_goals(
-        asking, f"{asking.voice.he_is} {_hedge(goals[0].probability)} going to {deed} {the(goals[0].item)} ({odds})"
+        asking,
+        f"{asking.voice.he_is} {_hedge(goals[0].probability)} going to {deed} {the(goals[0].item)} ({odds})",
     )
 
 

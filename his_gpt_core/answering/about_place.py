@@ -23,9 +23,17 @@ def position(asking: Asking) -> Answer:
         return say(f"{subject} on {the(support)}", support)
     if mark is None:
         return say(f"{subject} on open floor, with no furniture that I can see nearby")
-    how = "next to" if mark.distance_m < 0.8 else "near" if mark.distance_m < 2 else "out in the open, nearest to"
+    how = (
+        "next to"
+        if mark.distance_m < 0.8
+        else "near"
+        if mark.distance_m < 2
+        else "out in the open, nearest to"
+    )
     floor = "on the floor " if support else ""
-    return say(f"{subject} {floor}{how} {the(mark.item)}, which is {whereabouts(mark, voice)}", mark.item)
+    return say(
+        f"{subject} {floor}{how} {the(mark.item)}, which is {whereabouts(mark, voice)}", mark.item
+    )
 
 
 def side(asking: Asking) -> Answer:
@@ -35,11 +43,22 @@ def side(asking: Asking) -> Answer:
         return say(f"I can't see any object {on_side(wanted, voice)}")
     first = found[0]
     where = (
-        f"{metres(first.distance_m)} {on_side(wanted, voice)}" if wanted in SIDE_BEARINGS else whereabouts(first, voice)
+        f"{metres(first.distance_m)} {on_side(wanted, voice)}"
+        if wanted in SIDE_BEARINGS
+        else whereabouts(first, voice)
     )
     text = f"{the(first.item)}, {on_side(wanted, voice) if wanted == 'above' else where}"
-    if wanted == "near" and len(found) > 1 and found[1].distance_m < NEAR_M and found[1].item.label != first.item.label:
-        return say(f"{text}, and {the(found[1].item)}, {whereabouts(found[1], voice)}", first.item, found[1].item)
+    if (
+        wanted == "near"
+        and len(found) > 1
+        and found[1].distance_m < NEAR_M
+        and found[1].item.label != first.item.label
+    ):
+        return say(
+            f"{text}, and {the(found[1].item)}, {whereabouts(found[1], voice)}",
+            first.item,
+            found[1].item,
+        )
     return say(text, first.item)
 
 
@@ -54,7 +73,11 @@ def locate(asking: Asking) -> Answer:
     item = resolve(asking)
     placement, text = asking.situation.placement(item), asking.query.text.lower()
     asks_hand = ("left" in text and "right" in text) or "side" in text or "turn" in text
-    if asks_hand and "left" not in (said := direction(placement, asking.voice)) and "right" not in said:
+    if (
+        asks_hand
+        and "left" not in (said := direction(placement, asking.voice))
+        and "right" not in said
+    ):
         hand = "left" if placement.bearing_deg > 0 else "right"
         return say(f"{_located(asking, placement)}, slightly to {asking.voice.his} {hand}", item)
     return say(_located(asking, placement), item)
@@ -66,7 +89,11 @@ def side_check(asking: Asking) -> Answer:
     def fits(placement: Placement) -> bool:
         if wanted in SIDE_BEARINGS:
             return placement.off_deg(wanted) < (45 if wanted == "front" else 60)
-        return placement.distance_m < NEAR_M if wanted == "near" else placement in toward(situation, wanted)
+        return (
+            placement.distance_m < NEAR_M
+            if wanted == "near"
+            else placement in toward(situation, wanted)
+        )
 
     placements = [
         situation.placement(item)
@@ -80,9 +107,15 @@ def distance(asking: Asking) -> Answer:
     item = resolve(asking)
     if len(asking.query.objects) > 1:
         other = resolve(asking, 1)
-        return say(f"About {metres(gap_between(item, other))} lie between {the(item)} and {the(other)}", item, other)
+        return say(
+            f"About {metres(gap_between(item, other))} lie between {the(item)} and {the(other)}",
+            item,
+            other,
+        )
     placement = asking.situation.placement(item)
-    text = f"About {metres(placement.distance_m)}; {the(item)} is {direction(placement, asking.voice)}"
+    text = (
+        f"About {metres(placement.distance_m)}; {the(item)} is {direction(placement, asking.voice)}"
+    )
     if placement.behind_wall and (route := asking.situation.reach.route(item)):
         text += f", and the walk around the wall is {metres(route.length_m)}"
     return say(text, item)
@@ -91,9 +124,17 @@ def distance(asking: Asking) -> Answer:
 def reach_check(asking: Asking) -> Answer:
     placement = asking.situation.placement(resolve(asking, any_will_do=True))
     reaches = within_reach(asking.situation, placement)
-    verdict = "within reach" if reaches else "too high to reach" if placement.distance_m < 0.5 else "out of reach"
+    verdict = (
+        "within reach"
+        if reaches
+        else "too high to reach"
+        if placement.distance_m < 0.5
+        else "out of reach"
+    )
     return yes_or_no(
-        reaches == (asking.query.intent == "reach_check"), f"{_located(asking, placement)}, {verdict}", placement.item
+        reaches == (asking.query.intent == "reach_check"),
+        f"{_located(asking, placement)}, {verdict}",
+        placement.item,
     )
 
 
@@ -102,14 +143,21 @@ def reachable(asking: Asking) -> Answer:
     found = [each for each in toward(situation, "near") if within_reach(situation, each)][:4]
     if not found:
         return say(f"Nothing that I can see is within {asking.voice.his} reach")
-    return say(listed(list(dict.fromkeys(the(each.item) for each in found))), *(each.item for each in found))
+    return say(
+        listed(list(dict.fromkeys(the(each.item) for each in found))),
+        *(each.item for each in found),
+    )
 
 
 def compare(asking: Asking) -> Answer:
-    first, second = (asking.situation.placement(resolve(asking, index, any_will_do=True)) for index in (0, 1))
+    first, second = (
+        asking.situation.placement(resolve(asking, index, any_will_do=True)) for index in (0, 1)
+    )
     word = "closer" if asking.query.intent.startswith("closer") else "farther"
     winner, loser = (
-        (first, second) if (first.distance_m <= second.distance_m) == (word == "closer") else (second, first)
+        (first, second)
+        if (first.distance_m <= second.distance_m) == (word == "closer")
+        else (second, first)
     )
     text = f"{the(winner.item)} is {word}: {metres(winner.distance_m)}, "
     text += f"against {metres(loser.distance_m)} for {the(loser.item)}"
@@ -123,10 +171,21 @@ def blocking(asking: Asking) -> Answer:
     line = shape_of(item).nearest_xy(situation.position) - situation.position
     length = max(float(np.linalg.norm(line)), 1e-6)
     along, across, height = np.meshgrid(
-        np.arange(0.3, length - 0.15, 0.04), [-0.12, 0, 0.12], np.arange(0.2, 1.3, 0.08), indexing="ij"
+        np.arange(0.3, length - 0.15, 0.04),
+        [-0.12, 0, 0.12],
+        np.arange(0.2, 1.3, 0.08),
+        indexing="ij",
     )
-    ground = situation.position + (along[..., None] * line + across[..., None] * np.array([-line[1], line[0]])) / length
-    hits = sight_in(scene).along(np.concatenate([ground, scene.floor_z + height[..., None]], axis=-1)).ravel().tolist()
+    ground = (
+        situation.position
+        + (along[..., None] * line + across[..., None] * np.array([-line[1], line[0]])) / length
+    )
+    hits = (
+        sight_in(scene)
+        .along(np.concatenate([ground, scene.floor_z + height[..., None]], axis=-1))
+        .ravel()
+        .tolist()
+    )
     ids = [
         key
         for key in dict.fromkeys(hits)

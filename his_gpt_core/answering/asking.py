@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass, field
 
-from his_gpt_core.answering.query import Query
+from his_gpt_core.answering.parsing.query import Query
 from his_gpt_core.answering.speech import Voice, sentence
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.world.answer import Answer, FloorPose
@@ -23,7 +23,9 @@ class Conversation:
     offered_ids: tuple[int, ...] = ()  # the choices of a question that was asked back
     turns: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=4))
 
-    def remember(self, question: str, query: Query, answer: Answer, voice: Voice, person_id: str) -> None:
+    def remember(
+        self, question: str, query: Query, answer: Answer, voice: Voice, person_id: str
+    ) -> None:
         self.query, self.voice, self.person_id = query, voice, person_id
         self.offered_ids = answer.object_ids if answer.needs_clarification else ()
         if answer.object_ids and not answer.needs_clarification:
@@ -65,7 +67,10 @@ class EarlyAnswer(Exception):
 
 
 def say(text: str, *items: SceneObject | None) -> Answer:
-    return Answer(sentence(text), object_ids=tuple(dict.fromkeys(item.id for item in items if item is not None)))
+    return Answer(
+        sentence(text),
+        object_ids=tuple(dict.fromkeys(item.id for item in items if item is not None)),
+    )
 
 
 def yes_or_no(truth: bool, text: str, *items: SceneObject | None) -> Answer:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from his_gpt_core.answering import about_activity, about_contact, about_place, about_room, plans
+from his_gpt_core.answering import about_activity, about_contact, about_place, about_room
 from his_gpt_core.answering.asking import Asking, Conversation, EarlyAnswer, say
 from his_gpt_core.answering.moments import situation_meant
+from his_gpt_core.answering.parsing.query import OBJECT_COUNTS, PLAN_INTENTS, Query
+from his_gpt_core.answering.planning import plans
 from his_gpt_core.answering.premises import unfounded
-from his_gpt_core.answering.query import OBJECT_COUNTS, PLAN_INTENTS, Query
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
@@ -70,19 +71,27 @@ def in_context(query: Query, conversation: Conversation) -> Query:
     """A follow-up is the last question again, with what it changes."""
     last = conversation.query
     answers_back = (
-        conversation.offered_ids and query.intent in ("side", "locate", "side_check") and len(query.text.split()) < 8
+        conversation.offered_ids
+        and query.intent in ("side", "locate", "side_check")
+        and len(query.text.split()) < 8
     )
     if query.intent != "follow_up" and not answers_back:
         if last and query.intent in ("steps", "route") and not query.objects and not query.need:
             return replace(query, need=last.need if query.intent == "steps" else "")
         return query
     if last is None or last.intent not in HANDLERS:
-        return replace(query, intent="locate" if query.objects else "side" if query.side else "activity")
+        return replace(
+            query, intent="locate" if query.objects else "side" if query.side else "activity"
+        )
     changed = {slot: value for slot, value in vars(query).items() if value and slot != "intent"}
     if conversation.offered_ids:
         changed["objects"] = query.objects or ("one",)
     elif query.objects:
-        changed |= {"landmark": query.landmark, "need": "", "objects": (*query.objects, *last.objects[1:])}
+        changed |= {
+            "landmark": query.landmark,
+            "need": "",
+            "objects": (*query.objects, *last.objects[1:]),
+        }
         changed["intent"] = last.intent if OBJECT_COUNTS.get(last.intent, (0, 0))[1] else "locate"
     elif query.side and last.intent != "side_check":
         changed["intent"] = "side"
@@ -99,10 +108,16 @@ def measure(asking: Asking) -> Answer | None:
     if (handler := HANDLERS.get(intent)) is None:
         return None
     missing = OBJECT_COUNTS.get(intent, (0, 0))[0] - len(asking.query.objects)
-    asking = replace(asking, query=replace(asking.query, objects=asking.query.objects + ("it",) * missing))
+    asking = replace(
+        asking, query=replace(asking.query, objects=asking.query.objects + ("it",) * missing)
+    )
     if asking.person is None and intent == "locate":
         handler = about_room.locate
-    elif asking.person is None and intent not in _ABOUT_THE_ROOM and not (intent in PLAN_INTENTS and asking.robot):
+    elif (
+        asking.person is None
+        and intent not in _ABOUT_THE_ROOM
+        and not (intent in PLAN_INTENTS and asking.robot)
+    ):
         raise HisError(ErrorCode.NO_PERSON, "I haven't seen anybody yet")
     try:
         if asking.person and intent in _ABOUT_A_MOMENT:

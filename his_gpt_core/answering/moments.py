@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from his_gpt_core.answering.asking import Asking, EarlyAnswer
-from his_gpt_core.answering.mentions import seconds_in
+from his_gpt_core.answering.parsing.mentions import seconds_in
 from his_gpt_core.answering.reference import candidates
 from his_gpt_core.answering.speech import doing, lasting
 from his_gpt_core.situation.situation import Situation
@@ -32,7 +32,11 @@ def occurrences(asking: Asking, activity: str, object_phrase: str = "") -> list[
     if activity in UNKNOWABLE:
         raise EarlyAnswer(f"I can't tell that from {asking.voice.his} movements")
     if activity == "stand up":
-        rests = [span for span in situation.story if span.activity in ("sit", "lie") and span.end_s < situation.now_s]
+        rests = [
+            span
+            for span in situation.story
+            if span.activity in ("sit", "lie") and span.end_s < situation.now_s
+        ]
         spans = [replace(span, activity=activity, start_s=span.end_s) for span in rests]
     else:
         spans = [span for span in situation.story if counts_as(span, activity)]
@@ -46,13 +50,19 @@ def occurrences(asking: Asking, activity: str, object_phrase: str = "") -> list[
 def never_seen(asking: Asking, activity: str) -> str:
     situation = asking.situation
     watched = lasting(situation.now_s - situation.timeline[0].start_s)
-    return f"I haven't seen {asking.voice.him} {doing(activity)} in the {watched} that I have watched"
+    return (
+        f"I haven't seen {asking.voice.him} {doing(activity)} in the {watched} that I have watched"
+    )
 
 
 def _clock_time(asking: Asking) -> float:
     situation, text = asking.situation, asking.query.text.lower()
     seconds, start_s = seconds_in(text) or 0.0, situation.timeline[0].start_s
-    time_s = situation.now_s - seconds if re.search(r"\b(ago|back|earlier|before)\b", text) else start_s + seconds
+    time_s = (
+        situation.now_s - seconds
+        if re.search(r"\b(ago|back|earlier|before)\b", text)
+        else start_s + seconds
+    )
     if not start_s - 0.5 <= time_s <= situation.now_s + 0.5:
         raise EarlyAnswer(
             f"I don't know: I have only watched {asking.voice.him} for {lasting(situation.now_s - start_s)}"
@@ -79,9 +89,17 @@ def spans_meant(asking: Asking) -> list[Span]:
         if query.when == "during":
             found = [span for span in others if overlap_s(span, anchor) > 0.5] or [anchor]
         elif query.when == "after":
-            found = [span for span in others if span.start_s >= anchor.start_s and span.end_s >= anchor.end_s][:2]
+            found = [
+                span
+                for span in others
+                if span.start_s >= anchor.start_s and span.end_s >= anchor.end_s
+            ][:2]
             # Standing only counts as the next thing if nothing was done while standing.
-            found = found[1:] if found[1:] and found[0].activity == "stand" and overlap_s(*found) else found[:1]
+            found = (
+                found[1:]
+                if found[1:] and found[0].activity == "stand" and overlap_s(*found)
+                else found[:1]
+            )
         else:
             found = [span for span in others if span.start_s < anchor.start_s][-1:]
         if found:

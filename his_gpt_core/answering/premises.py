@@ -6,9 +6,9 @@ import re
 
 from his_gpt_core.answering.about_activity import present_activity, summary
 from his_gpt_core.answering.asking import Asking, EarlyAnswer, say
-from his_gpt_core.answering.mentions import mentions_in
 from his_gpt_core.answering.moments import never_seen, occurrences
-from his_gpt_core.answering.query import PLAN_INTENTS
+from his_gpt_core.answering.parsing.mentions import mentions_in
+from his_gpt_core.answering.parsing.query import PLAN_INTENTS
 from his_gpt_core.answering.reference import candidates
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.kinds import kind_of
@@ -16,10 +16,20 @@ from his_gpt_core.world.scene import STRUCTURE_LABELS
 
 _PERSON = r"(?:he|she|they|i|(?:the|this|that) (?:person|man|woman|guy|lady)|(?:my )?(?:dad|mum|mom|gran\w*))"
 _ABOUT_HERE = re.compile(rf"\b({_PERSON}|him|his|her|here|room)\b")
-_ABOUT_THE_PAST = re.compile(rf"\b(did|was|were|has|had) {_PERSON}\b|\b(made|caused|see|saw) (him|her|them|me)\b")
+_ABOUT_THE_PAST = re.compile(
+    rf"\b(did|was|were|has|had) {_PERSON}\b|\b(made|caused|see|saw) (him|her|them|me)\b"
+)
 _ABOUT_A_DEED = re.compile(rf"\b(?:is|are|am) {_PERSON} (\w+ing)\b")
-_YES_OR_NO = re.compile(r"^(is|are|does|has)(n't)?\b|, (is|are|does|has)(n't)? (it|he|she|they)\W*$")
-_HAND_HELD = ("glass", "bottle", "book", "telephone", "seat")  # too small to be mapped, or just a way of speaking
+_YES_OR_NO = re.compile(
+    r"^(is|are|does|has)(n't)?\b|, (is|are|does|has)(n't)? (it|he|she|they)\W*$"
+)
+_HAND_HELD = (
+    "glass",
+    "bottle",
+    "book",
+    "telephone",
+    "seat",
+)  # too small to be mapped, or just a way of speaking
 _DEEDS = {
     "fall": r"fell|fall(en|ing)?|tumbled?|collaps\w+",
     "wave": r"wav(e|ed|e?ing)",
@@ -54,17 +64,29 @@ def _unseen_deed(asking: Asking) -> Answer | None:
     query, text = asking.query, asking.query.text.lower()
     if _ABOUT_THE_PAST.search(text) or re.search(r"\bdid\b", text):
         for activity, words in _DEEDS.items():
-            asked_outright = query.intent in ("activity_check", "count_activity") and activity == query.activity
-            if re.search(rf"\b({words})\b", text) and not asked_outright and not occurrences(asking, activity):
+            asked_outright = (
+                query.intent in ("activity_check", "count_activity") and activity == query.activity
+            )
+            if (
+                re.search(rf"\b({words})\b", text)
+                and not asked_outright
+                and not occurrences(asking, activity)
+            ):
                 return say(never_seen(asking, activity))
     return None
 
 
 def unfounded(asking: Asking) -> Answer | None:
     query = asking.query
-    text = re.split(r"[.!?] (?=\w+ \w+ \w+ \w+)", query.text.lower())[-1]  # what comes before the question is chatter
+    text = re.split(r"[.!?] (?=\w+ \w+ \w+ \w+)", query.text.lower())[
+        -1
+    ]  # what comes before the question is chatter
     about_here = bool(_ABOUT_HERE.search(text))
-    if query.need or query.intent in ("exists", "greeting", "thanks") or (query.intent == "open" and not about_here):
+    if (
+        query.need
+        or query.intent in ("exists", "greeting", "thanks")
+        or (query.intent == "open" and not about_here)
+    ):
         return None
     if answer := _absent_object(asking, text):
         return answer

@@ -63,7 +63,8 @@ _VERBS = {
 
 def voice_of(question: str, otherwise: Voice | None = None) -> Voice:
     return next(
-        (voice for words, voice in _VOICES if re.search(rf"\b({words})\b", question.lower())), otherwise or Voice()
+        (voice for words, voice in _VOICES if re.search(rf"\b({words})\b", question.lower())),
+        otherwise or Voice(),
     )
 
 
@@ -81,7 +82,9 @@ def the(item: SceneObject) -> str:
 
 
 def a(noun: str) -> str:
-    if noun.endswith(("equipment", "ware")) or (noun.endswith("s") and not noun.endswith(("ss", "us"))):
+    if noun.endswith(("equipment", "ware")) or (
+        noun.endswith("s") and not noun.endswith(("ss", "us"))
+    ):
         return f"any {noun}"
     return f"{'an' if noun[:1] in 'aeiou' else 'a'} {noun}"
 
@@ -100,7 +103,9 @@ def metres(distance_m: float) -> str:
 
 
 def lasting(seconds: float) -> str:
-    size, unit = (3600, "hour") if seconds > 7000 else (60, "minute") if seconds > 100 else (1, "second")
+    size, unit = (
+        (3600, "hour") if seconds > 7000 else (60, "minute") if seconds > 100 else (1, "second")
+    )
     count = max(round(seconds / size), 1)
     return f"{count} {unit}{'s' * (count != 1)}"
 
@@ -117,7 +122,13 @@ def direction(placement: Placement, voice: Voice) -> str:
     hand = f"to {voice.his} {'left' if placement.bearing_deg > 0 else 'right'}"
     if bearing < 20 or bearing > 160:
         return on_side(placement.side, voice)
-    return f"ahead and {hand}" if bearing < 60 else hand if bearing < 120 else f"behind {voice.him} and {hand}"
+    return (
+        f"ahead and {hand}"
+        if bearing < 60
+        else hand
+        if bearing < 120
+        else f"behind {voice.him} and {hand}"
+    )
 
 
 def whereabouts(placement: Placement, voice: Voice) -> str:

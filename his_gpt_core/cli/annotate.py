@@ -12,7 +12,7 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 
 
 @dataclass(frozen=True)
-class Options:
+class AnnotateOptions:
     """Annotate each episode at its end. `his-gpt train his-gpt --texts` trains on the result, edited or not."""
 
     out: Path
@@ -29,36 +29,49 @@ class Options:
     seed: int = 0
 
 
-def _records(options: Options) -> Iterator[dict[str, Any]]:
+def _records(options: AnnotateOptions) -> Iterator[dict[str, Any]]:
     import random
 
     from rich.console import Console
     from rich.progress import track
 
-    from his_gpt_core.answering.chat import open_chat
-    from his_gpt_core.corpus.annotations import annotate_episode
-    from his_gpt_core.corpus.captions import joint_captions
-    from his_gpt_core.corpus.questions import TASKS, write_questions
+    from his_gpt_core.answering.generation.chat import open_chat
     from his_gpt_core.corpus.store import Corpus
-    from his_gpt_core.corpus.written_texts import chat_writer, write_caption, write_exchanges
+    from his_gpt_core.corpus.text.annotations import annotate_episode
+    from his_gpt_core.corpus.text.captions import joint_captions
+    from his_gpt_core.corpus.text.questions import TASKS, write_questions
+    from his_gpt_core.corpus.text.written_texts import chat_writer, write_caption, write_exchanges
 
     episodes = islice(Corpus(options.corpus).episodes(options.split), options.limit)
-    writer = chat_writer(open_chat(options.writer, options.server_model)) if options.writer else None
+    writer = (
+        chat_writer(open_chat(options.writer, options.server_model)) if options.writer else None
+    )
     rng = random.Random(options.seed)
     for episode in track(episodes, "annotating", total=options.limit, console=Console(stderr=True)):
         annotation = annotate_episode(episode)
         if writer:
             tasks = rng.sample(TASKS * -(-options.questions // len(TASKS)), options.questions)
-            caption, exchanges = write_caption(annotation, writer), list(write_exchanges(annotation, tasks, writer))
+            caption, exchanges = (
+                write_caption(annotation, writer),
+                list(write_exchanges(annotation, tasks, writer)),
+            )
         else:
             caption = " ".join(text for _, text in joint_captions(annotation, rng)[:4])
             exchanges = write_questions(annotation, options.questions, rng)
-        texts = {"captions": [caption] if caption else [], "qa": [asdict(exchange) for exchange in exchanges]}
-        yield {"episode": episode.name, "end": episode.motion.end_s, **texts, "annotation": asdict(annotation)}
+        texts = {
+            "captions": [caption] if caption else [],
+            "qa": [asdict(exchange) for exchange in exchanges],
+        }
+        yield {
+            "episode": episode.name,
+            "end": episode.motion.end_s,
+            **texts,
+            "annotation": asdict(annotation),
+        }
 
 
 def main(arguments: Sequence[str]) -> None:
-    options = tyro.cli(Options, args=arguments, prog="his-gpt annotate")
+    options = tyro.cli(AnnotateOptions, args=arguments, prog="his-gpt annotate")
     if options.questions < 0 or (options.limit or 0) < 0:
         raise HisError(ErrorCode.BAD_REQUEST, "--questions and --limit cannot be negative")
     from his_gpt_core.formats.json_lines import write_records

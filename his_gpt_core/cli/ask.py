@@ -38,8 +38,13 @@ class Ask:
 def main(arguments: Sequence[str]) -> None:
     options = tyro.cli(Ask, args=arguments, prog="his-gpt ask", config=FLAT)
     if (options.scene is None) == (options.bag is None) or (options.bag and options.motion):
-        raise HisError(ErrorCode.BAD_REQUEST, "give either --scene, with --motion if there is a person, or --bag")
-    motion = options.motion and options.reading.motion(options.motion).between(options.start, options.end)
+        raise HisError(
+            ErrorCode.BAD_REQUEST,
+            "give either --scene, with --motion if there is a person, or --bag",
+        )
+    motion = options.motion and options.reading.motion(options.motion).between(
+        options.start, options.end
+    )
     scene = options.scene and options.reading.scene(options.scene)
     agent, now_s = options.answering.agent(), None
     if scene:

@@ -10,4 +10,6 @@ def main(arguments: Sequence[str]) -> None:
 
     options = tyro.cli(CorpusOptions, args=arguments, prog="his-gpt corpus", description=__doc__)
     rooms = build_corpus(options)
-    print(f"{options.out}: " + ", ".join(f"{count} {split} rooms" for split, count in rooms.items()))
+    print(
+        f"{options.out}: " + ", ".join(f"{count} {split} rooms" for split, count in rooms.items())
+    )

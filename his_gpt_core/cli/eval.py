@@ -12,13 +12,13 @@ from rich.console import Console
 from rich.progress import track
 
 from his_gpt_core.cli.options import FLAT
-from his_gpt_core.evaluation.recordings import Reading, Tracker
+from his_gpt_core.evaluation.recordings import Reading, TrackerOptions
 from his_gpt_core.evaluation.results import Journal, table
 from his_gpt_core.formats.atomic import write_atomically
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 if TYPE_CHECKING:
-    from his_gpt_core.answering.chat import Chat
+    from his_gpt_core.answering.generation.chat import Chat
     from his_gpt_core.evaluation.cases import Case
 
 Item = TypeVar("Item")
@@ -32,7 +32,9 @@ class Evaluate:
     """A questions.jsonl, or the HIS-Bench folder."""
     out: Path
     """The folder for answers, grades and table.md."""
-    systems: tuple[Literal["auto", "facts", "model", "released", "blind", "captions", "frames"], ...] = ("auto",)
+    systems: tuple[
+        Literal["auto", "facts", "model", "released", "blind", "captions", "frames"], ...
+    ] = ("auto",)
     judge: str = ""
     """A Hugging Face chat model or the URL of an OpenAI-compatible server. Without one, answers are only written."""
     judge_model: str = ""
@@ -52,7 +54,7 @@ class Evaluate:
     gimo: Path | None = None
     """The GIMO dataset; needs --body-model."""
     reading: Reading = field(default_factory=Reading)
-    tracker: Tracker = field(default_factory=Tracker)
+    tracker: TrackerOptions = field(default_factory=TrackerOptions)
 
 
 def _shown(items: list[Item], what: str) -> Iterable[Item]:
@@ -61,13 +63,15 @@ def _shown(items: list[Item], what: str) -> Iterable[Item]:
 
 def _cases(options: Evaluate) -> list[Case]:
     from his_gpt_core.evaluation.cases import own_cases, released_cases, sampled
-    from his_gpt_core.formats.gimo import find_gimo
-    from his_gpt_core.formats.prox import find_prox
+    from his_gpt_core.formats.datasets.gimo import find_gimo
+    from his_gpt_core.formats.datasets.prox import find_prox
 
     body_model = options.reading.body_model
     captures = find_prox(options.prox, body_model) if options.prox else []
     if options.gimo and body_model is None:
-        raise HisError(ErrorCode.BAD_REQUEST, "GIMO stores meshes: give an SMPL-X file with --body-model")
+        raise HisError(
+            ErrorCode.BAD_REQUEST, "GIMO stores meshes: give an SMPL-X file with --body-model"
+        )
     captures += find_gimo(options.gimo, body_model) if options.gimo and body_model else []
     path = options.benchmark
     cases = released_cases(path, captures) if path.is_dir() else own_cases(path, options.reading)
@@ -85,14 +89,22 @@ def _answers(name: str, cases: list[Case], options: Evaluate) -> Journal:
         options.vision_model,
         options.tracker,
     )
-    journal = Journal(options.out / f"{name}.answers.jsonl", asdict(setup) | asdict(options.reading))
-    if left := [case for case in cases if journal.records.get(case.id, {}).get("question") != case.question]:
+    journal = Journal(
+        options.out / f"{name}.answers.jsonl", asdict(setup) | asdict(options.reading)
+    )
+    if left := [
+        case for case in cases if journal.records.get(case.id, {}).get("question") != case.question
+    ]:
         system = open_system(name, setup)
         for case in _shown(left, f"{name}: answering"):
             try:
                 answer = system(case).to_json()
             except HisError as error:
-                if error.code not in (ErrorCode.NO_ROBOT_POSE, ErrorCode.EMPTY_QUESTION, ErrorCode.NO_PERSON):
+                if error.code not in (
+                    ErrorCode.NO_ROBOT_POSE,
+                    ErrorCode.EMPTY_QUESTION,
+                    ErrorCode.NO_PERSON,
+                ):
                     raise  # the set-up is at fault, not the system
                 answer = {"answer": "", "error": str(error)}
             journal.add({"id": case.id, "question": case.question, **answer})
@@ -105,11 +117,13 @@ def _grades(
     from his_gpt_core.evaluation.judge import judge
 
     journal = Journal(
-        options.out / f"{name}.grades.jsonl", {"judge": options.judge, "judge_model": options.judge_model}
+        options.out / f"{name}.grades.jsonl",
+        {"judge": options.judge, "judge_model": options.judge_model},
     )
     wanted = {f"{case.id}#{run}": (case, run) for run in range(options.runs) for case in cases}
     texts = {
-        key: [case.question, case.reference, answers.records[case.id]["answer"]] for key, (case, _) in wanted.items()
+        key: [case.question, case.reference, answers.records[case.id]["answer"]]
+        for key, (case, _) in wanted.items()
     }
     done = {
         key
@@ -126,14 +140,18 @@ def main(arguments: Sequence[str]) -> None:
     options = tyro.cli(Evaluate, args=arguments, prog="his-gpt eval", config=FLAT)
     if options.runs < 1 or (options.per_task is not None and options.per_task < 1):
         raise HisError(ErrorCode.BAD_REQUEST, "--runs and --per-task must be at least 1")
-    from his_gpt_core.answering.chat import open_chat
+    from his_gpt_core.answering.generation.chat import open_chat
 
     cases = _cases(options)
     answers = {name: _answers(name, cases, options) for name in options.systems}
     if not options.judge:
-        print(f"wrote {len(cases)} answers of each system to {options.out}; add --judge to grade them")
+        print(
+            f"wrote {len(cases)} answers of each system to {options.out}; add --judge to grade them"
+        )
         return
     chat = open_chat(options.judge, options.judge_model, timeout_s=300)
-    text = table({name: _grades(name, cases, journal, chat, options) for name, journal in answers.items()})
+    text = table(
+        {name: _grades(name, cases, journal, chat, options) for name, journal in answers.items()}
+    )
     write_atomically(options.out / "table.md", text.encode())
     print(text, end="")

@@ -7,7 +7,7 @@ import tyro
 
 
 @dataclass(frozen=True)
-class Options:
+class FetchOptions:
     """Download every model that answering needs into the Hugging Face cache, which HF_HOME can move."""
 
     mode: str = "auto"
@@ -17,9 +17,9 @@ class Options:
 
 
 def main(arguments: Sequence[str]) -> None:
-    options = tyro.cli(Options, args=arguments, prog="his-gpt fetch")
+    options = tyro.cli(FetchOptions, args=arguments, prog="his-gpt fetch")
     from his_gpt_core.agent import AgentConfig, required_models
-    from his_gpt_core.model.hub import model_folder
+    from his_gpt_core.model.runtime.hub import model_folder
 
     for name in required_models(AgentConfig(mode=options.mode, backend=options.backend)):
         print(f"{name}: {model_folder(name)}", flush=True)

@@ -20,7 +20,9 @@ COMMANDS = {
 }
 
 
-def dispatch(program: str, package: str, commands: Mapping[str, str], arguments: Sequence[str]) -> int:
+def dispatch(
+    program: str, package: str, commands: Mapping[str, str], arguments: Sequence[str]
+) -> int:
     """Run `main(arguments)` of the module in `package` that the first argument names, and return the exit status."""
     if not arguments or arguments[0] in ("-h", "--help"):
         rows = "\n".join(f"  {name:10}{summary}" for name, summary in commands.items())
@@ -28,7 +30,10 @@ def dispatch(program: str, package: str, commands: Mapping[str, str], arguments:
         return 0
     name, *rest = arguments
     if name not in commands:
-        print(f"{program}: unknown command {name!r}; choose from {', '.join(commands)}", file=sys.stderr)
+        print(
+            f"{program}: unknown command {name!r}; choose from {', '.join(commands)}",
+            file=sys.stderr,
+        )
         return 2
     try:
         return importlib.import_module(f"{package}.{name}").main(rest) or 0
@@ -40,4 +45,6 @@ def dispatch(program: str, package: str, commands: Mapping[str, str], arguments:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    return dispatch("his-gpt", "his_gpt_core.cli", COMMANDS, sys.argv[1:] if arguments is None else arguments)
+    return dispatch(
+        "his-gpt", "his_gpt_core.cli", COMMANDS, sys.argv[1:] if arguments is None else arguments
+    )

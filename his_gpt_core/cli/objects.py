@@ -11,7 +11,7 @@ from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
 
 
 @dataclass(frozen=True)
-class Options:
+class ObjectsOptions:
     """Find and name the objects in a point cloud or a mesh."""
 
     cloud: tyro.conf.Positional[Path]
@@ -28,17 +28,22 @@ class Options:
 
 
 def main(arguments: Sequence[str]) -> None:
-    options = tyro.cli(Options, args=arguments, prog="his-gpt objects")
-    from his_gpt_core.formats import saved_map
-    from his_gpt_core.formats.scene_file import write_scene
+    options = tyro.cli(ObjectsOptions, args=arguments, prog="his-gpt objects")
+    from his_gpt_core.formats.scenes.scene_file import write_scene
+    from his_gpt_core.formats.stored import saved_map
     from his_gpt_core.perception.scene_builder import open_scene
 
     writers = {".ply": write_scene, saved_map.SUFFIX: saved_map.save_scene}
     if options.out is not None:
         require_choice("kind of output file", options.out.suffix.lower(), writers)
-        if options.out.resolve() in (options.cloud.resolve(), (options.cloud / "scene.ply").resolve()):
+        if options.out.resolve() in (
+            options.cloud.resolve(),
+            (options.cloud / "scene.ply").resolve(),
+        ):
             raise HisError(ErrorCode.BAD_REQUEST, f"--out would overwrite the input, {options.out}")
-    scene = open_scene(options.cloud, options.ignore_labels, options.up, options.unit, options.names)
+    scene = open_scene(
+        options.cloud, options.ignore_labels, options.up, options.unit, options.names
+    )
     if options.out is not None:
         writers[options.out.suffix.lower()](scene, options.out)
     print(f"{'id':>4}  {'label':18}{'sure':>5}  {'centre (m)':^23}  points")

@@ -10,7 +10,7 @@ import tyro
 
 from his_gpt_core.cli.options import FLAT
 from his_gpt_core.speed.rows import hardware, table
-from his_gpt_core.speed.subject import Subject
+from his_gpt_core.speed.subject import Workload
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 Part = Literal["plain", "llama-cpp", "clouds", "scaling"]
@@ -18,11 +18,11 @@ _INSTALL = "install this package's `speed` extra"
 
 
 @dataclass(frozen=True)
-class Options:
+class SpeedOptions:
     """Measure model answers, fusion and scaling, each beside its baseline. Run it on an otherwise idle computer.
     `his-ros speed` measures answers through ROS."""
 
-    subject: Subject = field(default_factory=Subject)
+    subject: Workload = field(default_factory=Workload)
     parts: tuple[Part, ...] = ("plain", "llama-cpp", "clouds", "scaling")
     """What to measure. A part whose baseline is not installed is left out, and named."""
     rounds: int = 10
@@ -31,7 +31,7 @@ class Options:
     """llama.cpp's server program."""
 
 
-def _lacking(part: Part, options: Options) -> str:
+def _lacking(part: Part, options: SpeedOptions) -> str:
     if part == "llama-cpp" and not shutil.which(options.llama_server):
         return f"there is no {options.llama_server}; install llama.cpp, or give --llama-server"
     package = {"llama-cpp": "gguf", "clouds": "open3d"}.get(part)
@@ -39,7 +39,7 @@ def _lacking(part: Part, options: Options) -> str:
 
 
 def main(arguments: Sequence[str]) -> None:
-    options = tyro.cli(Options, args=arguments, prog="his-gpt speed", config=FLAT)
+    options = tyro.cli(SpeedOptions, args=arguments, prog="his-gpt speed", config=FLAT)
     if options.rounds < 1:
         raise HisError(ErrorCode.BAD_REQUEST, f"--rounds must be at least 1, not {options.rounds}")
     scene, motion = options.subject.open()

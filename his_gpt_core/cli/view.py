@@ -12,7 +12,7 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 
 
 @dataclass(frozen=True)
-class Options:
+class ViewOptions:
     """Show a room and a person in a browser page, with a box to ask in. With no files, the generated demo."""
 
     scene: Path | None = None
@@ -25,7 +25,7 @@ class Options:
 
 
 def main(arguments: Sequence[str]) -> None:
-    options = tyro.cli(Options, args=arguments, prog="his-gpt view", config=FLAT)
+    options = tyro.cli(ViewOptions, args=arguments, prog="his-gpt view", config=FLAT)
     from his_gpt_core.corpus.demo import demo_motion, demo_scene
     from his_gpt_core.perception.scene_builder import build_scene
     from his_gpt_core.viewer.page import Page
@@ -37,7 +37,10 @@ def main(arguments: Sequence[str]) -> None:
     elif options.motion:
         raise HisError(ErrorCode.BAD_REQUEST, "--motion needs the --scene that it takes place in")
     else:
-        scene, motion = build_scene(demo_scene().to_cloud(), options.reading.ignore_labels), demo_motion()
+        scene, motion = (
+            build_scene(demo_scene().to_cloud(), options.reading.ignore_labels),
+            demo_motion(),
+        )
     page = Page(FileSource(options.answering.agent(), scene, motion), options.host, options.port)
     print(f"Open {page.url} in a browser. Ctrl-C stops.", flush=True)
     page.run()

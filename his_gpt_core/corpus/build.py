@@ -12,12 +12,12 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from his_gpt_core.corpus.episodes import perform, with_chairs_drawn_out
-from his_gpt_core.corpus.motion_bank import MotionBank
-from his_gpt_core.corpus.rooms import generate_home, generate_room
+from his_gpt_core.corpus.motion.bank import MotionBank
+from his_gpt_core.corpus.motion.episodes import perform, with_chairs_drawn_out
+from his_gpt_core.corpus.rooms.generator import generate_home, generate_room
 from his_gpt_core.corpus.sources import Sources, import_capture
 from his_gpt_core.corpus.store import Corpus
-from his_gpt_core.formats.motion_library import SPLITS, write_library
+from his_gpt_core.formats.motion.library import SPLITS, write_library
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 _HOME_SHARE = 0.1
@@ -38,7 +38,10 @@ class CorpusOptions(Sources):
     """Furnish rooms from Debian's sweethome3d-furniture too, and not only procedurally."""
 
     def __post_init__(self) -> None:
-        if min(self.rooms, self.validation_rooms, self.seed) < 0 or min(self.episodes_per_room, self.workers) < 1:
+        if (
+            min(self.rooms, self.validation_rooms, self.seed) < 0
+            or min(self.episodes_per_room, self.workers) < 1
+        ):
             raise HisError(
                 ErrorCode.BAD_REQUEST,
                 "--rooms, --validation-rooms and --seed must be 0 or more; --episodes-per-room and --workers 1 or more",
@@ -47,13 +50,22 @@ class CorpusOptions(Sources):
     def recipe(self) -> dict[str, str]:
         """The settings that decide what is in a room or the library."""
         free = ("out", "rooms", "validation_rooms", "workers")
-        settings = {key: value for key, value in asdict(self).items() if key not in free and value is not None}
-        return {key: str(value.resolve() if isinstance(value, Path) else value) for key, value in settings.items()}
+        settings = {
+            key: value
+            for key, value in asdict(self).items()
+            if key not in free and value is not None
+        }
+        return {
+            key: str(value.resolve() if isinstance(value, Path) else value)
+            for key, value in settings.items()
+        }
 
 
 @lru_cache(maxsize=2)
 def _bank(folder: Path, split: str) -> MotionBank:
-    bank = MotionBank(Corpus(folder).clips(split), None if split == "train" else _bank(folder, "train"))
+    bank = MotionBank(
+        Corpus(folder).clips(split), None if split == "train" else _bank(folder, "train")
+    )
     bank.require("stand", "sit", "walk")
     return bank
 
@@ -65,8 +77,13 @@ def _generate(options: CorpusOptions, split: str, number: int, name: str) -> Non
     generate = generate_home if rng.random() < _HOME_SHARE else generate_room
     room = with_chairs_drawn_out(generate(room_seed, catalogue=options.catalogue), rng)
     scene = room.scan(room_seed)
-    tries = [perform(room, scene, bank, rng, f"{name}-{index}") for index in range(options.episodes_per_room)]
-    Corpus(options.out).add_room(split, name, scene, [performance for performance in tries if performance])
+    tries = [
+        perform(room, scene, bank, rng, f"{name}-{index}")
+        for index in range(options.episodes_per_room)
+    ]
+    Corpus(options.out).add_room(
+        split, name, scene, [performance for performance in tries if performance]
+    )
 
 
 def _open(options: CorpusOptions) -> Corpus:
@@ -78,11 +95,16 @@ def _open(options: CorpusOptions) -> Corpus:
         write_library(clips, corpus.library_folder)
         return corpus
     corpus = Corpus(options.out)
-    changed = sorted(key for key in {*recipe, *corpus.settings} if recipe.get(key) != corpus.settings.get(key))
+    changed = sorted(
+        key for key in {*recipe, *corpus.settings} if recipe.get(key) != corpus.settings.get(key)
+    )
     if changed:
-        before = ", ".join(f"--{key.replace('_', '-')} {corpus.settings.get(key, 'unset')}" for key in changed)
+        before = ", ".join(
+            f"--{key.replace('_', '-')} {corpus.settings.get(key, 'unset')}" for key in changed
+        )
         raise HisError(
-            ErrorCode.BAD_REQUEST, f"{options.out} was built with {before}: repeat that, or give another --out"
+            ErrorCode.BAD_REQUEST,
+            f"{options.out} was built with {before}: repeat that, or give another --out",
         )
     return corpus
 
@@ -102,7 +124,10 @@ def build_corpus(options: CorpusOptions) -> Counter[str]:
     """Returns how many rooms each split has."""
     captures = options.captures()
     if not captures and not options.has_clips:
-        raise HisError(ErrorCode.BAD_REQUEST, "there is nothing to build from: give --motion, or a dataset's folder")
+        raise HisError(
+            ErrorCode.BAD_REQUEST,
+            "there is nothing to build from: give --motion, or a dataset's folder",
+        )
     corpus = _open(options)
     _bank.cache_clear()
     jobs: dict[tuple[str, str], Callable[[], None]] = {}
@@ -114,6 +139,8 @@ def build_corpus(options: CorpusOptions) -> Counter[str]:
         jobs[capture.split, capture.name] = partial(import_capture, capture, options.out)
     done = {(split, room) for split in SPLITS for room in corpus.rooms(split)}
     left = [job for key, job in jobs.items() if key not in done]
-    for _ in track(_finished(left, options.workers), "building rooms", len(left), console=Console(stderr=True)):
+    for _ in track(
+        _finished(left, options.workers), "building rooms", len(left), console=Console(stderr=True)
+    ):
         pass
     return Counter({split: len(corpus.rooms(split)) for split in SPLITS})

@@ -18,13 +18,21 @@ _WOOD, _PALE, _DARK, _STEEL = (150, 104, 62), (226, 222, 212), (40, 42, 48), (19
 
 
 def _on_legs(half_x: float, half_y: float, height: float) -> list[Box]:
-    legs = [(x, x + 0.05, y, y + 0.05, 0.0, height) for x in (-half_x, half_x - 0.05) for y in (-half_y, half_y - 0.05)]
+    legs = [
+        (x, x + 0.05, y, y + 0.05, 0.0, height)
+        for x in (-half_x, half_x - 0.05)
+        for y in (-half_y, half_y - 0.05)
+    ]
     return [(-half_x, half_x, -half_y, half_y, height - 0.04, height), *legs]
 
 
 def _upholstered(half_x: float) -> list[Box]:
     arms = [(x, x + 0.16, -0.45, 0.45, 0.05, 0.62) for x in (-half_x, half_x - 0.16)]
-    return [(-half_x, half_x, -0.45, 0.45, 0.05, 0.45), (-half_x, half_x, -0.45, -0.22, 0.45, 0.88), *arms]
+    return [
+        (-half_x, half_x, -0.45, 0.45, 0.05, 0.45),
+        (-half_x, half_x, -0.45, -0.22, 0.45, 0.88),
+        *arms,
+    ]
 
 
 _CHAIR = [*_on_legs(0.22, 0.22, 0.46), (-0.22, 0.22, -0.22, -0.18, 0.46, 0.92)]
@@ -74,13 +82,20 @@ def demo_scene() -> Scene:
         colours.append(np.tile(np.array(colour, np.uint8), (len(piece), 1)))
         instances.append(np.full(len(piece), instance, np.int32))
     labels = {instance: row[0] for instance, row in enumerate(FURNITURE)}
-    cloud = Cloud(np.concatenate(points).astype(np.float32), np.concatenate(colours), np.concatenate(instances), labels)
+    cloud = Cloud(
+        np.concatenate(points).astype(np.float32),
+        np.concatenate(colours),
+        np.concatenate(instances),
+        labels,
+    )
     return Scene.from_labelled(cloud)
 
 
 def demo_motion() -> Motion:
     times = np.arange(round(_KEY_FRAMES[-1, 0] * FPS) + 1) / FPS
-    x, y, heading_deg, raised, seated = (_eased(np.interp(times, _KEY_FRAMES[:, 0], row)) for row in _KEY_FRAMES.T[1:])
+    x, y, heading_deg, raised, seated = (
+        _eased(np.interp(times, _KEY_FRAMES[:, 0], row)) for row in _KEY_FRAMES.T[1:]
+    )
     steps = np.hypot(np.gradient(x), np.gradient(y))
     phase, stride = 2 * np.pi * np.cumsum(steps) / _STRIDE_M, np.minimum(steps * FPS / 0.8, 1)
 
@@ -90,13 +105,19 @@ def demo_motion() -> Motion:
         swing, lift = sign * stride * np.sin(phase), stride * np.maximum(sign * np.cos(phase), 0)
         pose[:, Joint[f"{side}_HIP"], 0] = -0.42 * swing - 0.25 * lift - 1.5 * seated
         pose[:, Joint[f"{side}_KNEE"], 0] = 0.9 * lift + 1.45 * seated
-        pose[:, Joint[f"{side}_COLLAR"], 0] = 0.3 * swing - 0.2 * seated - (1.3 * raised if side == "RIGHT" else 0)
+        pose[:, Joint[f"{side}_COLLAR"], 0] = (
+            0.3 * swing - 0.2 * seated - (1.3 * raised if side == "RIGHT" else 0)
+        )
         pose[:, Joint[f"{side}_SHOULDER"], 2] = -1.35 * sign
         pose[:, Joint[f"{side}_ELBOW"], 1] = -sign * (0.25 + 0.7 * seated)
 
-    joints = joints_from_smpl(np.zeros((len(times), 3)), pose.reshape(-1, 66))[..., [2, 0, 1]]  # ahead, left, up
+    joints = joints_from_smpl(np.zeros((len(times), 3)), pose.reshape(-1, 66))[
+        ..., [2, 0, 1]
+    ]  # ahead, left, up
     joints -= joints[:, [Joint.PELVIS]]
-    joints[..., 0] -= (np.minimum(4 * seated, 1) * joints[:, ANKLES, 0].mean(axis=1))[:, None]  # the feet stay put
+    joints[..., 0] -= (np.minimum(4 * seated, 1) * joints[:, ANKLES, 0].mean(axis=1))[
+        :, None
+    ]  # the feet stay put
     joints[..., 2] += 0.02 - joints[:, FEET, 2].min(axis=1, keepdims=True)
     joints = joints @ turned(np.radians(heading_deg)).swapaxes(-1, -2)
     joints[..., :2] += np.stack([x, y], axis=-1)[:, None]
@@ -108,9 +129,16 @@ def _surface(boxes: list[Box]) -> Float[np.ndarray, "points 3"]:
     spans = np.reshape(boxes, (-1, 3, 2))
     faces = []
     for span in spans:
-        ticks = [np.linspace(low, high, int(np.ceil((high - low) / _SPACING_M)) + 1) for low, high in span]
+        ticks = [
+            np.linspace(low, high, int(np.ceil((high - low) / _SPACING_M)) + 1)
+            for low, high in span
+        ]
         for axis in range(3):
-            faces.append(np.stack(np.meshgrid(*ticks[:axis], span[axis], *ticks[axis + 1 :]), -1).reshape(-1, 3))
+            faces.append(
+                np.stack(np.meshgrid(*ticks[:axis], span[axis], *ticks[axis + 1 :]), -1).reshape(
+                    -1, 3
+                )
+            )
     points = np.unique(np.concatenate(faces).round(4), axis=0)
     inside = (points[:, None] > spans[..., 0] + 1e-3) & (points[:, None] < spans[..., 1] - 1e-3)
     return points[~inside.all(axis=2).any(axis=1)]
@@ -118,7 +146,9 @@ def _surface(boxes: list[Box]) -> Float[np.ndarray, "points 3"]:
 
 def turned(yaw_rad: Float[np.ndarray, "*time"] | float) -> Float[np.ndarray, "*time 3 3"]:
     cos, sin, zero = np.cos(yaw_rad), np.sin(yaw_rad), np.zeros_like(yaw_rad)
-    return np.stack([cos, -sin, zero, sin, cos, zero, zero, zero, zero + 1], axis=-1).reshape(*np.shape(yaw_rad), 3, 3)
+    return np.stack([cos, -sin, zero, sin, cos, zero, zero, zero, zero + 1], axis=-1).reshape(
+        *np.shape(yaw_rad), 3, 3
+    )
 
 
 def _eased(values: Float[np.ndarray, " time"]) -> Float[np.ndarray, " time"]:

@@ -10,13 +10,17 @@ from rich.console import Console
 from rich.progress import track
 
 from his_gpt_core.corpus.store import Corpus, Performance
-from his_gpt_core.formats.captures import Capture, Recording
-from his_gpt_core.formats.gimo import find_gimo
-from his_gpt_core.formats.humanise import find_humanise
-from his_gpt_core.formats.motion_datasets import read_amass, read_bvh_folder, read_humanml3d
-from his_gpt_core.formats.motion_library import FPS, Clip, clipped, read_library
-from his_gpt_core.formats.prox import find_prox
-from his_gpt_core.formats.trumans import find_trumans
+from his_gpt_core.formats.datasets.captures import Capture, Recording
+from his_gpt_core.formats.datasets.gimo import find_gimo
+from his_gpt_core.formats.datasets.humanise import find_humanise
+from his_gpt_core.formats.datasets.motion_datasets import (
+    read_amass,
+    read_bvh_folder,
+    read_humanml3d,
+)
+from his_gpt_core.formats.datasets.prox import find_prox
+from his_gpt_core.formats.datasets.trumans import find_trumans
+from his_gpt_core.formats.motion.library import FPS, Clip, clipped, read_library
 from his_gpt_core.perception.scene_builder import build_scene
 from his_gpt_core.situation.recognition import runs
 from his_gpt_core.situation.situation import Situation
@@ -64,17 +68,25 @@ class Sources:
             read_amass(self.amass, self.body_model) if self.amass else (),
             read_humanml3d(self.humanml3d) if self.humanml3d else (),
         )
-        return list(track(clips, "reading motion", console=Console(stderr=True), disable=not self.has_clips))
+        return list(
+            track(clips, "reading motion", console=Console(stderr=True), disable=not self.has_clips)
+        )
 
     def captures(self) -> list[Capture]:
         found = []
         if self.humanise:
             if self.scannet is None:
-                raise HisError(ErrorCode.BAD_REQUEST, "HUMANISE is played in ScanNet's rooms: give --scannet too")
+                raise HisError(
+                    ErrorCode.BAD_REQUEST,
+                    "HUMANISE is played in ScanNet's rooms: give --scannet too",
+                )
             found += find_humanise(self.humanise, self.scannet, self.body_model)
         if self.gimo:
             if self.body_model is None:
-                raise HisError(ErrorCode.BAD_REQUEST, "GIMO stores meshes: give an SMPL-X file with --body-model")
+                raise HisError(
+                    ErrorCode.BAD_REQUEST,
+                    "GIMO stores meshes: give an SMPL-X file with --body-model",
+                )
             found += find_gimo(self.gimo, self.body_model)
         found += find_trumans(self.trumans, self.body_model) if self.trumans else []
         return found + (find_prox(self.prox, self.body_model) if self.prox else [])
@@ -89,7 +101,9 @@ def _performances(scene: Scene, recording: Recording) -> Iterator[Performance]:
         frames
         for first, end in runs(np.isfinite(joints).all(axis=(1, 2)))
         if end - first >= _SHORTEST_EPISODE_S * FPS
-        for frames in np.array_split(np.arange(first, end), -((first - end) // (_LONGEST_EPISODE_S * FPS)))
+        for frames in np.array_split(
+            np.arange(first, end), -((first - end) // (_LONGEST_EPISODE_S * FPS))
+        )
     ]
     for index, frames in enumerate(stretches):
         measured = Situation(scene, Motion.at_rate(joints[frames], FPS), recogniser=None).timeline
@@ -113,6 +127,11 @@ def import_capture(capture: Capture, folder: Path) -> None:
     T_level_room = np.eye(4)
     T_level_room[2, 3] = -found.floor_z
     scene = Scene.from_labelled(found.to_cloud().transformed(T_level_room), floor_z=0.0)
-    levelled = [replace(recording, motion=recording.motion.transformed(T_level_room)) for recording in recordings]
-    performances = [performance for recording in levelled for performance in _performances(scene, recording)]
+    levelled = [
+        replace(recording, motion=recording.motion.transformed(T_level_room))
+        for recording in recordings
+    ]
+    performances = [
+        performance for recording in levelled for performance in _performances(scene, recording)
+    ]
     Corpus(folder).add_room(capture.split, capture.name, scene, performances)

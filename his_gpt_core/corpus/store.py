@@ -14,8 +14,16 @@ import numpy as np
 
 from his_gpt_core.formats.array_file import read_arrays
 from his_gpt_core.formats.atomic import write_atomically
-from his_gpt_core.formats.motion_library import FPS, SPLITS, Clip, clipped, parse_span, read_library, span_row
-from his_gpt_core.formats.saved_map import load_scene, save_scene
+from his_gpt_core.formats.motion.library import (
+    FPS,
+    SPLITS,
+    Clip,
+    clipped,
+    parse_span,
+    read_library,
+    span_row,
+)
+from his_gpt_core.formats.stored.saved_map import load_scene, save_scene
 from his_gpt_core.world.activities import Span
 from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
 from his_gpt_core.world.motion import Motion
@@ -43,15 +51,33 @@ class Episode:
     description: str = ""
 
     @classmethod
-    def split_at(cls, scene: Scene, whole: Motion, spans: list[Span], now_s: float, **names: str) -> Episode:
+    def split_at(
+        cls, scene: Scene, whole: Motion, spans: list[Span], now_s: float, **names: str
+    ) -> Episode:
         seen = whole.between(None, now_s)
         now_s = seen.end_s
-        future = Motion(whole.joints[len(seen) :], whole.times[len(seen) :]) if len(seen) < len(whole) else None
-        ahead = sorted((span for span in spans if span.end_s > now_s + 0.02), key=lambda span: span.start_s)
-        in_use = {span.object_id for span in ahead if span.start_s <= now_s + 0.05 and span.activity != "walk"}
+        future = (
+            Motion(whole.joints[len(seen) :], whole.times[len(seen) :])
+            if len(seen) < len(whole)
+            else None
+        )
+        ahead = sorted(
+            (span for span in spans if span.end_s > now_s + 0.02), key=lambda span: span.start_s
+        )
+        in_use = {
+            span.object_id
+            for span in ahead
+            if span.start_s <= now_s + 0.05 and span.activity != "walk"
+        }
         goals = [span.object_id for span in ahead if span.object_id not in {NO_OBJECT, *in_use}]
         return cls(
-            scene, seen, list(clipped(spans, 0, now_s)), goals[0] if goals else NO_OBJECT, future, ahead, **names
+            scene,
+            seen,
+            list(clipped(spans, 0, now_s)),
+            goals[0] if goals else NO_OBJECT,
+            future,
+            ahead,
+            **names,
         )
 
     @cached_property
@@ -59,13 +85,18 @@ class Episode:
         if self.future is None:
             return self.motion
         parts = (self.motion, self.future)
-        return Motion(np.concatenate([part.joints for part in parts]), np.concatenate([part.times for part in parts]))
+        return Motion(
+            np.concatenate([part.joints for part in parts]),
+            np.concatenate([part.times for part in parts]),
+        )
 
     @cached_property
     def whole_spans(self) -> list[Span]:
         """Everything that is done, each span uncut."""
         unfinished = {(span.activity, span.start_s) for span in self.future_spans}
-        return [span for span in self.spans if (span.activity, span.start_s) not in unfinished] + self.future_spans
+        return [
+            span for span in self.spans if (span.activity, span.start_s) not in unfinished
+        ] + self.future_spans
 
     def at(self, now_s: float) -> Episode:
         """The same episode, seen up to another moment."""
@@ -88,7 +119,10 @@ class Corpus:
         self.folder = Path(folder)
         manifest = self.folder / "corpus.json"
         if not manifest.is_file():
-            raise HisError(ErrorCode.BAD_FILE, f"there is no corpus in {folder}: build one with `his-gpt corpus`")
+            raise HisError(
+                ErrorCode.BAD_FILE,
+                f"there is no corpus in {folder}: build one with `his-gpt corpus`",
+            )
         try:
             self.settings: dict[str, Any] = json.loads(manifest.read_bytes())
             version = int(self.settings.pop("format_version"))
@@ -96,7 +130,8 @@ class Corpus:
             raise HisError(ErrorCode.BAD_FILE, f"{manifest} is damaged: {error!r}") from error
         if version > FORMAT_VERSION:
             raise HisError(
-                ErrorCode.BAD_FILE, f"{folder} has format {version}, and this release reads up to {FORMAT_VERSION}"
+                ErrorCode.BAD_FILE,
+                f"{folder} has format {version}, and this release reads up to {FORMAT_VERSION}",
             )
         self._scene = lru_cache(maxsize=4)(load_scene)
 
@@ -132,23 +167,32 @@ class Corpus:
             yield from self.episodes_in(split, room)
 
     def episodes_in(self, split: str, room: str) -> list[Episode]:
-        scene, arrays = self.scene(split, room), read_arrays(self.scene_path(split, room).with_suffix(".npz"))
+        scene, arrays = (
+            self.scene(split, room),
+            read_arrays(self.scene_path(split, room).with_suffix(".npz")),
+        )
         episodes = []
         for index, row in enumerate(json.loads(arrays["episodes"].item())):
             joints = np.cumsum(arrays[f"steps_mm_{index}"], axis=0) / 1000
             spans = [parse_span(segment) for segment in row["segments"]]
             names = {"name": row["name"], "room": room, "description": row["description"]}
-            episodes.append(Episode.split_at(scene, Motion.at_rate(joints, FPS), spans, row["now"], **names))
+            episodes.append(
+                Episode.split_at(scene, Motion.at_rate(joints, FPS), spans, row["now"], **names)
+            )
         return episodes
 
-    def add_room(self, split: str, room: str, scene: Scene, performances: list[Performance]) -> None:
+    def add_room(
+        self, split: str, room: str, scene: Scene, performances: list[Performance]
+    ) -> None:
         """The episodes are written last, so a room that has them is whole."""
         save_scene(scene, self.scene_path(split, room))
         arrays: dict[str, Any] = {}
         rows = []
         for index, performance in enumerate(performances):
             clip = performance.clip
-            arrays[f"steps_mm_{index}"] = np.diff(np.rint(clip.joints * 1000), axis=0, prepend=0).astype(np.int32)
+            arrays[f"steps_mm_{index}"] = np.diff(
+                np.rint(clip.joints * 1000), axis=0, prepend=0
+            ).astype(np.int32)
             rows.append(
                 {"name": clip.name, "description": clip.description, "now": performance.now_s}
                 | {"segments": [span_row(span) for span in clip.spans]}

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from his_gpt_core.evaluation.recordings import Reading
 from his_gpt_core.evaluation.tasks import task_named
-from his_gpt_core.formats.captures import Capture, Recording
-from his_gpt_core.formats.his_release import ReleasedItem, read_items
+from his_gpt_core.formats.datasets.captures import Capture, Recording
+from his_gpt_core.formats.datasets.his_release import ReleasedItem, read_items
 from his_gpt_core.formats.json_lines import read_records
 from his_gpt_core.formats.question_file import Question, read_questions
 from his_gpt_core.perception.scene_builder import build_scene
@@ -39,7 +39,9 @@ def own_cases(path: Path, reading: Reading) -> list[Case]:
     key = dict(read_records(key_path, lambda row: (row["id"], row))) if key_path.is_file() else {}
 
     def recording(question: Question) -> tuple[Scene, Motion]:
-        return scene_at(question.scene), motion_at(question.motion).between(question.start, question.end)
+        return scene_at(question.scene), motion_at(question.motion).between(
+            question.start, question.end
+        )
 
     cases = []
     for question in read_questions(path):
@@ -47,11 +49,14 @@ def own_cases(path: Path, reading: Reading) -> list[Case]:
         reference = question.reference or row.get("reference")
         if not reference:
             raise HisError(
-                ErrorCode.BAD_FILE, f"{path}: question {question.id!r} has no `reference` to be graded against"
+                ErrorCode.BAD_FILE,
+                f"{path}: question {question.id!r} has no `reference` to be graded against",
             )
         text = reference["answer"] if isinstance(reference, dict) else reference
         task = task_named(question.task or row.get("task", ""))
-        cases.append(Case(str(question.id), task, question.question, text, partial(recording, question)))
+        cases.append(
+            Case(str(question.id), task, question.question, text, partial(recording, question))
+        )
     return cases
 
 
@@ -82,7 +87,12 @@ def released_cases(folder: Path, captures: list[Capture]) -> list[Case]:
 
     return [
         Case(
-            f"{item.task}/{item.index}/{turn}", task_named(item.task), question, answer, partial(recording, item), item
+            f"{item.task}/{item.index}/{turn}",
+            task_named(item.task),
+            question,
+            answer,
+            partial(recording, item),
+            item,
         )
         for item in sorted(read_items(folder / "qas_val"), key=lambda item: item.scene_id)
         for turn, (question, answer) in enumerate(item.qa)
@@ -94,5 +104,9 @@ def sampled(cases: list[Case], per_task: int) -> list[Case]:
     by_task = defaultdict(list)
     for case in cases:
         by_task[case.task].append(case.id)
-    kept = {key for ids in by_task.values() for key in random.Random(0).sample(ids, min(per_task, len(ids)))}
+    kept = {
+        key
+        for ids in by_task.values()
+        for key in random.Random(0).sample(ids, min(per_task, len(ids)))
+    }
     return [case for case in cases if case.id in kept]

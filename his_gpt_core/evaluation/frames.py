@@ -28,7 +28,9 @@ def render_frames(scene: Scene, motion: Motion, count: int) -> list[Image.Image]
 
     heights = cloud.points[:, 2] - scene.floor_z
     pixels, depths = project(cloud.points)
-    shown = np.flatnonzero((heights < _CUT_AT_M) & (depths > 0.3) & ((pixels >= 0) & (pixels < SIZE - 4)).all(axis=1))
+    shown = np.flatnonzero(
+        (heights < _CUT_AT_M) & (depths > 0.3) & ((pixels >= 0) & (pixels < SIZE - 4)).all(axis=1)
+    )
     shown = shown[np.argsort(-depths[shown])]
     colours = np.full((len(cloud), 3), 200) if cloud.colours is None else cloud.colours
     shaded = colours[shown] * (0.65 + 0.3 * heights[shown, None].clip(0, 1.15))

@@ -3,7 +3,7 @@
 import json
 import re
 
-from his_gpt_core.answering.chat import Chat
+from his_gpt_core.answering.generation.chat import Chat
 
 GRADES = (0.0, 0.5, 1.0, 2.0)
 TEMPERATURE = 0.3  # the three runs differ only through this
@@ -20,14 +20,25 @@ _EXAMPLES = (
 
 
 def _request(question: str, reference: str, answer: str) -> dict[str, str]:
-    return {"role": "user", "content": json.dumps({"question": question, "reference": reference, "answer": answer})}
+    return {
+        "role": "user",
+        "content": json.dumps({"question": question, "reference": reference, "answer": answer}),
+    }
 
 
 def grade_in(reply: str) -> float | None:
     """The one grade that a reply states, or None: a judge that rambles has not graded."""
     reply = re.sub(r"(/|out of) ?2\b", "", reply)
-    stated = re.match(r"\W*(?:(?:grade|score)\W*)?(?<![-.])(\d+(?:\.\d+)?)\W*(?:$|\n|[:.,] )", reply, re.IGNORECASE)
-    numbers = {float(stated[1])} if stated else {float(number) for number in re.findall(r"-?\d*\.?\d+", reply)}
+    stated = re.match(
+        r"\W*(?:(?:grade|score)\W*)?(?<![-.])(\d+(?:\.\d+)?)\W*(?:$|\n|[:.,] )",
+        reply,
+        re.IGNORECASE,
+    )
+    numbers = (
+        {float(stated[1])}
+        if stated
+        else {float(number) for number in re.findall(r"-?\d*\.?\d+", reply)}
+    )
     return numbers.pop() if len(numbers) == 1 and numbers <= set(GRADES) else None
 
 

@@ -20,14 +20,22 @@ def path_errors(scene: Scene, motion: Motion) -> Float[np.ndarray, "moments 2 ho
         situation = Situation(scene, motion.between(None, now_s), recogniser=None)
         if situation.posture.activity == "walk":
             times = situation.now_s + HORIZONS_S
-            truth = np.column_stack([np.interp(times, motion.times, axis) for axis in motion.joints[:, 0, :2].T])
+            truth = np.column_stack(
+                [np.interp(times, motion.times, axis) for axis in motion.joints[:, 0, :2].T]
+            )
             straight_on = situation.position + HORIZONS_S[:, None] * situation.track.velocity[-1]
-            errors.append(np.linalg.norm(np.array([situation.forecast.path, straight_on]) - truth, axis=-1))
+            errors.append(
+                np.linalg.norm(np.array([situation.forecast.path, straight_on]) - truth, axis=-1)
+            )
     return np.array(errors).reshape(-1, 2, len(HORIZONS_S))
 
 
 if __name__ == "__main__":
     for folder in map(Path, sys.argv[1:]):
-        found = path_errors(Reading().scene(folder / "scene.ply"), Reading().motion(folder / "motion.npz"))
+        found = path_errors(
+            Reading().scene(folder / "scene.ply"), Reading().motion(folder / "motion.npz")
+        )
         ours, constant = found.mean(axis=(0, 2))
-        print(f"{folder.name}: {len(found)} moments, forecast {ours:.2f} m, constant velocity {constant:.2f} m")
+        print(
+            f"{folder.name}: {len(found)} moments, forecast {ours:.2f} m, constant velocity {constant:.2f} m"
+        )

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from his_gpt_core.formats.motion_file import read_motion
+from his_gpt_core.formats.motion.motion_file import read_motion
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene
 
@@ -41,7 +41,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Tracker:
+class TrackerOptions:
     pose_rate_hz: float | None = None
     """Thin the poses to this rate, as a robot's tracker would give them."""
     pose_noise_m: float = 0.0

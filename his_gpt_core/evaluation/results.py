@@ -27,12 +27,17 @@ class Journal:
             stored = json.loads(settings_path.read_bytes())
             if changed := [name for name in wanted if stored.get(name) != wanted[name]]:
                 raise HisError(
-                    ErrorCode.BAD_REQUEST, f"{path} was made with another {changed[0]}: choose another --out"
+                    ErrorCode.BAD_REQUEST,
+                    f"{path} was made with another {changed[0]}: choose another --out",
                 )
             data = path.read_bytes()
-            write_atomically(path, data[: data.rfind(b"\n") + 1])  # a kill may have cut the last line short
+            write_atomically(
+                path, data[: data.rfind(b"\n") + 1]
+            )  # a kill may have cut the last line short
         elif path.exists():
-            raise HisError(ErrorCode.BAD_REQUEST, f"{path} is not from an evaluation: choose another --out")
+            raise HisError(
+                ErrorCode.BAD_REQUEST, f"{path} is not from an evaluation: choose another --out"
+            )
         else:
             write_atomically(settings_path, json.dumps(wanted, indent=2).encode())
             path.touch()
@@ -67,8 +72,16 @@ def table(grades_by_system: Mapping[str, Sequence[tuple[str, int, float | None]]
     columns = [scores(grades) for grades in grades_by_system.values()]
     asked = {task for grades in grades_by_system.values() for task, _, _ in grades}
     names = [task for task in TASKS if task in asked] + sorted(asked - set(TASKS))
-    names += [f"**{group}**" for group, members in GROUPS.items() if asked & set(members)] + ["**average**"]
+    names += [f"**{group}**" for group, members in GROUPS.items() if asked & set(members)] + [
+        "**average**"
+    ]
     rows = [["", *grades_by_system], ["---"] * (1 + len(columns))]
-    rows += [[name, *(f"{column[name]:.1f}" if name in column else "-" for column in columns)] for name in names]
-    missed = [f"{sum(grade is None for *_, grade in grades)} of {len(grades)}" for grades in grades_by_system.values()]
+    rows += [
+        [name, *(f"{column[name]:.1f}" if name in column else "-" for column in columns)]
+        for name in names
+    ]
+    missed = [
+        f"{sum(grade is None for *_, grade in grades)} of {len(grades)}"
+        for grades in grades_by_system.values()
+    ]
     return "".join(f"| {' | '.join(row)} |\n" for row in [*rows, ["not graded", *missed]])

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from his_gpt_core.agent import Agent, AgentConfig
-from his_gpt_core.answering.briefing import full_facts
-from his_gpt_core.answering.chat import open_chat
+from his_gpt_core.answering.generation.briefing import full_facts
+from his_gpt_core.answering.generation.chat import open_chat
 from his_gpt_core.evaluation.cases import Case
-from his_gpt_core.evaluation.recordings import Tracker
-from his_gpt_core.formats.his_release import Release
-from his_gpt_core.model.hub import model_folder
+from his_gpt_core.evaluation.recordings import TrackerOptions
+from his_gpt_core.formats.datasets.his_release import Release
+from his_gpt_core.model.runtime.hub import model_folder
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.world.answer import MODES, Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -30,7 +30,7 @@ class Setup:
     server_model: str
     chat_model: str
     vision_model: str
-    tracker: Tracker
+    tracker: TrackerOptions
 
 
 def _agent(mode: str, setup: Setup) -> System:
@@ -47,7 +47,7 @@ def _agent(mode: str, setup: Setup) -> System:
 
 
 def _released(setup: Setup) -> System:
-    from his_gpt_core.answering.his_gpt import ReleaseBackend
+    from his_gpt_core.answering.generation.his_gpt import ReleaseBackend
 
     if not setup.benchmark.is_dir() or not setup.backend:
         raise HisError(
@@ -72,7 +72,9 @@ def _language_model(name: str, setup: Setup) -> System:
             scene, motion = case.recording()
             context = full_facts(scene, Situation(scene, setup.tracker.observe(motion)))
         prompt = f"{context}\n\n{case.question} {_BRIEF}"
-        return Answer("".join(chat.reply([{"role": "user", "content": prompt}], _MOST_TOKENS)).strip(), name)
+        return Answer(
+            "".join(chat.reply([{"role": "user", "content": prompt}], _MOST_TOKENS)).strip(), name
+        )
 
     return answer
 
@@ -93,11 +95,18 @@ def _vision_model(setup: Setup) -> System:
         frames = render_frames(scene, setup.tracker.observe(motion), _FRAMES)
         text = f"These frames show, in order, a person as a red figure in a room. {case.question} {_BRIEF}"
         content = [*({"type": "image"} for _ in frames), {"type": "text", "text": text}]
-        prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
-        inputs = processor(text=prompt, images=frames, return_tensors="pt").to(model.device, model.dtype)
+        prompt = processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        )
+        inputs = processor(text=prompt, images=frames, return_tensors="pt").to(
+            model.device, model.dtype
+        )
         tokens = model.generate(**inputs, max_new_tokens=_MOST_TOKENS, do_sample=False)
         return Answer(
-            processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True).strip(), "frames"
+            processor.decode(
+                tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True
+            ).strip(),
+            "frames",
         )
 
     return answer

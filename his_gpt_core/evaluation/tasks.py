@@ -25,4 +25,7 @@ _CLUES = {
 def task_named(name: str) -> str:
     """One of TASKS, or the name itself for a task of the user's own."""
     plain = re.sub(r"\W+", "_", name.lower())
-    return next((task for clue, task in _CLUES.items() if re.search(rf"(^|_){clue}", plain)), name or "unnamed")
+    return next(
+        (task for clue, task in _CLUES.items() if re.search(rf"(^|_){clue}", plain)),
+        name or "unnamed",
+    )

@@ -31,7 +31,9 @@ def read_arrays(path: Path, wanted: Collection[str] | None = None) -> dict[str, 
                 if wanted is None or key in wanted:
                     name = f"{key!r} in {path.name}"
                     if member.file_size > LARGEST_ARRAY_BYTES:
-                        raise HisError(ErrorCode.OVER_LIMIT, f"{name} is larger than the limit of 2 GiB")
+                        raise HisError(
+                            ErrorCode.OVER_LIMIT, f"{name} is larger than the limit of 2 GiB"
+                        )
                     arrays[key] = np.asarray(loaded[member.filename])
             return arrays
         except _DAMAGE as error:
@@ -41,7 +43,9 @@ def read_arrays(path: Path, wanted: Collection[str] | None = None) -> dict[str, 
                     f"{name} is a pickle or object array, or not NumPy data at all, and pickles are never executed; "
                     "if you trust it, load it yourself and save plain arrays with numpy.savez",
                 ) from error
-            raise HisError(ErrorCode.BAD_FILE, f"{name} is damaged or cut short: {error}") from error
+            raise HisError(
+                ErrorCode.BAD_FILE, f"{name} is damaged or cut short: {error}"
+            ) from error
 
 
 class _Inert:
@@ -95,7 +99,9 @@ class _SparseColumns(_Inert):
     def value(self) -> np.ndarray:
         parts = _plain(self.state)
         dense = np.zeros(parts["_shape"])
-        dense[parts["indices"], np.repeat(np.arange(dense.shape[1]), np.diff(parts["indptr"]))] = parts["data"]
+        dense[parts["indices"], np.repeat(np.arange(dense.shape[1]), np.diff(parts["indptr"]))] = (
+            parts["data"]
+        )
         return dense
 
 
@@ -105,7 +111,9 @@ class _Tensor(_Inert):
 
         holder, offset, shape, strides = self.arguments[:4]
         storage = torch.load(io.BytesIO(holder.arguments[0]), map_location="cpu", weights_only=True)
-        return torch.empty(0, dtype=storage.dtype).set_(storage, offset, shape, strides).numpy().copy()
+        return (
+            torch.empty(0, dtype=storage.dtype).set_(storage, offset, shape, strides).numpy().copy()
+        )
 
 
 _STAND_INS: dict[tuple[str, str], Any] = {

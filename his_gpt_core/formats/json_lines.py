@@ -24,7 +24,9 @@ def read_json_lines(path: Path) -> list[tuple[int, dict[str, Any]]]:
         try:
             record = json.loads(line)
         except ValueError as error:
-            raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: not one whole JSON object ({error})") from error
+            raise HisError(
+                ErrorCode.BAD_FILE, f"{path}, line {number}: not one whole JSON object ({error})"
+            ) from error
         if not isinstance(record, dict):
             raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: expected a JSON object")
         records.append((number, record))
@@ -38,7 +40,9 @@ def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[
         try:
             records.append(parse(row))
         except KeyError as error:
-            raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: the field {error} is missing") from error
+            raise HisError(
+                ErrorCode.BAD_FILE, f"{path}, line {number}: the field {error} is missing"
+            ) from error
         except (ValueError, TypeError, AttributeError, HisError) as error:
             raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: {error}") from error
     return records

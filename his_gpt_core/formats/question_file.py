@@ -30,7 +30,9 @@ class Question:
 def read_questions(path: Path) -> list[Question]:
     questions: dict[str | int, Question] = {}
     for number, record in read_json_lines(path):
-        fields: dict[str, Any] = {name: record[name] for name in _TYPES if record.get(name) is not None}
+        fields: dict[str, Any] = {
+            name: record[name] for name in _TYPES if record.get(name) is not None
+        }
         faults = [f"no {name!r}" for name in _REQUIRED if name not in fields]
         faults += [
             f"{name!r} must be {'a number' if float in _TYPES[name] else 'text'}, not {value!r}"
@@ -38,8 +40,13 @@ def read_questions(path: Path) -> list[Question]:
             if not isinstance(value, _TYPES[name])
         ]
         if faults or fields["id"] in questions:
-            raise HisError(ErrorCode.BAD_FILE, f"{path}, line {number}: {'; '.join(faults) or 'this id is used twice'}")
-        fields |= {name: path.parent / fields[name].replace("\\", "/") for name in ("scene", "motion")}
+            raise HisError(
+                ErrorCode.BAD_FILE,
+                f"{path}, line {number}: {'; '.join(faults) or 'this id is used twice'}",
+            )
+        fields |= {
+            name: path.parent / fields[name].replace("\\", "/") for name in ("scene", "motion")
+        }
         questions[fields["id"]] = Question(**fields)
     if not questions:
         raise HisError(ErrorCode.BAD_FILE, f"{path} holds no questions")

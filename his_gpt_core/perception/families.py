@@ -8,7 +8,15 @@ from jaxtyping import Bool
 FAMILIES = {
     "chair": ("chair", "armchair", "office chair", "stool", "bench"),
     "table": ("table", "dining table", "coffee table", "side table", "desk"),
-    "cabinet": ("cabinet", "wardrobe", "dresser", "nightstand", "tv stand", "kitchen counter", "wall cabinet"),
+    "cabinet": (
+        "cabinet",
+        "wardrobe",
+        "dresser",
+        "nightstand",
+        "tv stand",
+        "kitchen counter",
+        "wall cabinet",
+    ),
     "shelf": ("shelf", "bookcase", "shoe rack"),
     "screen": ("television", "monitor"),
     "lamp": ("floor lamp", "table lamp", "pendant lamp", "wall lamp"),

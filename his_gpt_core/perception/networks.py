@@ -4,16 +4,18 @@ import os
 from functools import cache
 from pathlib import Path
 
-from his_gpt_core.formats.weights_file import load_weights
-from his_gpt_core.model.hub import SHIPPED_WEIGHTS
-from his_gpt_core.model.scene_encoder import SceneEncoder, SceneEncoderConfig
-from his_gpt_core.model.segmenter import Segmenter, SegmenterConfig
+from his_gpt_core.formats.stored.weights_file import load_weights
+from his_gpt_core.model.runtime.hub import SHIPPED_WEIGHTS
+from his_gpt_core.model.scene.encoder import SceneEncoder, SceneEncoderConfig
+from his_gpt_core.model.scene.segmenter import Segmenter, SegmenterConfig
 
 
 def _folder(network: str) -> Path:
     """A user's own weights, where HIS_GPT_PERCEPTION_WEIGHTS names a folder that has them."""
     own = Path(os.environ.get("HIS_GPT_PERCEPTION_WEIGHTS", SHIPPED_WEIGHTS))
-    return own / network if (own / network).is_dir() or not own.is_dir() else SHIPPED_WEIGHTS / network
+    return (
+        own / network if (own / network).is_dir() or not own.is_dir() else SHIPPED_WEIGHTS / network
+    )
 
 
 @cache

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from jaxtyping import Float
 
-from his_gpt_core.perception.detections import Detection
-from his_gpt_core.perception.fusion import Fusion
-from his_gpt_core.perception.map_objects import MapObjects
+from his_gpt_core.perception.live_map.detections import Detection
+from his_gpt_core.perception.live_map.fusion import Fusion
+from his_gpt_core.perception.live_map.map_objects import MapObjects
+from his_gpt_core.perception.live_map.voxel_map import FULL_STRENGTH, Voxels
 from his_gpt_core.perception.scene_builder import build_scene, has_instances
-from his_gpt_core.perception.voxel_map import FULL_STRENGTH, Voxels
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.grid import FloorGrid
@@ -32,11 +32,16 @@ class ObjectCacheConfig:
     extra_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        limits = {"voxel_m": (0.01, 0.06), "max_voxels": (1000, 50_000_000), "max_range_m": (0.5, 100)}
+        limits = {
+            "voxel_m": (0.01, 0.06),
+            "max_voxels": (1000, 50_000_000),
+            "max_range_m": (0.5, 100),
+        }
         for name, (least, most) in limits.items():
             if not least <= getattr(self, name) <= most:
                 raise HisError(
-                    ErrorCode.BAD_REQUEST, f"{name} must be from {least} to {most}, not {getattr(self, name)}"
+                    ErrorCode.BAD_REQUEST,
+                    f"{name} must be from {least} to {most}, not {getattr(self, name)}",
                 )
 
 
@@ -72,8 +77,12 @@ class ObjectCache:
         people: Sequence[Float[np.ndarray, "22 3"]] = (),
     ) -> None:
         """Fuse a cloud that is in the fixed frame. Only with the sensor's pose can it show that something has gone."""
-        if not np.isfinite(time_s) or (T_fixed_sensor is not None and not np.isfinite(T_fixed_sensor).all()):
-            raise HisError(ErrorCode.BAD_CLOUD, "the cloud's time and the sensor's pose must be finite")
+        if not np.isfinite(time_s) or (
+            T_fixed_sensor is not None and not np.isfinite(T_fixed_sensor).all()
+        ):
+            raise HisError(
+                ErrorCode.BAD_CLOUD, "the cloud's time and the sensor's pose must be finite"
+            )
         if len(cloud) == 0:
             return
         is_labelled = not self.config.ignore_labels and has_instances(cloud)
@@ -99,9 +108,18 @@ class ObjectCache:
             if labelled_map is not None:
                 self._take_labelled(labelled_map)
             with self._lock:
-                fusion, labels, detections, self._detections = self._fusion, self._labels, self._detections, []
+                fusion, labels, detections, self._detections = (
+                    self._fusion,
+                    self._labels,
+                    self._detections,
+                    [],
+                )
                 voxels = fusion.map.snapshot() if self._has_new_points or detections else None
-                T_fixed_map, now_s, T_fixed_published = fusion.T_fixed_map, fusion.now_s, self._T_fixed_published
+                T_fixed_map, now_s, T_fixed_published = (
+                    fusion.T_fixed_map,
+                    fusion.now_s,
+                    self._T_fixed_published,
+                )
                 must_publish, self._T_fixed_published = self._must_publish, None
                 self._has_new_points = self._must_publish = False
             if T_fixed_published is not None:
@@ -114,10 +132,19 @@ class ObjectCache:
                 if not must_publish or (self.scene is None and not self._objects.identities.tracks):
                     return None
                 self._apply_names()
-                objects = tuple(track.item for _, track in sorted(self._objects.identities.tracks.items()))
+                objects = tuple(
+                    track.item for _, track in sorted(self._objects.identities.tracks.items())
+                )
                 revision = 1 if self.scene is None else self.scene.revision + 1
                 next_id = self._objects.identities.next_id
-                self.scene = Scene(objects, self._objects.clutter, self._objects.floor_z, self._grid, revision, next_id)
+                self.scene = Scene(
+                    objects,
+                    self._objects.clutter,
+                    self._objects.floor_z,
+                    self._grid,
+                    revision,
+                    next_id,
+                )
                 return self.scene
 
     def restore(self, scene: Scene) -> None:
@@ -127,7 +154,9 @@ class ObjectCache:
             with self._lock:
                 self._grid = scene.grid or self._grid
                 self._labelled_map = self._last_labelled_map = None
-                self.scene = replace(scene, revision=max(scene.revision, self.scene.revision if self.scene else 0))
+                self.scene = replace(
+                    scene, revision=max(scene.revision, self.scene.revision if self.scene else 0)
+                )
 
     def clear(self) -> None:
         """Forget every object. Their ids are not used again."""
@@ -137,25 +166,32 @@ class ObjectCache:
         """Give one object a name of its own, or with "" take it away."""
         name = " ".join(name.split())
         if len(name) > LONGEST_NAME:
-            raise HisError(ErrorCode.OVER_LIMIT, f"a name has at most {LONGEST_NAME} characters, not {len(name)}")
+            raise HisError(
+                ErrorCode.OVER_LIMIT,
+                f"a name has at most {LONGEST_NAME} characters, not {len(name)}",
+            )
         with self._lock:
             known = sorted(self.scene.by_id) if self.scene else []
             if object_id not in known:
-                raise HisError(ErrorCode.BAD_REQUEST, f"there is no object {object_id}; the ids are {known}")
+                raise HisError(
+                    ErrorCode.BAD_REQUEST, f"there is no object {object_id}; the ids are {known}"
+                )
             self._names[object_id], self._must_publish = name, True
 
     def set_detections(self, detections: Sequence[Detection]) -> None:
         """Their names win, and stay. A box with no points in it yet waits for some, until the next call."""
         with self._lock:
             self._detections = sorted(
-                (each for each in detections if each.is_of_a_thing), key=lambda each: each.confidence
+                (each for each in detections if each.is_of_a_thing),
+                key=lambda each: each.confidence,
             )
 
     def set_occupancy(self, grid: FloorGrid) -> None:
         with self._lock:
             old, self._grid = self._grid, grid
             self._must_publish |= old is None or not all(
-                np.array_equal(getattr(old, field), getattr(grid, field)) for field in ("cells", "origin", "cell_m")
+                np.array_equal(getattr(old, field), getattr(grid, field))
+                for field in ("cells", "origin", "cell_m")
             )
 
     def shift(self, T_new_old: Float[np.ndarray, "4 4"]) -> None:
@@ -180,21 +216,31 @@ class ObjectCache:
         before = voxels.take(np.arange(len(voxels.keys)))
         has_changed = self._objects.update(voxels, T_fixed_map, now_s, labels, detections)
         cleared = voxels.strength != before.strength
-        edited = np.flatnonzero(cleared | (voxels.owners != before.owners) | (voxels.settled != before.settled))
+        edited = np.flatnonzero(
+            cleared | (voxels.owners != before.owners) | (voxels.settled != before.settled)
+        )
         edited = edited[np.argsort(voxels.keys[edited])]
         with self._lock:  # frames have come in meanwhile, and may have swept voxels to other slots
             stored, slots = self._fusion.map.voxels, self._fusion.map.slots_of(voxels.keys[edited])
             edited, slots = edited[slots >= 0], slots[slots >= 0]
-            stored.owners[slots], stored.settled[slots] = voxels.owners[edited], voxels.settled[edited]
+            stored.owners[slots], stored.settled[slots] = (
+                voxels.owners[edited],
+                voxels.settled[edited],
+            )
             stored.strength[slots[cleared[edited] & (stored.seen_s[slots] <= now_s)]] = 0
         return has_changed
 
     def _take_labelled(self, cloud: Cloud) -> None:
         """A labelled map replaces the scene. An object that keeps its id and label keeps its user's name too."""
         self._apply_names()
-        names = {(key, track.item.label): track.item.name for key, track in self._objects.identities.tracks.items()}
+        names = {
+            (key, track.item.label): track.item.name
+            for key, track in self._objects.identities.tracks.items()
+        }
         scene = build_scene(cloud, extra_names=self.config.extra_names)
-        named = tuple(replace(item, name=names.get((item.id, item.label), "")) for item in scene.objects)
+        named = tuple(
+            replace(item, name=names.get((item.id, item.label), "")) for item in scene.objects
+        )
         self._load(replace(scene, objects=named))
 
     def _load(self, scene: Scene) -> None:
@@ -208,7 +254,12 @@ class ObjectCache:
         for item in scene.objects:
             objects.identities.start(item, fusion.now_s, keep_id=True)
         with self._lock:
-            self._fusion, self._objects, self._T_fixed_published, self._must_publish = fusion, objects, None, True
+            self._fusion, self._objects, self._T_fixed_published, self._must_publish = (
+                fusion,
+                objects,
+                None,
+                True,
+            )
 
     def _apply_names(self) -> None:
         with self._lock:

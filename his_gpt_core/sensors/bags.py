@@ -10,7 +10,9 @@ from his_gpt_core.sensors.messages import Message
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 CLOUD, TRANSFORMS = "sensor_msgs/msg/PointCloud2", "tf2_msgs/msg/TFMessage"
-POSE, LABEL_NAMES, SNAPSHOT = (f"his_gpt_ros/msg/{name}" for name in ("SmplPose", "LabelNames", "SceneSnapshot"))
+POSE, LABEL_NAMES, SNAPSHOT = (
+    f"his_gpt_ros/msg/{name}" for name in ("SmplPose", "LabelNames", "SceneSnapshot")
+)
 # Bags from Humble do not carry their types' definitions. A test keeps these the same as msg/.
 DEFINITIONS = {
     POSE: "std_msgs/Header header;string person_id;string body_model;float64[] transl;float64[] global_orient;"
@@ -48,7 +50,11 @@ def type_store() -> Any:
 
     store = get_typestore(Stores.ROS2_HUMBLE)
     for name, fields in DEFINITIONS.items():
-        store.register(get_types_from_msg(f"{fields};diagnostic_msgs/KeyValue[] extras".replace(";", "\n"), name))
+        store.register(
+            get_types_from_msg(
+                f"{fields};diagnostic_msgs/KeyValue[] extras".replace(";", "\n"), name
+            )
+        )
     return store
 
 
@@ -67,14 +73,20 @@ def read_bag(path: Path | str, options: BagOptions, end_s: float | None = None) 
                     f"{path} runs from 0 to {reader.duration * 1e-9:.1f} s, so it has no {end_s:g} s",
                 )
             stop = None if end_s is None else reader.start_time + round(end_s * 1e9) + 1
-            for connection, nanoseconds, data in reader.messages(_chosen(reader.connections, options, path), stop=stop):
+            for connection, nanoseconds, data in reader.messages(
+                _chosen(reader.connections, options, path), stop=stop
+            ):
                 message = store.deserialize_cdr(data, connection.msgtype)
                 elapsed_s = (nanoseconds - reader.start_time) * 1e-9
-                yield Record(connection.msgtype, connection.topic, nanoseconds * 1e-9, elapsed_s, message)
+                yield Record(
+                    connection.msgtype, connection.topic, nanoseconds * 1e-9, elapsed_s, message
+                )
     except HisError:
         raise
     except Exception as error:  # each storage and compression has errors of its own
-        raise HisError(ErrorCode.BAD_FILE, f"{path} is damaged, or is not a rosbag2 recording: {error}") from error
+        raise HisError(
+            ErrorCode.BAD_FILE, f"{path} is damaged, or is not a rosbag2 recording: {error}"
+        ) from error
 
 
 def _chosen(connections: list[Any], options: BagOptions, path: Path) -> list[Any]:
@@ -82,15 +94,25 @@ def _chosen(connections: list[Any], options: BagOptions, path: Path) -> list[Any
         found = {connection.topic for connection in connections if connection.msgtype == type_name}
         if wanted and f"/{wanted.lstrip('/')}" not in found:
             choices = ", ".join(sorted(found)) or "none"
-            raise HisError(ErrorCode.BAD_REQUEST, f"{path} has no {type_name} on {option} {wanted}; it has: {choices}")
+            raise HisError(
+                ErrorCode.BAD_REQUEST,
+                f"{path} has no {type_name} on {option} {wanted}; it has: {choices}",
+            )
         return {f"/{wanted.lstrip('/')}"} if wanted else found
 
     clouds = topics(CLOUD, options.cloud_topic, "cloud-topic")
     if len(clouds) > 1:
-        raise HisError(ErrorCode.BAD_REQUEST, f"{path} has clouds on {', '.join(sorted(clouds))}: choose a cloud-topic")
+        raise HisError(
+            ErrorCode.BAD_REQUEST,
+            f"{path} has clouds on {', '.join(sorted(clouds))}: choose a cloud-topic",
+        )
     wanted = clouds | topics(POSE, options.pose_topic, "pose-topic")
     others = (TRANSFORMS, LABEL_NAMES) if clouds else (TRANSFORMS, SNAPSHOT)
-    chosen = [connection for connection in connections if connection.topic in wanted or connection.msgtype in others]
+    chosen = [
+        connection
+        for connection in connections
+        if connection.topic in wanted or connection.msgtype in others
+    ]
     if not chosen:
         raise HisError(ErrorCode.BAD_FILE, f"{path} holds no point clouds, poses or transforms")
     return chosen

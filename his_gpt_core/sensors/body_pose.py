@@ -21,10 +21,15 @@ _LARGEST_BODY_M = 4.0
 _SMPL_JOINT_COUNTS = (22, 24, 52, 55)
 
 
-def decode_pose(message: Message, metres_per_unit: float = 1.0, exact_joints: ExactJoints | None = None) -> Joints:
+def decode_pose(
+    message: Message, metres_per_unit: float = 1.0, exact_joints: ExactJoints | None = None
+) -> Joints:
     """In the message's own frame, NaN where hidden. `exact_joints` maps `transl`, pose and `betas` to joints."""
     if len(message.person_id) > MAX_ID_LENGTH:
-        raise HisError(ErrorCode.OVER_LIMIT, f"person_id is longer than the limit of {MAX_ID_LENGTH} characters")
+        raise HisError(
+            ErrorCode.OVER_LIMIT,
+            f"person_id is longer than the limit of {MAX_ID_LENGTH} characters",
+        )
     if len(message.joints):
         joints = _given_joints(message) * metres_per_unit
     else:
@@ -42,14 +47,18 @@ def decode_pose(message: Message, metres_per_unit: float = 1.0, exact_joints: Ex
             cause = f"is it in {word}? Set pose_unit to {unit}"
         raise HisError(ErrorCode.BAD_POSE, f"the body is {size_m:.4g} m across: {cause}")
     if len(seen) > 8 and size_m < 0.1:
-        raise HisError(ErrorCode.BAD_POSE, f"the body is only {size_m:.3f} m across: is pose_unit right?")
+        raise HisError(
+            ErrorCode.BAD_POSE, f"the body is only {size_m:.3f} m across: is pose_unit right?"
+        )
     return joints
 
 
 def _given_joints(message: Message) -> Joints:
     count, names = len(message.joints), list(message.joint_names)
     if count > MAX_KEYPOINTS:
-        raise HisError(ErrorCode.OVER_LIMIT, f"the pose has {count} joints, and the limit is {MAX_KEYPOINTS}")
+        raise HisError(
+            ErrorCode.OVER_LIMIT, f"the pose has {count} joints, and the limit is {MAX_KEYPOINTS}"
+        )
     if not names:
         if count not in _SMPL_JOINT_COUNTS:
             raise HisError(
@@ -60,13 +69,24 @@ def _given_joints(message: Message) -> Joints:
         names = [*JOINT_NAMES, *[""] * (count - JOINT_COUNT)]
     points = np.array([xyz(point) for point in message.joints], float)
     points[~points.any(axis=1)] = np.nan  # a joint that a tracker left unset
-    return joints_from_keypoints(points, names, np.array(message.confidences) if len(message.confidences) else None)
+    return joints_from_keypoints(
+        points, names, np.array(message.confidences) if len(message.confidences) else None
+    )
 
 
-def _posed_joints(message: Message, metres_per_unit: float, exact_joints: ExactJoints | None) -> Joints:
-    transl, betas = np.array(message.transl, float) * metres_per_unit, np.array(message.betas, float)
+def _posed_joints(
+    message: Message, metres_per_unit: float, exact_joints: ExactJoints | None
+) -> Joints:
+    transl, betas = (
+        np.array(message.transl, float) * metres_per_unit,
+        np.array(message.betas, float),
+    )
     pose = np.concatenate([message.global_orient, message.body_pose]).astype(float)
-    if len(transl) != 3 or len(message.global_orient) not in (0, 3) or len(pose) not in POSE_LENGTHS:
+    if (
+        len(transl) != 3
+        or len(message.global_orient) not in (0, 3)
+        or len(pose) not in POSE_LENGTHS
+    ):
         raise HisError(
             ErrorCode.BAD_POSE,
             "a pose needs joints, or 3 values of transl and 66, 72, 156 or 165 of global_orient and body_pose "
@@ -98,7 +118,9 @@ class UprightCheck:
         if np.mean(upward[:, 2] < -0.7) > 0.9:
             return "the body is upside down: check the pose's frame_id and its transform"
         heights = trunks[:, 0, 2]
-        if np.mean(np.abs(upward[:, 1]) > 0.85) > 0.9 and (np.ptp(heights) > 0.3 or not -0.1 < heights.mean() < 1.2):
+        if np.mean(np.abs(upward[:, 1]) > 0.85) > 0.9 and (
+            np.ptp(heights) > 0.3 or not -0.1 < heights.mean() < 1.2
+        ):
             if upward[:, 1].mean() > 0:
                 return "the body is upright along Y: if the poses are Y-up, set pose_up to y"
             return "the body is upright along -Y, as in a camera's optical frame: give that frame as frame_id"

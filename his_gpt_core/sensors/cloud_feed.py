@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from his_gpt_core.formats.motion_checks import METRES_PER_UNIT, to_z_up
+from his_gpt_core.formats.motion.checks import METRES_PER_UNIT, to_z_up
 from his_gpt_core.sensors.body_pose import Joints
 from his_gpt_core.sensors.frames import Conventions, FrameJump, Placer
 from his_gpt_core.sensors.health import InputHealth
@@ -37,11 +37,15 @@ class PlacedCloud:
         return self.T_fixed_frame if self.from_sensor else None
 
     def decode(self, conventions: Conventions, label_names: Mapping[int, str]) -> Cloud:
-        cloud = decode_cloud(self.message, label_names, METRES_PER_UNIT[conventions.cloud_unit], self.from_sensor)
+        cloud = decode_cloud(
+            self.message, label_names, METRES_PER_UNIT[conventions.cloud_unit], self.from_sensor
+        )
         rotation = self.T_fixed_frame[:3, :3] @ to_z_up(np.eye(3), conventions.cloud_up).T
         translation = self.T_fixed_frame[:3, 3]
         dtype = cloud.points.dtype if np.abs(translation).max() < 1e4 else np.float64
-        return replace(cloud, points=cloud.points @ rotation.T.astype(dtype) + translation.astype(dtype))
+        return replace(
+            cloud, points=cloud.points @ rotation.T.astype(dtype) + translation.astype(dtype)
+        )
 
 
 @dataclass
@@ -56,10 +60,17 @@ class _Waiting:
 class CloudFeed:
     """Add messages, then `release` them. `now_s` is always on the receiver's clock."""
 
-    def __init__(self, conventions: Conventions, transforms: TransformBuffer, max_rate_hz: float = 5.0) -> None:
+    def __init__(
+        self, conventions: Conventions, transforms: TransformBuffer, max_rate_hz: float = 5.0
+    ) -> None:
         self.health = InputHealth()
         self._placer = Placer(transforms, conventions.fixed_frame)
-        self._not_sensors = {"", conventions.fixed_frame, conventions.odom_frame, conventions.robot_frame}
+        self._not_sensors = {
+            "",
+            conventions.fixed_frame,
+            conventions.odom_frame,
+            conventions.robot_frame,
+        }
         self._least_interval_s = 0.9 / max_rate_hz
         self._taken: deque[tuple[str, float]] = deque(maxlen=_MAX_WAITING)
         self._waiting: deque[_Waiting] = deque()
@@ -72,7 +83,9 @@ class CloudFeed:
             frame, time_s = frame_name(message.header.frame_id), stamp_s(message.header) or now_s
             if frame not in self._not_sensors:
                 self.health.stamp_age_s = now_s - time_s
-                previous_s = next((when for where, when in reversed(self._taken) if where == frame), np.inf)
+                previous_s = next(
+                    (when for where, when in reversed(self._taken) if where == frame), np.inf
+                )
                 if 0 < time_s - previous_s < self._least_interval_s:
                     self.health.skipped += 1
                     return
@@ -96,7 +109,9 @@ class CloudFeed:
             if from_sensor and waited_s < POSE_WAIT_S:
                 continue
             try:
-                T_fixed_frame, jump = self._placer.place(entry.frame, stamp_s(entry.message.header) or None)
+                T_fixed_frame, jump = self._placer.place(
+                    entry.frame, stamp_s(entry.message.header) or None
+                )
             except HisError as error:
                 if waited_s > TRANSFORM_WAIT_S:
                     if not entry.is_refused:
@@ -109,7 +124,13 @@ class CloudFeed:
             self._discard(entry)
             if jump is not None:
                 yield jump
-            yield PlacedCloud(entry.message, entry.time_s, T_fixed_frame, from_sensor, self._people_at(entry.time_s))
+            yield PlacedCloud(
+                entry.message,
+                entry.time_s,
+                T_fixed_frame,
+                from_sensor,
+                self._people_at(entry.time_s),
+            )
 
     def _discard(self, entry: _Waiting) -> None:
         self._waiting = deque(other for other in self._waiting if other is not entry)

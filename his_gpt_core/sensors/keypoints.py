@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from jaxtyping import Float
 
-from his_gpt_core.formats.motion_file import LEAST_CONFIDENCE
+from his_gpt_core.formats.motion.motion_file import LEAST_CONFIDENCE
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.skeleton import JOINT_NAMES
 
@@ -17,7 +17,9 @@ SIDES = ("left", "right")
 def _layout(text: str) -> tuple[str, ...]:
     """`*eye` stands for the left eye and then the right one."""
     return tuple(
-        name for word in text.split() for name in ([f"{side}_{word[1:]}" for side in SIDES] if "*" in word else [word])
+        name
+        for word in text.split()
+        for name in ([f"{side}_{word[1:]}" for side in SIDES] if "*" in word else [word])
     )
 
 
@@ -40,7 +42,14 @@ LAYOUTS = {
 _SYNONYMS = {"clavicle": "collar", "foot_index": "foot", "big_toe": "foot", "toe": "foot"}
 _NOT_PART_OF_A_NAME = {"joint", "type", "k4abt", "pose", "landmark"}
 # How far each joint of the trunk is along the line from the hips to the shoulders, in SMPL's average body.
-_ALONG_TRUNK = {"pelvis": 0.17, "spine1": 0.37, "spine2": 0.63, "spine3": 0.72, "neck": 1.11, "head": 1.25}
+_ALONG_TRUNK = {
+    "pelvis": 0.17,
+    "spine1": 0.37,
+    "spine2": 0.63,
+    "spine3": 0.72,
+    "neck": 1.11,
+    "head": 1.25,
+}
 
 
 def joints_from_keypoints(
@@ -55,11 +64,15 @@ def joints_from_keypoints(
     if len(names) == 1 and names[0].lower() in LAYOUTS:
         names = LAYOUTS[names[0].lower()]
     if len(names) != points.shape[-2]:
-        raise HisError(ErrorCode.BAD_POSE, f"{points.shape[-2]} joints came with {len(names)} joint names")
+        raise HisError(
+            ErrorCode.BAD_POSE, f"{points.shape[-2]} joints came with {len(names)} joint names"
+        )
     seen = np.isfinite(points).all(axis=-1)
     if confidences is not None:
         if confidences.shape != seen.shape:
-            raise HisError(ErrorCode.BAD_POSE, f"{seen.size} joints came with {confidences.size} confidences")
+            raise HisError(
+                ErrorCode.BAD_POSE, f"{seen.size} joints came with {confidences.size} confidences"
+            )
         seen &= confidences >= LEAST_CONFIDENCE
     points = np.where(seen[..., None], points, np.nan)
     found = {name: points[..., index, :] for index, name in enumerate(_plain_names(tuple(names)))}
@@ -80,8 +93,13 @@ def _plain_names(names: tuple[str, ...]) -> tuple[str, ...]:
     plain = []
     for name in names:
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])", " ", name)
-        words = [{"l": "left", "r": "right"}.get(word, word) for word in re.findall(r"[a-z0-9]+", spaced.lower())]
-        part = "_".join(word for word in words if word not in SIDES and word not in _NOT_PART_OF_A_NAME)
+        words = [
+            {"l": "left", "r": "right"}.get(word, word)
+            for word in re.findall(r"[a-z0-9]+", spaced.lower())
+        ]
+        part = "_".join(
+            word for word in words if word not in SIDES and word not in _NOT_PART_OF_A_NAME
+        )
         part = re.sub(r"_(\d)$", r"\1", _SYNONYMS.get(part, part))
         plain.append("_".join([*(side for side in SIDES if side in words), part]))
     return tuple(plain)
@@ -101,7 +119,10 @@ def _estimates(found: dict[str, np.ndarray], hidden: np.ndarray) -> dict[str, np
     def unit(vector: np.ndarray) -> np.ndarray:
         return vector / (np.linalg.norm(vector, axis=-1, keepdims=True) + 1e-9)
 
-    hips, shoulders = first_seen(middle("hip"), *pair("hip")), first_seen(middle("shoulder"), *pair("shoulder"))
+    hips, shoulders = (
+        first_seen(middle("hip"), *pair("hip")),
+        first_seen(middle("shoulder"), *pair("shoulder")),
+    )
     estimates = dict.fromkeys(JOINT_NAMES, hidden)
     estimates |= {name: hips + share * (shoulders - hips) for name, share in _ALONG_TRUNK.items()}
     estimates["pelvis"] = first_seen(estimates["pelvis"], hips)

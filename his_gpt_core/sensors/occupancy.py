@@ -23,7 +23,10 @@ def decode_grid(message: Message, T_fixed_frame: Transform) -> FloorGrid:
     corners = np.array([[0, 0], [width, 0], [0, height], [width, height]]) @ turn.T
     shape = np.ceil(np.ptp(corners, axis=0) - 1e-3).astype(int)
     if shape.prod() > MAX_CELLS:
-        raise HisError(ErrorCode.OVER_LIMIT, f"the grid has {shape.prod():,} cells, and the limit is {MAX_CELLS:,}")
+        raise HisError(
+            ErrorCode.OVER_LIMIT,
+            f"the grid has {shape.prod():,} cells, and the limit is {MAX_CELLS:,}",
+        )
     values = np.frombuffer(message.data, np.int8).reshape(height, width).T
     cells = np.full(values.shape, UNKNOWN, np.int8)
     cells[(values >= 0) & (values < _FREE_BELOW)] = FREE
@@ -33,5 +36,7 @@ def decode_grid(message: Message, T_fixed_frame: Transform) -> FloorGrid:
         from scipy.ndimage import affine_transform
 
         start = turn.T @ (low + 0.5) - 0.5
-        cells = affine_transform(cells, turn.T, start, tuple(shape), order=0, mode="grid-constant", cval=UNKNOWN)
+        cells = affine_transform(
+            cells, turn.T, start, tuple(shape), order=0, mode="grid-constant", cval=UNKNOWN
+        )
     return FloorGrid(cells, offset + low * cell_m, cell_m)

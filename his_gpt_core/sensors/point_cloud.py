@@ -11,7 +11,18 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 
 MAX_POINTS = 10_000_000
 MAX_EXTENT_M = 150.0
-DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8", 9: "i8", 10: "u8"}
+DATATYPES = {
+    1: "i1",
+    2: "u1",
+    3: "i2",
+    4: "u2",
+    5: "i4",
+    6: "u4",
+    7: "f4",
+    8: "f8",
+    9: "i8",
+    10: "u8",
+}
 _PIECE_GAP_M = 0.1
 
 
@@ -49,7 +60,8 @@ class CloudFields:
         self._order = ">" if message.is_bigendian else "<"
         if rows * columns > MAX_POINTS:
             raise HisError(
-                ErrorCode.OVER_LIMIT, f"the cloud has {rows * columns:,} points, and the limit is {MAX_POINTS:,}"
+                ErrorCode.OVER_LIMIT,
+                f"the cloud has {rows * columns:,} points, and the limit is {MAX_POINTS:,}",
             )
         row_bytes = columns * self._point_step
         if len(self._data) < rows * row_bytes:
@@ -73,16 +85,24 @@ class CloudFields:
         offset, dtype = self._locate(name, as_type)
         if 0 in self._shape:
             return np.empty(0, dtype.newbyteorder("="))
-        view: np.ndarray = np.ndarray(self._shape, dtype, self._data, offset, (self._row_step, self._point_step))
+        view: np.ndarray = np.ndarray(
+            self._shape, dtype, self._data, offset, (self._row_step, self._point_step)
+        )
         return view.astype(dtype.newbyteorder("="), order="C").reshape(-1)
 
     def _locate(self, name: str, as_type: str | None = None) -> tuple[int, np.dtype]:
         if name not in self._fields:
             known = ", ".join(self._fields) or "none"
-            raise HisError(ErrorCode.BAD_CLOUD, f"the cloud has no field {name!r}; its fields are: {known:.200}")
+            raise HisError(
+                ErrorCode.BAD_CLOUD,
+                f"the cloud has no field {name!r}; its fields are: {known:.200}",
+            )
         field = self._fields[name]
         if field.datatype not in DATATYPES:
-            raise HisError(ErrorCode.BAD_CLOUD, f"the cloud's field {name!r} has the unknown type {field.datatype}")
+            raise HisError(
+                ErrorCode.BAD_CLOUD,
+                f"the cloud's field {name!r} has the unknown type {field.datatype}",
+            )
         dtype = np.dtype(self._order + (as_type or DATATYPES[field.datatype]))
         if field.offset + dtype.itemsize > self._point_step:
             raise HisError(
@@ -92,7 +112,9 @@ class CloudFields:
         return int(field.offset), dtype
 
 
-def _usable(axes: list[np.ndarray], metres_per_unit: float, from_sensor: bool) -> Bool[np.ndarray, " points"]:
+def _usable(
+    axes: list[np.ndarray], metres_per_unit: float, from_sensor: bool
+) -> Bool[np.ndarray, " points"]:
     """Finite, and not a stray value far outside the rest."""
     with np.errstate(invalid="ignore", over="ignore"):
         usable = np.isfinite(axes[0]) & np.isfinite(axes[1]) & np.isfinite(axes[2])
@@ -101,7 +123,9 @@ def _usable(axes: list[np.ndarray], metres_per_unit: float, from_sensor: bool) -
         found = np.flatnonzero(usable)
         if len(found) == 0:
             return usable
-        sample = np.sort([axis[found[:: 1 + len(found) // 1000]].astype(float) for axis in axes], axis=1)
+        sample = np.sort(
+            [axis[found[:: 1 + len(found) // 1000]].astype(float) for axis in axes], axis=1
+        )
         margin = sample.shape[1] // 50
         extent_m = (sample[:, -1 - margin] - sample[:, margin]).max() * metres_per_unit
         if not extent_m <= MAX_EXTENT_M:
@@ -116,7 +140,9 @@ def _usable(axes: list[np.ndarray], metres_per_unit: float, from_sensor: bool) -
     return usable
 
 
-def _colours(fields: CloudFields, kept: Int[np.ndarray, " points"]) -> UInt8[np.ndarray, "points 3"] | None:
+def _colours(
+    fields: CloudFields, kept: Int[np.ndarray, " points"]
+) -> UInt8[np.ndarray, "points 3"] | None:
     for name in ("rgb", "rgba"):
         if name in fields:
             packed = fields.values(name, "u4").take(kept).astype("<u4", copy=False)
@@ -124,10 +150,15 @@ def _colours(fields: CloudFields, kept: Int[np.ndarray, " points"]) -> UInt8[np.
             return np.stack([blue_green_red[:, channel] for channel in (2, 1, 0)], axis=1)
     for names in (("r", "g", "b"), ("red", "green", "blue")):
         if all(name in fields for name in names):
-            channels = np.nan_to_num(np.stack([fields.values(name).take(kept) for name in names], axis=1))
+            channels = np.nan_to_num(
+                np.stack([fields.values(name).take(kept) for name in names], axis=1)
+            )
             is_fraction = channels.dtype.kind == "f" and channels.max(initial=0) <= 1
             return (
-                (channels.clip(0, 1) * 255 if is_fraction else channels.astype(float)).round().clip(0, 255).astype("u1")
+                (channels.clip(0, 1) * 255 if is_fraction else channels.astype(float))
+                .round()
+                .clip(0, 255)
+                .astype("u1")
             )
     return None
 
@@ -139,17 +170,22 @@ def _instances(
     names: Mapping[int, str],
 ) -> tuple[Int[np.ndarray, " points"] | None, dict[int, str]]:
     instances, kinds = (
-        _ids(fields.values(name).take(kept)) if name in fields else None for name in ("instance", "label")
+        _ids(fields.values(name).take(kept)) if name in fields else None
+        for name in ("instance", "label")
     )
     if instances is None:
         if kinds is None or not names:
             return None, {}
         instances = _connected_pieces(points, np.where(np.isin(kinds, list(names)), kinds, -1))
     pairs, counts = np.unique(
-        instances.astype(np.int64) << 32 | (instances if kinds is None else kinds).astype(np.uint32), return_counts=True
+        instances.astype(np.int64) << 32
+        | (instances if kinds is None else kinds).astype(np.uint32),
+        return_counts=True,
     )
     # Rarest first, so that the commonest label of an instance is the one that stays.
-    voted = {pair >> 32: pair & 0xFFFFFFFF for pair in pairs[np.argsort(counts)].tolist() if pair >= 0}
+    voted = {
+        pair >> 32: pair & 0xFFFFFFFF for pair in pairs[np.argsort(counts)].tolist() if pair >= 0
+    }
     return instances, {instance: names[kind] for instance, kind in voted.items() if names.get(kind)}
 
 
@@ -159,7 +195,9 @@ def _ids(values: np.ndarray) -> Int[np.ndarray, " points"]:
     return np.where((values >= 0) & (values < limit), values.astype(float), -1).astype(np.int32)
 
 
-def _connected_pieces(points: Float[np.ndarray, "points 3"], kinds: Int[np.ndarray, " points"]) -> np.ndarray:
+def _connected_pieces(
+    points: Float[np.ndarray, "points 3"], kinds: Int[np.ndarray, " points"]
+) -> np.ndarray:
     """Instances for a cloud that has only classes: the parts of each class that do not touch."""
     from scipy import ndimage
 
@@ -170,7 +208,9 @@ def _connected_pieces(points: Float[np.ndarray, "points 3"], kinds: Int[np.ndarr
         cells = (offsets / max(_PIECE_GAP_M, offsets.max() / 300)).astype(int)
         occupied = np.zeros(cells.max(axis=0) + 1, bool)
         occupied[tuple(cells.T)] = True
-        instances[members] = instances.max() + ndimage.label(occupied, np.ones((3, 3, 3)))[0][tuple(cells.T)]
+        instances[members] = (
+            instances.max() + ndimage.label(occupied, np.ones((3, 3, 3)))[0][tuple(cells.T)]
+        )
     return instances
 
 
@@ -178,7 +218,8 @@ def encode_cloud(cloud: Cloud) -> np.ndarray:
     """A record for each point, whose bytes and fields are those of a little-endian `PointCloud2`."""
     is_far = len(cloud) > 0 and np.abs(cloud.points).max() > 1e4
     columns = {
-        axis: values.astype("<f8" if is_far else "<f4") for axis, values in zip("xyz", cloud.points.T, strict=True)
+        axis: values.astype("<f8" if is_far else "<f4")
+        for axis, values in zip("xyz", cloud.points.T, strict=True)
     }
     if cloud.colours is not None:
         columns["rgb"] = (cloud.colours @ [1 << 16, 1 << 8, 1]).astype("<u4").view("<f4")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from his_gpt_core.formats.motion_checks import METRES_PER_UNIT, to_z_up
+from his_gpt_core.formats.motion.checks import METRES_PER_UNIT, to_z_up
 from his_gpt_core.sensors import ros4hri
 from his_gpt_core.sensors.body_pose import ExactJoints, Joints, UprightCheck, decode_pose
 from his_gpt_core.sensors.frames import Conventions, FrameJump, Placer
@@ -13,7 +13,9 @@ from his_gpt_core.sensors.stream_clock import StreamClock
 from his_gpt_core.sensors.transforms import TransformBuffer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-TRANSFORM_WAIT_S = 4.0  # longer than the three seconds after which Fast DDS sends a lost message again
+TRANSFORM_WAIT_S = (
+    4.0  # longer than the three seconds after which Fast DDS sends a lost message again
+)
 _MAX_WAITING = 1000
 
 
@@ -37,7 +39,9 @@ class PoseFeed:
     `now_s` is always on the receiver's clock.
     """
 
-    def __init__(self, conventions: Conventions, exact_joints: ExactJoints | None = None, hri: bool = True) -> None:
+    def __init__(
+        self, conventions: Conventions, exact_joints: ExactJoints | None = None, hri: bool = True
+    ) -> None:
         self.transforms = TransformBuffer(conventions.odom_frame)
         self.clock: StreamClock[Pose] = StreamClock()
         self.health, self.transform_health = InputHealth(), InputHealth()
@@ -50,10 +54,15 @@ class PoseFeed:
     def add_pose(self, message: Message, now_s: float) -> None:
         self.health.received += 1
         with self.health.counting_refusals():
-            joints = decode_pose(message, METRES_PER_UNIT[self._conventions.pose_unit], self._exact_joints)
+            joints = decode_pose(
+                message, METRES_PER_UNIT[self._conventions.pose_unit], self._exact_joints
+            )
             joints = to_z_up(joints, self._conventions.pose_up)
             time_s, frame = stamp_s(message.header), frame_name(message.header.frame_id)
-            self._admit(Pose(message.person_id, time_s or now_s, joints, frame, is_stamped=time_s != 0), now_s)
+            self._admit(
+                Pose(message.person_id, time_s or now_s, joints, frame, is_stamped=time_s != 0),
+                now_s,
+            )
 
     def add_transforms(self, message: Message, is_static: bool, now_s: float) -> None:
         """A `tf2_msgs/TFMessage`. A ROS4HRI body's root frame also counts as a pose."""
@@ -85,21 +94,31 @@ class PoseFeed:
                 else:
                     unplaced.setdefault(pose.person_id, []).append((pose, arrival_s, error))
                 continue
-            for _, _, cause in unplaced.pop(pose.person_id, []):  # overtaken, so it would come out of order
+            for _, _, cause in unplaced.pop(
+                pose.person_id, []
+            ):  # overtaken, so it would come out of order
                 self.health.refuse(cause)
             if jump is not None:
                 yield jump
-            placed = replace(pose, joints=pose.joints @ T[:3, :3].T + T[:3, 3], frame=self._conventions.fixed_frame)
+            placed = replace(
+                pose,
+                joints=pose.joints @ T[:3, :3].T + T[:3, 3],
+                frame=self._conventions.fixed_frame,
+            )
             self.upright.add(placed.joints)
             self.health.used += 1
             yield placed
-        self._waiting = [(pose, arrival_s) for entries in unplaced.values() for pose, arrival_s, _ in entries]
+        self._waiting = [
+            (pose, arrival_s) for entries in unplaced.values() for pose, arrival_s, _ in entries
+        ]
 
     def _admit(self, pose: Pose, now_s: float) -> None:
         strays = self.clock.stray_stamps
         poses, time_jumped = self.clock.admit(pose.person_id, pose.time_s, now_s, pose)
         for _ in range(self.clock.stray_stamps - strays):
-            self.health.refuse(HisError(ErrorCode.BAD_POSE, "a pose's stamp is far out of step with the others"))
+            self.health.refuse(
+                HisError(ErrorCode.BAD_POSE, "a pose's stamp is far out of step with the others")
+            )
         if time_jumped:
             self.health.skipped += len(self._waiting)
             self._waiting, self._time_jumped = [], True

@@ -7,7 +7,14 @@ from his_gpt_core.sensors.keypoints import joints_from_keypoints
 from his_gpt_core.sensors.transforms import TransformBuffer
 
 _ROOT = "body_"
-_LINKS = ("head", *(f"{side}_{part}" for side in "lr" for part in "shoulder elbow wrist hip knee ankle".split()))  # noqa: SIM905
+_LINKS = (
+    "head",
+    *(
+        f"{side}_{part}"
+        for side in "lr"
+        for part in ["shoulder", "elbow", "wrist", "hip", "knee", "ankle"]
+    ),
+)  # noqa: SIM905
 
 
 def body_id(frame: str, transforms: TransformBuffer) -> str | None:

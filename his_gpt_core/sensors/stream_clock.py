@@ -22,15 +22,23 @@ class StreamClock(Generic[Item]):
 
     def now_s(self, arrival_s: float) -> float | None:
         """`arrival_s` is on the receiver's clock, as in `admit`."""
-        return None if self._latest_s is None else self._latest_s + max(arrival_s - self._arrival_s, 0.0)
+        return (
+            None
+            if self._latest_s is None
+            else self._latest_s + max(arrival_s - self._arrival_s, 0.0)
+        )
 
-    def admit(self, source: str, stamp_s: float, arrival_s: float, item: Item) -> tuple[list[Item], bool]:
+    def admit(
+        self, source: str, stamp_s: float, arrival_s: float, item: Item
+    ) -> tuple[list[Item], bool]:
         """The items to use now, and whether time has started afresh before them."""
         latest_s, now_s = self._latest_s, self.now_s(arrival_s)
         went_back = went_ahead = False
         if latest_s is not None and now_s is not None:
             own_latest_s = self._latest_by_source.get(source, stamp_s)
-            went_back = stamp_s < max(own_latest_s - _BACK_FOR_ONE_SOURCE_S, latest_s - _OUT_OF_STEP_S)
+            went_back = stamp_s < max(
+                own_latest_s - _BACK_FOR_ONE_SOURCE_S, latest_s - _OUT_OF_STEP_S
+            )
             went_ahead = stamp_s > now_s + _OUT_OF_STEP_S
         out_of_step = went_back or went_ahead
         if self._held and not (out_of_step and abs(stamp_s - self._held[-1][1]) < _OUT_OF_STEP_S):

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from his_gpt_core.sensors.messages import Message, Transform, frame_name, pose_matrix, pose_values, stamp_s
+from his_gpt_core.sensors.messages import (
+    Message,
+    Transform,
+    frame_name,
+    pose_matrix,
+    pose_values,
+    stamp_s,
+)
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 HISTORY_S = 20.0
@@ -27,7 +34,11 @@ class _Link:
     def insert(self, time_s: float, pose: np.ndarray) -> None:
         start, end = bisect_left(self.times, time_s), bisect_right(self.times, time_s)
         self.times[start:end], self.poses[start:end] = [time_s], [pose]
-        expired = max(bisect_left(self.times, self.times[-1] - HISTORY_S) - 1, len(self.times) - _MAX_SAMPLES, 0)
+        expired = max(
+            bisect_left(self.times, self.times[-1] - HISTORY_S) - 1,
+            len(self.times) - _MAX_SAMPLES,
+            0,
+        )
         del self.times[:expired], self.poses[:expired]
 
     def held_at(self, time_s: float) -> np.ndarray:
@@ -43,7 +54,10 @@ class _Link:
         share = (time_s - self.times[after - 1]) / (self.times[after] - self.times[after - 1])
         cosine = float(first[3:] @ second[3:])
         turn = np.arccos(min(abs(cosine), 1.0)) + 1e-9
-        rotation = np.sin((1 - share) * turn) * first[3:] + np.copysign(np.sin(share * turn), cosine) * second[3:]
+        rotation = (
+            np.sin((1 - share) * turn) * first[3:]
+            + np.copysign(np.sin(share * turn), cosine) * second[3:]
+        )
         return np.concatenate([first[:3] + share * (second[:3] - first[:3]), rotation])
 
 
@@ -66,7 +80,8 @@ class TransformBuffer:
         parent, child = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
         if not parent or not child or parent == child:
             raise HisError(
-                ErrorCode.NO_TRANSFORM, f"a transform needs two frames, not {parent!r:.80} and {child!r:.80}"
+                ErrorCode.NO_TRANSFORM,
+                f"a transform needs two frames, not {parent!r:.80} and {child!r:.80}",
             )
         pose = pose_values(message.transform.translation, message.transform.rotation)
         time_s = 0.0 if is_static else stamp_s(message.header)
@@ -78,7 +93,9 @@ class TransformBuffer:
             if len(self._links) >= MAX_FRAMES:
                 self._keep_links_that_end(time_s - HISTORY_S, np.inf)
             if len(self._links) >= MAX_FRAMES:
-                raise HisError(ErrorCode.OVER_LIMIT, f"tf has more frames than the limit of {MAX_FRAMES}")
+                raise HisError(
+                    ErrorCode.OVER_LIMIT, f"tf has more frames than the limit of {MAX_FRAMES}"
+                )
             link = self._links[child] = _Link(parent, is_static)
         link.insert(time_s, pose)
 
@@ -86,7 +103,11 @@ class TransformBuffer:
         """`T_target_source` at `time_s`, or from each link's latest value."""
         from_target, from_source = self.path(target, source)
         T_root_source = self._compose(from_source, time_s)
-        return np.linalg.solve(self._compose(from_target, time_s), T_root_source) if from_target else T_root_source
+        return (
+            np.linalg.solve(self._compose(from_target, time_s), T_root_source)
+            if from_target
+            else T_root_source
+        )
 
     def path(self, target: str, source: str) -> tuple[list[str], list[str]]:
         """The frames from each end up to, but without, their common ancestor."""
@@ -96,7 +117,11 @@ class TransformBuffer:
             raise HisError(
                 ErrorCode.NO_TRANSFORM,
                 f"no transform from {source!r:.80} to {target!r}: tf has "
-                + (f"no parent of {source!r:.80}" if len(from_source) == 1 else f"it under {from_source[-1]!r}")
+                + (
+                    f"no parent of {source!r:.80}"
+                    if len(from_source) == 1
+                    else f"it under {from_source[-1]!r}"
+                )
                 + "; publish the transform, or set fixed_frame",
             )
         return from_target[: from_target.index(common)], from_source[: from_source.index(common)]
@@ -114,7 +139,11 @@ class TransformBuffer:
             if link.is_static or time_s is None:
                 pose: np.ndarray | None = link.poses[-1]
             else:
-                pose = link.held_at(time_s) if frame == self.odom_frame else link.interpolated_at(time_s)
+                pose = (
+                    link.held_at(time_s)
+                    if frame == self.odom_frame
+                    else link.interpolated_at(time_s)
+                )
             if pose is None:
                 raise HisError(
                     ErrorCode.NO_TRANSFORM,

@@ -15,7 +15,14 @@ _HUES_DEG = (
     (340, "pink"),
     (361, "red"),
 )
-COLOURS = ("black", "white", "grey", "brown", "beige", *dict.fromkeys(name for _, name in _HUES_DEG))
+COLOURS = (
+    "black",
+    "white",
+    "grey",
+    "brown",
+    "beige",
+    *dict.fromkeys(name for _, name in _HUES_DEG),
+)
 
 
 def _named(red: float, green: float, blue: float) -> str:

@@ -24,16 +24,24 @@ class ContactRule:
 _FLESH_M = {"pelvis": 0.22, "hip": 0.2, "spine1": 0.18, "spine2": 0.18, "spine3": 0.18, "head": 0.12, "wrist": 0.16,
             "collar": 0.14, "neck": 0.13, "shoulder": 0.13}  # fmt: skip
 PAPER = ContactRule((0.1,) * JOINT_COUNT)
-FLESH = ContactRule(tuple(_FLESH_M.get(name.split("_")[-1], 0.1) for name in JOINT_NAMES), hover_m=0.35)
+FLESH = ContactRule(
+    tuple(_FLESH_M.get(name.split("_")[-1], 0.1) for name in JOINT_NAMES), hover_m=0.35
+)
 
 
-def joint_distances(scene: Scene, joints: Float[np.ndarray, "time 22 3"]) -> Float[np.ndarray, "time objects 22"]:
+def joint_distances(
+    scene: Scene, joints: Float[np.ndarray, "time 22 3"]
+) -> Float[np.ndarray, "time objects 22"]:
     """From each joint to each object's nearest point; infinite past FARTHEST_M, and for hidden joints."""
     distances = np.full((len(joints), len(scene.objects), JOINT_COUNT), np.inf, np.float32)
     for column, item in scene.near(joints, FARTHEST_M).items():
-        near = ((joints > item.bounds[0] - FARTHEST_M) & (joints < item.bounds[1] + FARTHEST_M)).all(axis=-1)
+        near = (
+            (joints > item.bounds[0] - FARTHEST_M) & (joints < item.bounds[1] + FARTHEST_M)
+        ).all(axis=-1)
         if near.any():
-            distances[:, column][near] = shape_of(item).surface.query(joints[near], distance_upper_bound=FARTHEST_M)[0]
+            distances[:, column][near] = shape_of(item).surface.query(
+                joints[near], distance_upper_bound=FARTHEST_M
+            )[0]
     return distances
 
 

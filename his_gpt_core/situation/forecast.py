@@ -11,9 +11,9 @@ import torch
 from jaxtyping import Float
 from numpy.typing import ArrayLike
 
-from his_gpt_core.formats.weights_file import load_weights
-from his_gpt_core.model.goal_scorer import GoalScorer
-from his_gpt_core.model.hub import SHIPPED_WEIGHTS
+from his_gpt_core.formats.stored.weights_file import load_weights
+from his_gpt_core.model.motion.goal_scorer import GoalScorer
+from his_gpt_core.model.runtime.hub import SHIPPED_WEIGHTS
 from his_gpt_core.situation.relations import Placement
 from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.planner import Reach, Route
@@ -44,7 +44,9 @@ class Goal:
 class Forecast:
     """`goals` has the likeliest first. The way there is planned only when it is asked for."""
 
-    def __init__(self, goals: tuple[Goal, ...], track: Track, is_walking: bool, reach: Callable[[], Reach]) -> None:
+    def __init__(
+        self, goals: tuple[Goal, ...], track: Track, is_walking: bool, reach: Callable[[], Reach]
+    ) -> None:
         self.goals, self._track, self._is_walking, self._reach = goals, track, is_walking, reach
 
     @cached_property
@@ -84,7 +86,9 @@ def goal_features(
     walk = next((span for span in reversed(postures) if span.activity == "walk"), postures[-1])
     run_start = int(np.flatnonzero(track.breaks)[-1])
     origin = track.pelvis[max(track.frame_at(walk.start_s), run_start), :2]
-    recent = track.pelvis[max(len(track.times) - 2 * FPS, track.frame_at(walk.start_s), run_start), :2]
+    recent = track.pelvis[
+        max(len(track.times) - 2 * FPS, track.frame_at(walk.start_s), run_start), :2
+    ]
     walked = float(np.linalg.norm(position - recent))
     slowing = float(np.clip(track.speed[-FPS:].max() - speed, 0, 0.6))
     used = {span.object_id for span in postures}
@@ -93,14 +97,16 @@ def goal_features(
     turned = float(earlier[0] * track.forward[-1, 1] - earlier[1] * track.forward[-1, 0])
     items = [placement.item for placement in placements]
     distance, bearing = (
-        np.array([(each.distance_m, np.radians(each.bearing_deg)) for each in placements]).reshape(-1, 2).T
+        np.array([(each.distance_m, np.radians(each.bearing_deg)) for each in placements])
+        .reshape(-1, 2)
+        .T
     )
     footprints, outlines = Footprints(items), Footprints(items, 200)
     local = to_person_frame(outlines.points, position, heading)
     # How far the person would walk on this course before touching each object.
-    course = outlines.least(np.where((local[:, 0] > 0) & (np.abs(local[:, 1]) < 0.25), local[:, 0], _FAR_M)).clip(
-        max=_FAR_M
-    )
+    course = outlines.least(
+        np.where((local[:, 0] > 0) & (np.abs(local[:, 1]) < 0.25), local[:, 0], _FAR_M)
+    ).clip(max=_FAR_M)
     middle = outlines.mean(local)
     bottom = np.array([item.bounds[0, 2] for item in items]) - scene.floor_z
     towards = np.array([item.centre[:2] for item in items]).reshape(-1, 2) - recent
@@ -123,10 +129,15 @@ def goal_features(
         "turning": turned * np.sin(bearing),
         "course_range": np.log(course + 0.3),
         "course_beyond": (course - course.min(initial=_FAR_M)).clip(max=2.0),
-        "stride_heading": towards @ (position - recent) / (walked + 0.1) / (np.linalg.norm(towards, axis=1) + 0.1),
+        "stride_heading": towards
+        @ (position - recent)
+        / (walked + 0.1)
+        / (np.linalg.norm(towards, axis=1) + 0.1),
         "walked": walked,
     }
-    return np.stack([np.broadcast_to(features[name], len(items)) for name in FEATURES], axis=1).astype(np.float32)
+    return np.stack(
+        [np.broadcast_to(features[name], len(items)) for name in FEATURES], axis=1
+    ).astype(np.float32)
 
 
 def likely_use(item: SceneObject) -> str:
@@ -136,17 +147,28 @@ def likely_use(item: SceneObject) -> str:
 
 
 def forecast(
-    scene: Scene, track: Track, postures: Sequence[Span], placements: Sequence[Placement], reach: Callable[[], Reach]
+    scene: Scene,
+    track: Track,
+    postures: Sequence[Span],
+    placements: Sequence[Placement],
+    reach: Callable[[], Reach],
 ) -> Forecast:
     placements = [
         placement
         for placement in placements
-        if placement.item.id != postures[-1].object_id and kind_of(placement.item.label) not in _PARTS_OF_SEATS
+        if placement.item.id != postures[-1].object_id
+        and kind_of(placement.item.label) not in _PARTS_OF_SEATS
     ]
-    scores = shipped_scorer()(torch.tensor(goal_features(scene, track, postures, placements))).numpy()
+    scores = shipped_scorer()(
+        torch.tensor(goal_features(scene, track, postures, placements))
+    ).numpy()
     odds = np.exp(scores - scores.max(initial=-np.inf))
     goals = tuple(
-        Goal(placements[index].item, float(odds[index] / odds.sum()), likely_use(placements[index].item))
+        Goal(
+            placements[index].item,
+            float(odds[index] / odds.sum()),
+            likely_use(placements[index].item),
+        )
         for index in np.argsort(-odds)[:_MOST_GOALS]
     )
     return Forecast(goals, track, postures[-1].activity == "walk", reach)

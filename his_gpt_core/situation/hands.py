@@ -19,10 +19,14 @@ _AT_THE_FACE_M = 0.23
 _STROKE_M = 0.07
 _OFF_THE_FACE_M = 0.26
 _WAVING_M_PER_S = 0.35
-MEASURED = 0.3  # the confidence of these spans: any activity that the classifier is sure of says more
+MEASURED = (
+    0.3  # the confidence of these spans: any activity that the classifier is sure of says more
+)
 
 
-def _during(track: Track, postures: Sequence[Span], names: Sequence[str]) -> Bool[np.ndarray, "time 1"]:
+def _during(
+    track: Track, postures: Sequence[Span], names: Sequence[str]
+) -> Bool[np.ndarray, "time 1"]:
     spans = [span for span in postures if span.activity in names and span.end_s >= track.times[0]]
     edges = np.array([(span.start_s, span.end_s) for span in spans]).reshape(-1, 2)
     return ((track.times[:, None] >= edges[:, 0]) & (track.times[:, None] <= edges[:, 1])).sum(
@@ -38,33 +42,53 @@ def _stretches(flags: Bool[np.ndarray, " time"], shortest_s: float) -> Iterator[
             yield frames
 
 
-def _at_hand(items: Sequence[SceneObject], hands: Float[np.ndarray, "hands 3"], share: float) -> SceneObject | None:
+def _at_hand(
+    items: Sequence[SceneObject], hands: Float[np.ndarray, "hands 3"], share: float
+) -> SceneObject | None:
     """The object that the hands are at, for at least that share of the time."""
     gaps = {
         item: np.quantile(shape_of(item).surface.query(hands)[0], share)
         for item in items
-        if ((hands > item.bounds[0] - _AT_OBJECT_M) & (hands < item.bounds[1] + _AT_OBJECT_M)).all(axis=1).any()
+        if ((hands > item.bounds[0] - _AT_OBJECT_M) & (hands < item.bounds[1] + _AT_OBJECT_M))
+        .all(axis=1)
+        .any()
     }
-    return min((item for item in gaps if gaps[item] < _AT_OBJECT_M), key=gaps.__getitem__, default=None)
+    return min(
+        (item for item in gaps if gaps[item] < _AT_OBJECT_M), key=gaps.__getitem__, default=None
+    )
 
 
-def measure_reaches(items: Sequence[SceneObject], track: Track, postures: Sequence[Span]) -> Iterator[Span]:
+def measure_reaches(
+    items: Sequence[SceneObject], track: Track, postures: Sequence[Span]
+) -> Iterator[Span]:
     """An arm held out ahead, with its hand at an object."""
     shoulders, elbows, wrists = (track.joints[:, joints] for joints in (SHOULDERS, _ELBOWS, WRISTS))
     lengths = np.linalg.norm(elbows - shoulders, axis=-1) + np.linalg.norm(wrists - elbows, axis=-1)
     arms = (wrists - shoulders)[..., :2]
-    held_out = (np.linalg.norm(arms, axis=-1) > _HELD_OUT * lengths) & ((arms * track.forward[:, None]).sum(-1) > 0.15)
+    held_out = (np.linalg.norm(arms, axis=-1) > _HELD_OUT * lengths) & (
+        (arms * track.forward[:, None]).sum(-1) > 0.15
+    )
     held_out &= _during(track, postures, ("stand", "bend"))
     for frames in _stretches(held_out.any(axis=1), 0.3):
         if item := _at_hand(items, wrists[frames][held_out[frames]], 0.0):
-            yield Span("reach", float(track.times[frames][0]), float(track.times[frames][-1]), item.id, MEASURED)
+            yield Span(
+                "reach",
+                float(track.times[frames][0]),
+                float(track.times[frames][-1]),
+                item.id,
+                MEASURED,
+            )
 
 
-def measure_waves(items: Sequence[SceneObject], track: Track, postures: Sequence[Span]) -> Iterator[Span]:
+def measure_waves(
+    items: Sequence[SceneObject], track: Track, postures: Sequence[Span]
+) -> Iterator[Span]:
     """One hand up, away from the face and from every surface."""
     shoulders, elbows, wrists = (track.joints[:, joints] for joints in (SHOULDERS, _ELBOWS, WRISTS))
     forearms = wrists - elbows
-    raised = (wrists[..., 2] > shoulders[..., 2] - 0.05) & (forearms[..., 2] > 0.5 * np.linalg.norm(forearms, axis=-1))
+    raised = (wrists[..., 2] > shoulders[..., 2] - 0.05) & (
+        forearms[..., 2] > 0.5 * np.linalg.norm(forearms, axis=-1)
+    )
     raised &= np.linalg.norm(wrists - track.joints[:, [Joint.HEAD]], axis=-1) > _OFF_THE_FACE_M
     raised &= ~raised[:, ::-1] & _during(track, postures, ("stand", "walk", "sit"))
     # Many wave from the wrist alone, which 22 joints do not show: the elbow is bent and the forearm upright.
@@ -75,21 +99,39 @@ def measure_waves(items: Sequence[SceneObject], track: Track, postures: Sequence
             seen = raised[frames, hand]
             path = (wrists - shoulders)[frames, hand][seen]
             steps = np.linalg.norm(np.diff(path, axis=0), axis=1)
-            swinging = steps.mean() * FPS > _WAVING_M_PER_S and steps.sum() > 3 * np.linalg.norm(np.ptp(path, axis=0))
+            swinging = steps.mean() * FPS > _WAVING_M_PER_S and steps.sum() > 3 * np.linalg.norm(
+                np.ptp(path, axis=0)
+            )
             if (swinging or hailing[frames, hand][seen].mean() > 0.6) and _at_hand(
                 items, wrists[frames, hand][seen], 0.3
             ) is None:
-                yield Span("wave", float(track.times[frames][0]), float(track.times[frames][-1]), confidence=MEASURED)
+                yield Span(
+                    "wave",
+                    float(track.times[frames][0]),
+                    float(track.times[frames][-1]),
+                    confidence=MEASURED,
+                )
 
 
 def measure_hand_to_mouth(track: Track, postures: Sequence[Span]) -> Iterator[Span]:
     """A hand held before the mouth, and not beside the ear as with a phone."""
     offsets = track.joints[:, WRISTS] - track.joints[:, [Joint.HEAD]]
-    ahead, left, _ = np.moveaxis(to_person_frame(offsets, np.zeros(2), track.forward[:, None]), -1, 0)
-    at_mouth = (np.linalg.norm(offsets, axis=-1) < _AT_THE_FACE_M) & (ahead > 0.6 * np.abs(left)) & (ahead > 0.04)
+    ahead, left, _ = np.moveaxis(
+        to_person_frame(offsets, np.zeros(2), track.forward[:, None]), -1, 0
+    )
+    at_mouth = (
+        (np.linalg.norm(offsets, axis=-1) < _AT_THE_FACE_M)
+        & (ahead > 0.6 * np.abs(left))
+        & (ahead > 0.04)
+    )
     at_mouth &= ~at_mouth[:, ::-1] & _during(track, postures, ("stand", "sit"))
     for frames in _stretches(at_mouth.any(axis=1), 1.0):
-        yield Span(HAND_TO_MOUTH, float(track.times[frames][0]), float(track.times[frames][-1]), confidence=MEASURED)
+        yield Span(
+            HAND_TO_MOUTH,
+            float(track.times[frames][0]),
+            float(track.times[frames][-1]),
+            confidence=MEASURED,
+        )
 
 
 def strokes(track: Track, span: Span) -> int:

@@ -31,7 +31,9 @@ def supports(scene: Scene, track: Track) -> Float[np.ndarray, "time objects"]:
             continue
         near = ((beneath > item.bounds[0] - 0.3) & (beneath < item.bounds[1] + 0.3)).all(axis=1)
         if near.any() and shape_of(item).size_m[0] > 0.28:
-            found = shape_of(item).surface.query(beneath[near], distance_upper_bound=_SEAT_REACH_M)[0]
+            found = shape_of(item).surface.query(beneath[near], distance_upper_bound=_SEAT_REACH_M)[
+                0
+            ]
             gaps[near, column] = found + shape_of(item).gap_m(beneath[near])
     return gaps
 
@@ -40,7 +42,9 @@ def _uprightness(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return (top - bottom)[..., 2] / np.linalg.norm(top - bottom, axis=-1).clip(1e-6)
 
 
-def _votes(track: Track, floor_z: float, has_seat: Bool[np.ndarray, " time"]) -> Int[np.ndarray, " time"]:
+def _votes(
+    track: Track, floor_z: float, has_seat: Bool[np.ndarray, " time"]
+) -> Int[np.ndarray, " time"]:
     joints, pelvis = track.joints, track.pelvis
     height = pelvis[:, 2] - floor_z
     torso = np.nan_to_num(_uprightness(joints[:, Joint.NECK], pelvis), nan=1.0)
@@ -53,16 +57,26 @@ def _votes(track: Track, floor_z: float, has_seat: Bool[np.ndarray, " time"]) ->
     on_the_floor = height < 0.22
     weight = 0.55 * pelvis + 0.45 * joints[:, Joint.NECK]
     over_the_feet = np.linalg.norm((weight - ankles)[:, :2], axis=1) < 0.2
-    kneeling = (np.fmin(*joints[:, KNEES, 2].T) - floor_z < 0.17) & (leg_drop < 0.62) & ~on_the_floor
+    kneeling = (
+        (np.fmin(*joints[:, KNEES, 2].T) - floor_z < 0.17) & (leg_drop < 0.62) & ~on_the_floor
+    )
     rules = {
-        "lie": (torso < 0.55) & np.where(np.isnan(leg_drop), folded, leg_drop < 0.27) & ~(kneeling & (height > 0.35)),
+        "lie": (torso < 0.55)
+        & np.where(np.isnan(leg_drop), folded, leg_drop < 0.27)
+        & ~(kneeling & (height > 0.35)),
         "sit": folded
-        & (on_the_floor | has_seat & ~(over_the_feet & (torso < 0.6)) | ~over_the_feet & ~kneeling & (torso > 0.6)),
+        & (
+            on_the_floor
+            | has_seat & ~(over_the_feet & (torso < 0.6))
+            | ~over_the_feet & ~kneeling & (torso > 0.6)
+        ),
         "crouch": folded | kneeling,
         "bend": torso < 0.68,
         "walk": track.speed > WALKING_M_PER_S,
     }
-    return np.select(list(rules.values()), [POSTURES.index(name) for name in rules], POSTURES.index("stand"))
+    return np.select(
+        list(rules.values()), [POSTURES.index(name) for name in rules], POSTURES.index("stand")
+    )
 
 
 def _smoothed(votes: Int[np.ndarray, " time"]) -> Int[np.ndarray, " time"]:
@@ -72,8 +86,12 @@ def _smoothed(votes: Int[np.ndarray, " time"]) -> Int[np.ndarray, " time"]:
     for vote in votes.tolist():
         best = min(costs)
         leader = costs.index(best)
-        steps.append([state if cost <= best + _SWITCH_COST else leader for state, cost in enumerate(costs)])
-        costs = [min(cost, best + _SWITCH_COST) + (state != vote) for state, cost in enumerate(costs)]
+        steps.append(
+            [state if cost <= best + _SWITCH_COST else leader for state, cost in enumerate(costs)]
+        )
+        costs = [
+            min(cost, best + _SWITCH_COST) + (state != vote) for state, cost in enumerate(costs)
+        ]
     states = [costs.index(min(costs))]
     for step in steps[:0:-1]:
         states.append(step[states[-1]])
@@ -89,15 +107,21 @@ def measure_postures(scene: Scene, track: Track) -> list[Span]:
     """Spans that cover the track end to end. One posture on both sides of a gap is taken to have lasted."""
     seat_gaps = supports(scene, track)
     states = _smoothed(_votes(track, scene.floor_z, np.isfinite(seat_gaps).any(axis=1)))
-    stand, walk, sit, lie, crouch, bend = map(POSTURES.index, ("stand", "walk", "sit", "lie", "crouch", "bend"))
+    stand, walk, sit, lie, crouch, bend = map(
+        POSTURES.index, ("stand", "walk", "sit", "lie", "crouch", "bend")
+    )
     uncut = np.zeros(len(states), bool)
 
     runs = _runs(states, uncut)
     for index, run in enumerate(runs):
         frames, last = run.stop - run.start, run.stop == len(states)
-        neighbours = {states[other.start] for other in runs[max(index - 1, 0) : index + 2] if other != run}
+        neighbours = {
+            states[other.start] for other in runs[max(index - 1, 0) : index + 2] if other != run
+        }
         if states[run.start] in (crouch, bend) and neighbours & {sit, lie} and frames < 1.5 * FPS:
-            states[run] = sit if states[run.start] == crouch else stand  # on the way into or out of a seat
+            states[run] = (
+                sit if states[run.start] == crouch else stand
+            )  # on the way into or out of a seat
         elif states[run.start] == walk and not (last and track.speed[-1] > 0.5):
             moved = np.cumsum(track.velocity[run], axis=0) / FPS
             if np.linalg.norm(moved, axis=1).max() < SHORTEST_WALK_M:
@@ -113,18 +137,27 @@ def measure_postures(scene: Scene, track: Track) -> list[Span]:
     return spans
 
 
-def _support(scene: Scene, seat_gaps: Float[np.ndarray, "time objects"], pelvis: Float[np.ndarray, " 3"]) -> int:
+def _support(
+    scene: Scene, seat_gaps: Float[np.ndarray, "time objects"], pelvis: Float[np.ndarray, " 3"]
+) -> int:
     if pelvis[2] - scene.floor_z < 0.27:
         # Nobody sits inside a chair: there, the tracker has the height wrong.
         for item in scene.things:
-            if (is_a(item.label, "seat") or is_a(item.label, "bed")) and shape_of(item).gap_m(pelvis) < 0.05:
+            if (is_a(item.label, "seat") or is_a(item.label, "bed")) and shape_of(item).gap_m(
+                pelvis
+            ) < 0.05:
                 return item.id
-        return next((item.id for item in scene.objects if item.is_floor and item.is_structure), NO_OBJECT)
+        return next(
+            (item.id for item in scene.objects if item.is_floor and item.is_structure), NO_OBJECT
+        )
     if not np.isfinite(seat_gaps).any():
         return NO_OBJECT
     # A cushion on a sofa is as near as the sofa, which is what people would name.
     near = np.isfinite(seat_gaps).any(axis=0)
     small = [
-        is_near and np.ptp(item.bounds, axis=0).max() < 0.6 for item, is_near in zip(scene.objects, near, strict=True)
+        is_near and np.ptp(item.bounds, axis=0).max() < 0.6
+        for item, is_near in zip(scene.objects, near, strict=True)
     ]
-    return scene.objects[int((seat_gaps.clip(max=0.6).mean(axis=0) + 0.08 * np.array(small)).argmin())].id
+    return scene.objects[
+        int((seat_gaps.clip(max=0.6).mean(axis=0) + 0.08 * np.array(small)).argmin())
+    ].id

@@ -11,7 +11,7 @@ import torch
 from jaxtyping import Float, Int
 from scipy.ndimage import gaussian_filter1d
 
-from his_gpt_core.model.activity_classifier import (
+from his_gpt_core.model.motion.activity_classifier import (
     NEAREST,
     NO_KIND,
     OTHER_KIND,
@@ -19,9 +19,9 @@ from his_gpt_core.model.activity_classifier import (
     ActivityClassifier,
     ActivityInputs,
 )
-from his_gpt_core.model.activity_features import FPS, body_features
-from his_gpt_core.model.hub import SHIPPED_WEIGHTS
-from his_gpt_core.model.motion_features import completed, steady_heading
+from his_gpt_core.model.motion.activity_features import FPS, body_features
+from his_gpt_core.model.motion.features import completed, steady_heading
+from his_gpt_core.model.runtime.hub import SHIPPED_WEIGHTS
 from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import MOVES, UNSURE, Span
 from his_gpt_core.world.kinds import kind_of
@@ -34,7 +34,19 @@ LIKELY = 0.4  # a span lasts while its activity is at least this probable
 SURE = 0.7  # and it must get to this, or it is reported as UNSURE
 SURE_OF_A_MOVE = 0.55
 # The hands do one of these at a time.
-_RIVALS = {"reach", "wipe", "wave", "wash", "open", "drink", "eat", "phone", "talk", "type", "exercise"}
+_RIVALS = {
+    "reach",
+    "wipe",
+    "wave",
+    "wash",
+    "open",
+    "drink",
+    "eat",
+    "phone",
+    "talk",
+    "type",
+    "exercise",
+}
 _OBJECT_STRIDE = 3
 _SHORTEST_FRAMES = 3
 _FEWEST_JOINTS = 4
@@ -65,13 +77,20 @@ def nearest_objects(
         if item.is_structure or item.is_floor or not near.any():
             continue
         distances, nearest = shape_of(item).surface.query(probes[near], eps=0.2)
-        offsets = to_person_frame(item.points[nearest[:, 0]] - probes[near, 0], np.zeros(2), forward[near])
+        offsets = to_person_frame(
+            item.points[nearest[:, 0]] - probes[near, 0], np.zeros(2), forward[near]
+        )
         offsets[:, 1] = np.abs(offsets[:, 1])
         closeness = np.exp(-4 * np.column_stack([distances[:, 0], distances[:, 1:].min(axis=1)]))
         gaps.append(np.full(len(some), np.inf))
         places.append(np.zeros((len(some), PLACE_WIDTH)))
-        gaps[-1][near], places[-1][near] = distances.min(axis=1), 2 * np.column_stack([offsets, closeness])
-        numbers.append(kinds.index(kind) + 2 if (kind := kind_of(item.label)) in kinds else OTHER_KIND)
+        gaps[-1][near], places[-1][near] = (
+            distances.min(axis=1),
+            2 * np.column_stack([offsets, closeness]),
+        )
+        numbers.append(
+            kinds.index(kind) + 2 if (kind := kind_of(item.label)) in kinds else OTHER_KIND
+        )
     frames = np.arange(len(joints)) // _OBJECT_STRIDE
     order = np.argsort(gaps, axis=0, kind="stable")[:NEAREST, frames].T
     return np.array(numbers)[order], np.array(places, np.float32)[order, frames[:, None]]
@@ -89,7 +108,11 @@ def _without_rivals(spans: list[Span]) -> list[Span]:
         return is_part and rival.activity != span.activity and weight(rival) > weight(span)
 
     rivals = [span for span in spans if span.activity in _RIVALS]
-    return [span for span in spans if span not in rivals or not any(beats(rival, span) for rival in rivals)]
+    return [
+        span
+        for span in spans
+        if span not in rivals or not any(beats(rival, span) for rival in rivals)
+    ]
 
 
 class Recogniser:
@@ -108,7 +131,9 @@ class Recogniser:
         bodies = np.stack([body_features(joints), body_features(joints[:, MIRRORED] * [1, -1, 1])])
         kinds, places = nearest_objects(scene, joints, self.network.config.kinds)
         device = self.network.kind.weight.device
-        inputs = ActivityInputs(*(torch.from_numpy(part).to(device) for part in (bodies, kinds[None], places[None])))
+        inputs = ActivityInputs(
+            *(torch.from_numpy(part).to(device) for part in (bodies, kinds[None], places[None]))
+        )
         probabilities = self.network(inputs).sigmoid().mean(dim=0).cpu().numpy()
         seen = np.isfinite(joints).all(axis=2).sum(axis=1, keepdims=True) >= _FEWEST_JOINTS
         return gaussian_filter1d(probabilities, 1.0, axis=0, mode="nearest") * seen
@@ -118,12 +143,16 @@ class Recogniser:
         breaks = (np.flatnonzero(np.diff(motion.times) > _LONGEST_PAUSE_S) + 1).tolist()
         spans = []
         for first, end in zip([0, *breaks], [*breaks, len(motion)], strict=True):
-            spans += self._spans_in(scene, Motion(motion.joints[first:end], motion.times[first:end]))
+            spans += self._spans_in(
+                scene, Motion(motion.joints[first:end], motion.times[first:end])
+            )
         return sorted(spans, key=lambda span: span.start_s)
 
     def _spans_in(self, scene: Scene | None, motion: Motion) -> list[Span]:
         even = motion.resampled(FPS)
-        edges = np.concatenate([[motion.start_s], even.times[1:] - 0.5 / FPS, [motion.end_s]]).tolist()
+        edges = np.concatenate(
+            [[motion.start_s], even.times[1:] - 0.5 / FPS, [motion.end_s]]
+        ).tolist()
         spans, explained, doubtful = [], np.zeros(len(even), bool), np.zeros(len(even), bool)
         for activity, curve in zip(
             self.network.config.activities, self.probabilities(scene, even.joints).T, strict=True
@@ -131,12 +160,25 @@ class Recogniser:
             for first, end in runs(curve >= LIKELY):
                 if end - first < min(_SHORTEST_FRAMES, len(even)):
                     continue
-                if np.quantile(curve[first:end], 0.75) >= (SURE_OF_A_MOVE if activity in MOVES else SURE):
-                    spans.append(Span(activity, edges[first], edges[end], confidence=float(curve[first:end].mean())))
+                if np.quantile(curve[first:end], 0.75) >= (
+                    SURE_OF_A_MOVE if activity in MOVES else SURE
+                ):
+                    spans.append(
+                        Span(
+                            activity,
+                            edges[first],
+                            edges[end],
+                            confidence=float(curve[first:end].mean()),
+                        )
+                    )
                     explained[first:end] = True
                 elif activity not in MOVES:
                     doubtful[first:end] = True
-        unsure = [run for run in runs(doubtful | ~explained) if run[1] - run[0] >= min(_SHORTEST_FRAMES, len(even))]
+        unsure = [
+            run
+            for run in runs(doubtful | ~explained)
+            if run[1] - run[0] >= min(_SHORTEST_FRAMES, len(even))
+        ]
         return _without_rivals(spans) + [
             Span(UNSURE, edges[first], edges[end], confidence=0.0) for first, end in unsure
         ]

@@ -54,7 +54,9 @@ def _distances_and_bearings(
     return shape.gap_m(places), np.degrees(np.arctan2(left, ahead))
 
 
-def place(scene: Scene, items: Sequence[SceneObject], position: np.ndarray, forward: np.ndarray) -> list[Placement]:
+def place(
+    scene: Scene, items: Sequence[SceneObject], position: np.ndarray, forward: np.ndarray
+) -> list[Placement]:
     distances, edges = Footprints(items).nearest(position)
     outlines, sight = Footprints(items, _OUTLINE_POINTS), sight_in(scene)
     ahead, left = outlines.mean(_pulls(to_person_frame(outlines.points, position, forward))).T
@@ -62,11 +64,19 @@ def place(scene: Scene, items: Sequence[SceneObject], position: np.ndarray, forw
     for targets in (edges, np.array([item.centre for item in items]).reshape(-1, 3)):
         hidden[hidden] = sight.walls_between(position, targets[hidden], 0.15)
     return list(
-        map(Placement, items, distances.tolist(), np.degrees(np.arctan2(left, ahead)).tolist(), hidden.tolist())
+        map(
+            Placement,
+            items,
+            distances.tolist(),
+            np.degrees(np.arctan2(left, ahead)).tolist(),
+            hidden.tolist(),
+        )
     )
 
 
-def relations(scene: Scene, joints: Float[np.ndarray, "time 22 3"]) -> Int[np.ndarray, "time objects"]:
+def relations(
+    scene: Scene, joints: Float[np.ndarray, "time 22 3"]
+) -> Int[np.ndarray, "time objects"]:
     """Each object's index into RELATIONS. Floors, walls, far objects and frames with no pelvis get `other`."""
     result = np.full((len(joints), len(scene.objects)), RELATIONS.index("other"))
     seen = np.isfinite(joints[:, Joint.PELVIS]).all(axis=1)
@@ -74,7 +84,9 @@ def relations(scene: Scene, joints: Float[np.ndarray, "time 22 3"]) -> Int[np.nd
     if not columns or not seen.any():
         return result
     pelvis, forward = joints[seen, Joint.PELVIS], facing(joints[seen])
-    measured = np.array([_distances_and_bearings(scene.objects[column], pelvis, forward) for column in columns])
+    measured = np.array(
+        [_distances_and_bearings(scene.objects[column], pelvis, forward) for column in columns]
+    )
     distance, bearing = measured.transpose(1, 2, 0)
     bottom = np.array([scene.objects[column].bounds[0, 2] for column in columns])
     sideways = (np.abs(bearing) > 45) & (np.abs(bearing) < 135)
@@ -91,6 +103,8 @@ def relations(scene: Scene, joints: Float[np.ndarray, "time 22 3"]) -> Int[np.nd
         "facing away": np.abs(bearing) >= 135,
         "left": bearing > 0,
     }
-    chosen = np.select(list(rules.values()), [RELATIONS.index(name) for name in rules], RELATIONS.index("right"))
+    chosen = np.select(
+        list(rules.values()), [RELATIONS.index(name) for name in rules], RELATIONS.index("right")
+    )
     result[np.ix_(seen, columns)] = chosen
     return result

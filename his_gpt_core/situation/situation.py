@@ -40,12 +40,20 @@ class Situation:
     """
 
     def __init__(
-        self, scene: Scene, motion: Motion, recogniser: Recogniser | None = shipped_spans, earlier: Sequence[Span] = ()
+        self,
+        scene: Scene,
+        motion: Motion,
+        recogniser: Recogniser | None = shipped_spans,
+        earlier: Sequence[Span] = (),
     ) -> None:
         self.scene, self.motion = scene, motion
         self._recogniser, self._earlier = recogniser, earlier
         self._known_until_s = max((span.end_s for span in earlier), default=-np.inf)
-        self._recent = motion.between(min(self._known_until_s, motion.end_s) - _LEAD_IN_S) if earlier else motion
+        self._recent = (
+            motion.between(min(self._known_until_s, motion.end_s) - _LEAD_IN_S)
+            if earlier
+            else motion
+        )
 
     @property
     def kept_from_s(self) -> float:
@@ -56,7 +64,9 @@ class Situation:
         """The same person at an earlier moment of the motion."""
         past = Situation(self.scene, self.motion.between(None, max(time_s, self.kept_from_s)), None)
         past.timeline = [
-            replace(span, end_s=min(span.end_s, past.now_s)) for span in self.timeline if span.start_s <= past.now_s
+            replace(span, end_s=min(span.end_s, past.now_s))
+            for span in self.timeline
+            if span.start_s <= past.now_s
         ]
         past.postures = [span for span in past.timeline if span.activity in POSTURES]
         return past
@@ -102,7 +112,9 @@ class Situation:
         recognised = self._recogniser(self.scene, self._recent) if self._recogniser else []
         earlier = [span for span in self._earlier if span.activity not in POSTURES]
         measured = attach_objects(self.scene, self.track, self.postures, recognised)
-        actions = continued(earlier, [span for span in measured if span.end_s > self._known_until_s])
+        actions = continued(
+            earlier, [span for span in measured if span.end_s > self._known_until_s]
+        )
         return sorted([*self.postures, *actions], key=lambda span: span.start_s)
 
     @cached_property
@@ -113,7 +125,11 @@ class Situation:
     @property
     def actions(self) -> list[Span]:
         """What is going on now besides the posture, the surest first."""
-        going_on = [span for span in self.timeline if span.activity not in POSTURES and span.end_s > self.now_s - 0.35]
+        going_on = [
+            span
+            for span in self.timeline
+            if span.activity not in POSTURES and span.end_s > self.now_s - 0.35
+        ]
         return sorted(going_on, key=lambda span: -span.confidence)
 
     @cached_property
@@ -121,7 +137,9 @@ class Situation:
         """The joints on each touched object, for most of the last half second."""
         touching = contacts(self.scene, self.track.joints[-_CONTACT_FRAMES:]).mean(axis=0) > 0.5
         if (support := self.support) is not None:
-            touching[self.scene.objects.index(support), [Joint.PELVIS, Joint.LEFT_HIP, Joint.RIGHT_HIP]] = True
+            touching[
+                self.scene.objects.index(support), [Joint.PELVIS, Joint.LEFT_HIP, Joint.RIGHT_HIP]
+            ] = True
         return {
             item.id: [Joint(joint) for joint in np.flatnonzero(row).tolist()]
             for item, row in zip(self.scene.objects, touching, strict=True)
@@ -135,20 +153,27 @@ class Situation:
     def placements(self) -> list[Placement]:
         """Every object but floors and walls, the nearest first."""
         found = place(
-            self.scene, [item for item in self.scene.things if not item.is_floor], self.position, self.forward
+            self.scene,
+            [item for item in self.scene.things if not item.is_floor],
+            self.position,
+            self.forward,
         )
         return sorted(found, key=lambda placement: placement.distance_m)
 
     @cached_property
     def relations(self) -> dict[int, str]:
         row = relations(self.scene, self.joints[None])[0]
-        return {item.id: RELATIONS[index] for item, index in zip(self.scene.objects, row, strict=True)}
+        return {
+            item.id: RELATIONS[index] for item, index in zip(self.scene.objects, row, strict=True)
+        }
 
     @cached_property
     def attention(self) -> dict[int, float]:
         shares = focus.attention(self.scene, self.joints, self.forward)
         # Rays can slip through a thinly scanned wall.
-        placements = place(self.scene, [self.scene.by_id[key] for key in shares], self.position, self.forward)
+        placements = place(
+            self.scene, [self.scene.by_id[key] for key in shares], self.position, self.forward
+        )
         seen = [each.item.id for each in placements if not each.behind_wall]
         return {key: shares[key] for key in seen if key != self.posture.object_id}
 

@@ -23,11 +23,15 @@ def _unremarkable_m(situation: Situation, item: SceneObject) -> float:
 
 def _around(situation: Situation) -> list[Placement]:
     support = situation.support
-    return [each for each in situation.placements if not each.behind_wall and each.item is not support]
+    return [
+        each for each in situation.placements if not each.behind_wall and each.item is not support
+    ]
 
 
 def nearby(situation: Situation) -> list[Placement]:
-    return sorted(_around(situation), key=lambda each: each.distance_m + _unremarkable_m(situation, each.item))
+    return sorted(
+        _around(situation), key=lambda each: each.distance_m + _unremarkable_m(situation, each.item)
+    )
 
 
 def landmark_near(situation: Situation) -> Placement | None:
@@ -37,7 +41,11 @@ def landmark_near(situation: Situation) -> Placement | None:
 def toward(situation: Situation, side: str) -> list[Placement]:
     """What lies in one direction, the nearest and most squarely first."""
     if side == "above":
-        return [each for each in _around(situation) if each.distance_m < 0.5 and _overhead(situation, each.item)]
+        return [
+            each
+            for each in _around(situation)
+            if each.distance_m < 0.5 and _overhead(situation, each.item)
+        ]
     if side == "far":
         return situation.placements[::-1]
     if side not in SIDE_BEARINGS:
@@ -46,17 +54,26 @@ def toward(situation: Situation, side: str) -> list[Placement]:
     for each in _around(situation):
         if each.off_deg(side) >= 75:
             continue
-        local = to_person_frame(shape_of(each.item).footprint.data, situation.position, situation.forward)
-        off_deg = np.abs((np.degrees(np.arctan2(local[:, 1], local[:, 0])) - SIDE_BEARINGS[side] + 180) % 360 - 180)
+        local = to_person_frame(
+            shape_of(each.item).footprint.data, situation.position, situation.forward
+        )
+        off_deg = np.abs(
+            (np.degrees(np.arctan2(local[:, 1], local[:, 0])) - SIDE_BEARINGS[side] + 180) % 360
+            - 180
+        )
         if off_deg.min() < 45:
             nearest = ((np.linalg.norm(local, axis=1) + 0.3) * (1 + (off_deg / 40) ** 2)).min()
-            scores[each] = nearest * (1 + (each.off_deg(side) / 70) ** 2) + _unremarkable_m(situation, each.item)
+            scores[each] = nearest * (1 + (each.off_deg(side) / 70) ** 2) + _unremarkable_m(
+                situation, each.item
+            )
     return sorted(scores, key=scores.__getitem__)
 
 
 def shoulder_distance_m(situation: Situation, item: SceneObject) -> float:
     shoulders = situation.joints[SHOULDERS]
-    shoulders = np.where(np.isnan(shoulders), situation.joints[0] + np.array([0, 0, 0.45]), shoulders)
+    shoulders = np.where(
+        np.isnan(shoulders), situation.joints[0] + np.array([0, 0, 0.45]), shoulders
+    )
     # People bend for what is low, so height counts only above the shoulder.
     offsets = item.points[:: 1 + len(item.points) // 3000, None] - shoulders
     offsets[..., 2] = offsets[..., 2].clip(0)

@@ -5,7 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from his_gpt_core.situation.hands import measure_hand_to_mouth, measure_reaches, measure_waves, strokes
+from his_gpt_core.situation.hands import (
+    measure_hand_to_mouth,
+    measure_reaches,
+    measure_waves,
+    strokes,
+)
 from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import MOVES, POSTURES, UNSURE, Span
@@ -23,13 +28,19 @@ _SAME_ACTION_GAP_S = 1.0
 _LONGEST_PAUSE_S = 4.0
 
 
-def attach_objects(scene: Scene, track: Track, postures: Sequence[Span], recognised: Sequence[Span]) -> list[Span]:
+def attach_objects(
+    scene: Scene, track: Track, postures: Sequence[Span], recognised: Sequence[Span]
+) -> list[Span]:
     """The recognised activities that add to the postures, each with its object, and measured gestures."""
     actions: list[Span] = []
     for span in sorted(recognised, key=lambda span: (span.activity, span.start_s)):
         if span.activity in _TOLD_BY_POSTURES:
             continue
-        if actions and actions[-1].activity == span.activity and span.start_s - actions[-1].end_s < _SAME_ACTION_GAP_S:
+        if (
+            actions
+            and actions[-1].activity == span.activity
+            and span.start_s - actions[-1].end_s < _SAME_ACTION_GAP_S
+        ):
             actions[-1] = replace(actions[-1], end_s=span.end_s)
         else:
             actions.append(span)
@@ -39,7 +50,9 @@ def attach_objects(scene: Scene, track: Track, postures: Sequence[Span], recogni
         if span.duration_s < _SHORTEST_ACTION_S and span.end_s < track.times[-1] - 0.2:
             continue
         if span.activity in ON_OBJECTS and span.object_id == NO_OBJECT:
-            seat_ids = {seat.object_id for seat in seats if overlap_s(seat, span) > span.duration_s / 2}
+            seat_ids = {
+                seat.object_id for seat in seats if overlap_s(seat, span) > span.duration_s / 2
+            }
             span = replace(span, object_id=_object_at_hands(scene, track, span, seat_ids))
         if _borne_out(scene, track, span):
             kept.append(span)
@@ -71,9 +84,14 @@ def _borne_out(scene: Scene, track: Track, span: Span) -> bool:
     """Washing takes a tap and falling takes speed. Joints do not show talking at all."""
     if span.activity == "wash":
         place = track.pelvis[track.frame_at(span.end_s)]
-        return any(kind_of(item.label) in _WITH_TAPS and shape_of(item).gap_m(place) < 1.0 for item in scene.things)
+        return any(
+            kind_of(item.label) in _WITH_TAPS and shape_of(item).gap_m(place) < 1.0
+            for item in scene.things
+        )
     if span.activity == "fall":
-        heights = track.pelvis[track.frame_at(span.start_s - 1) : track.frame_at(span.end_s + 1) + 1, 2]
+        heights = track.pelvis[
+            track.frame_at(span.start_s - 1) : track.frame_at(span.end_s + 1) + 1, 2
+        ]
         return bool(-np.diff(heights).min(initial=0) * FPS > _FALLING_M_PER_S)
     return span.activity != "talk"
 
@@ -82,7 +100,8 @@ def _object_at_hands(scene: Scene, track: Track, span: Span, seat_ids: set[int])
     frames = slice(track.frame_at(span.start_s), track.frame_at(span.end_s) + 1)
     wrists = track.joints[frames][:, WRISTS]
     ahead = np.nan_to_num(
-        to_person_frame(wrists, track.pelvis[frames, None], track.forward[frames, None])[..., 0], nan=-9
+        to_person_frame(wrists, track.pelvis[frames, None], track.forward[frames, None])[..., 0],
+        nan=-9,
     )
     leading = wrists[np.arange(len(wrists)), ahead.argmax(axis=1)]
     tips = leading + 0.1 * np.pad(track.forward[frames], ((0, 0), (0, 1)))
@@ -90,7 +109,11 @@ def _object_at_hands(scene: Scene, track: Track, span: Span, seat_ids: set[int])
     best, best_gap = NO_OBJECT, _HAND_RANGE_M
     for item in scene.near(tips, _HAND_RANGE_M).values():
         near = (tips > item.bounds[0] - _HAND_RANGE_M) & (tips < item.bounds[1] + _HAND_RANGE_M)
-        if item.id not in seat_ids and not (item.is_structure or item.is_floor) and near.all(axis=1).any():
+        if (
+            item.id not in seat_ids
+            and not (item.is_structure or item.is_floor)
+            and near.all(axis=1).any()
+        ):
             gap = float(np.quantile(shape_of(item).surface.query(tips)[0], 0.3))
             if gap < best_gap:
                 best, best_gap = item.id, gap
@@ -114,7 +137,9 @@ def continued(earlier: Sequence[Span], later: Sequence[Span]) -> list[Span]:
         for index in range(len(spans) - 1, max(len(spans) - 5, -1), -1):
             if spans[index].activity == span.activity and spans[index].end_s >= start_s - 0.15:
                 end_s = max(span.end_s, spans[index].end_s)
-                object_id = span.object_id if span.object_id != NO_OBJECT else spans[index].object_id
+                object_id = (
+                    span.object_id if span.object_id != NO_OBJECT else spans[index].object_id
+                )
                 spans[index] = replace(spans[index], end_s=end_s, object_id=object_id)
                 break
         else:
@@ -131,7 +156,9 @@ def story_of(timeline: Sequence[Span]) -> list[Span]:
         first, last = index == 0, index == len(postures) - 1
         around = {other.activity for other in postures[max(index - 1, 0) : index + 2]}
         if span.activity == "stand":
-            keep = span.duration_s - covered_s > (1.5 if first else _LONGEST_PAUSE_S) or (last and not covered_s)
+            keep = span.duration_s - covered_s > (1.5 if first else _LONGEST_PAUSE_S) or (
+                last and not covered_s
+            )
         elif span.activity in ("bend", "crouch"):
             keep = covered_s < 0.3 * span.duration_s and (last or "lie" not in around)
         elif span.activity == "sit":

@@ -53,7 +53,9 @@ def _fit_lines(values: np.ndarray, width_s: float, fps: float) -> tuple[np.ndarr
 
     count, mean_lag, spread = (moment(seen.astype(float), power) for power in range(3))
     total, trend = (moment(np.where(seen, values, 0.0), power) for power in range(2))
-    slope = (count * trend - mean_lag * total) / (count * spread - mean_lag**2 + 0.02 * width_s**2 * count**2 + 1e-12)
+    slope = (count * trend - mean_lag * total) / (
+        count * spread - mean_lag**2 + 0.02 * width_s**2 * count**2 + 1e-12
+    )
     return np.where(seen, (total - slope * mean_lag) / count.clip(1e-9), np.nan), slope
 
 
@@ -74,7 +76,9 @@ def _steady_run(motion: Motion) -> tuple[np.ndarray, ...]:
     fps = FPS * _OVERSAMPLING
     even = motion.resampled(fps)
     kept = slice((len(even) - 1) % _OVERSAMPLING, None, _OVERSAMPLING)
-    origin = even.joints[-1, Joint.PELVIS]  # far from the map's origin, the fit would lose its precision
+    origin = even.joints[
+        -1, Joint.PELVIS
+    ]  # far from the map's origin, the fit would lose its precision
     joints = _fit_lines(even.joints - origin, _JOINT_SMOOTHING_S, fps)[0][kept]
     velocity = _fit_lines(joints[:, Joint.PELVIS, :2], _VELOCITY_SMOOTHING_S, FPS)[1]
     return even.times[kept], joints + origin, velocity, facing(joints), np.arange(len(joints)) == 0
@@ -88,7 +92,8 @@ def steady(motion: Motion) -> Track:
     joints, times = joints[seen], motion.times[seen]
     steps, pauses = np.linalg.norm(np.diff(joints[:, Joint.PELVIS], axis=0), axis=1), np.diff(times)
     cuts = 1 + np.flatnonzero(
-        (pauses > LONGEST_BRIDGED_GAP_S - 1e-3) | (steps > _JUMP_M) & (steps > _JUMP_M_PER_S * pauses)
+        (pauses > LONGEST_BRIDGED_GAP_S - 1e-3)
+        | (steps > _JUMP_M) & (steps > _JUMP_M_PER_S * pauses)
     )
     runs = [Motion(*run) for run in zip(np.split(joints, cuts), np.split(times, cuts), strict=True)]
     return Track(*(np.concatenate(parts) for parts in zip(*map(_steady_run, runs), strict=True)))

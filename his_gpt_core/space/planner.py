@@ -38,14 +38,20 @@ class Route:
         return float(self.along_m[-1])
 
     def at(self, distances_m: Float[np.ndarray, " places"]) -> Float[np.ndarray, "places 2"]:
-        return np.column_stack([np.interp(distances_m, self.along_m, axis) for axis in self.points.T])
+        return np.column_stack(
+            [np.interp(distances_m, self.along_m, axis) for axis in self.points.T]
+        )
 
 
 class _Walkways:
     """The cells that a disc fits in, as a graph whose edges cost more near obstacles and people."""
 
     def __init__(
-        self, floor: FloorMap, radius_m: float, people: Sequence[np.ndarray] = (), personal_space_m: float = 1.0
+        self,
+        floor: FloorMap,
+        radius_m: float,
+        people: Sequence[np.ndarray] = (),
+        personal_space_m: float = 1.0,
     ) -> None:
         self.floor, self.radius_m = floor, radius_m
         self.room_m = np.where(floor.grid.cells == FREE, floor.clearance_m, 0.0)
@@ -69,13 +75,19 @@ class _Walkways:
         neighbours = node[reached[..., 0], reached[..., 1]]
         linked = neighbours >= 0
         costs = CELL_M * np.linalg.norm(moves, axis=1) * (toll[:, None] + toll[neighbours]) / 2
-        self.edges = (costs[linked], neighbours[linked], np.r_[0, linked.sum(axis=1).cumsum()].astype(np.int32))
+        self.edges = (
+            costs[linked],
+            neighbours[linked],
+            np.r_[0, linked.sum(axis=1).cumsum()].astype(np.int32),
+        )
 
 
 class Reach:
     """The cost of walking from one place to everywhere else."""
 
-    def __init__(self, scene: Scene, ways: _Walkways, start: np.ndarray, forward: np.ndarray | None) -> None:
+    def __init__(
+        self, scene: Scene, ways: _Walkways, start: np.ndarray, forward: np.ndarray | None
+    ) -> None:
         self._sight, self._ways, self.start = sight_in(scene), ways, np.asarray(start[:2], float)
         exits, exit_costs = self._exits(forward)
         costs, neighbours, rows = ways.edges
@@ -90,7 +102,9 @@ class Reach:
         )
         self.costs, self._previous = dijkstra(graph, indices=source, return_predecessors=True)
 
-    def _exits(self, forward: np.ndarray | None) -> tuple[Int[np.ndarray, " exits"], Float[np.ndarray, " exits"]]:
+    def _exits(
+        self, forward: np.ndarray | None
+    ) -> tuple[Int[np.ndarray, " exits"], Float[np.ndarray, " exits"]]:
         """Straight first steps onto open floor: someone on a sofa starts inside an obstacle."""
         ways, floor = self._ways, self._ways.floor
         offsets = ways.places - self.start
@@ -111,24 +125,36 @@ class Reach:
         possible = ~second_obstacle & ~((heights > 1.25) & (along > 0.1)).any(axis=1)
         return exits[possible], costs[possible]
 
-    def arrival(self, goal: SceneObject | np.ndarray, stand_off_m: float = 0.0) -> tuple[int, float] | None:
+    def arrival(
+        self, goal: SceneObject | np.ndarray, stand_off_m: float = 0.0
+    ) -> tuple[int, float] | None:
         """The best node to end on, and the cost of getting there."""
         places = self._ways.places
-        bounds = goal.bounds[:, :2] if isinstance(goal, SceneObject) else np.array([goal[:2], goal[:2]])
+        bounds = (
+            goal.bounds[:, :2] if isinstance(goal, SceneObject) else np.array([goal[:2], goal[:2]])
+        )
         farthest = FARTHEST_ARRIVAL_M + stand_off_m
         (x, y), low, high = places.T, bounds[0] - farthest, bounds[1] + farthest
         near = (x > low[0]) & (x < high[0]) & (y > low[1]) & (y < high[1])
         nodes = np.flatnonzero(near & np.isfinite(self.costs[:-1]))
         nodes = nodes[:: 1 + len(nodes) // 3000]
         targets = (
-            shape_of(goal).nearest_xy(places[nodes]) if isinstance(goal, SceneObject) else bounds[[0] * len(nodes)]
+            shape_of(goal).nearest_xy(places[nodes])
+            if isinstance(goal, SceneObject)
+            else bounds[[0] * len(nodes)]
         )
         gaps = np.linalg.norm(targets - places[nodes], axis=1)
-        wanted = stand_off_m or (self._ways.radius_m + ARRIVAL_M if isinstance(goal, SceneObject) else 0.0)
-        scores = self.costs[nodes] + 6 * (gaps - wanted).clip(0) + 30 * (gaps - wanted - 0.45).clip(0)
+        wanted = stand_off_m or (
+            self._ways.radius_m + ARRIVAL_M if isinstance(goal, SceneObject) else 0.0
+        )
+        scores = (
+            self.costs[nodes] + 6 * (gaps - wanted).clip(0) + 30 * (gaps - wanted - 0.45).clip(0)
+        )
         scores += 6 * (stand_off_m - gaps).clip(0)
         for best in np.argsort(scores):
-            if gaps[best] <= farthest and not self._sight.wall_between(places[nodes[best]], targets[best]):
+            if gaps[best] <= farthest and not self._sight.wall_between(
+                places[nodes[best]], targets[best]
+            ):
                 return int(nodes[best]), float(self.costs[nodes[best]] + gaps[best])
         return None
 
@@ -140,7 +166,9 @@ class Reach:
             nodes.append(self._previous[nodes[-1]])
         path = self._ways.places[nodes[::-1]]
         if np.linalg.norm(path[0] - self.start) < CELL_M:
-            return Route(self._straightened(np.vstack([self.start, path[1:] if len(path) > 1 else path])))
+            return Route(
+                self._straightened(np.vstack([self.start, path[1:] if len(path) > 1 else path]))
+            )
         return Route(np.vstack([self.start, self._straightened(path)]))
 
     def _straightened(self, path: Float[np.ndarray, "cells 2"]) -> Float[np.ndarray, "corners 2"]:
@@ -149,7 +177,9 @@ class Reach:
         room = floor.sample(ways.room_m, path).clip(max=ways.radius_m + COMFORT_M)
 
         def least_room(first: int, ends: np.ndarray, shares: np.ndarray) -> np.ndarray:
-            return floor.sample(ways.room_m, path[first] + shares * (path[ends] - path[first])[:, None]).min(axis=1)
+            return floor.sample(
+                ways.room_m, path[first] + shares * (path[ends] - path[first])[:, None]
+            ).min(axis=1)
 
         corners = [0]
         while (first := corners[-1]) < len(path) - 1:
@@ -157,8 +187,14 @@ class Reach:
             shares = np.linspace(0, 1, 2 * len(ends) + 2)[:, None]
             needed = np.maximum(np.minimum.accumulate(room[first:])[1:] - CELL_M / 2, ways.radius_m)
             # A rough look rules most short cuts out, and of the rest only the longest clear one matters.
-            likely = np.flatnonzero(least_room(first, ends, shares[:: 1 + len(shares) // 40]) >= needed)[::-1]
-            clear = (int(ends[at]) for at in likely if least_room(first, ends[[at]], shares)[0] >= needed[at])
+            likely = np.flatnonzero(
+                least_room(first, ends, shares[:: 1 + len(shares) // 40]) >= needed
+            )[::-1]
+            clear = (
+                int(ends[at])
+                for at in likely
+                if least_room(first, ends[[at]], shares)[0] >= needed[at]
+            )
             corners.append(next(clear, first + 1))
         return path[corners]
 
@@ -171,7 +207,9 @@ class Planner:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self.floor, self._ways = _floors.get(scene) or _floors.setdefault(scene, (map_floor(scene), {}))
+        self.floor, self._ways = _floors.get(scene) or _floors.setdefault(
+            scene, (map_floor(scene), {})
+        )
 
     def reach(
         self,
@@ -183,11 +221,18 @@ class Planner:
     ) -> Reach:
         """`forward` is where the walker faces, and `people` are places to keep a polite distance from."""
         if people:
-            return Reach(self._scene, _Walkways(self.floor, radius_m, people, personal_space_m), start, forward)
+            return Reach(
+                self._scene,
+                _Walkways(self.floor, radius_m, people, personal_space_m),
+                start,
+                forward,
+            )
         return Reach(self._scene, self.walkways(radius_m), start, forward)
 
     def walkways(self, radius_m: float) -> _Walkways:
-        return self._ways.get(radius_m) or self._ways.setdefault(radius_m, _Walkways(self.floor, radius_m))
+        return self._ways.get(radius_m) or self._ways.setdefault(
+            radius_m, _Walkways(self.floor, radius_m)
+        )
 
     def route(
         self, start: np.ndarray, goal: SceneObject | np.ndarray, radius_m: float = PERSON_RADIUS_M

@@ -17,17 +17,21 @@ _WALL_CELL_M, _WALL_CELLS = 0.05, 1024
 NOTHING = -2  # a ray's result where it hits no point at all; clutter is NO_OBJECT
 
 
-def _voxel_keys(points: Float[np.ndarray, "*points dims"], voxel_m: float) -> Int[np.ndarray, "*points"]:
+def _voxel_keys(
+    points: Float[np.ndarray, "*points dims"], voxel_m: float
+) -> Int[np.ndarray, "*points"]:
     index = np.floor(points / voxel_m).astype(np.int64)
     return index @ (1 << (21 * np.arange(points.shape[-1], dtype=np.int64)))
 
 
-def thinned(points: Float[np.ndarray, "points dims"], voxel_m: float) -> Float[np.ndarray, "kept dims"]:
+def thinned(
+    points: Float[np.ndarray, "points dims"], voxel_m: float
+) -> Float[np.ndarray, "kept dims"]:
     """One point from each voxel."""
     return points[np.unique(_voxel_keys(points, voxel_m), return_index=True)[1]].astype(float)
 
 
-class Shape:
+class ObjectShape:
     """One object's search trees, built when first needed."""
 
     def __init__(self, points: Float[np.ndarray, "points 3"]) -> None:
@@ -45,7 +49,9 @@ class Shape:
     def size_m(self) -> Float[np.ndarray, " 3"]:
         """Length, width and height of the tightest upright box."""
         angles = np.radians(np.arange(0, 180, 2))
-        extents = np.ptp(self.footprint.data @ np.array([np.cos(angles), np.sin(angles)]), axis=0).reshape(2, -1)
+        extents = np.ptp(
+            self.footprint.data @ np.array([np.cos(angles), np.sin(angles)]), axis=0
+        ).reshape(2, -1)
         width, length = np.sort(extents[:, extents.sum(axis=0).argmin()])
         return np.array([length, width, np.ptp(self._points[:, 2])])
 
@@ -76,7 +82,9 @@ class Footprints:
     def mean(self, values: Float[np.ndarray, "points dims"]) -> Float[np.ndarray, "objects dims"]:
         return np.add.reduceat(values, self._starts) / self.counts[:, None]
 
-    def nearest(self, place: np.ndarray) -> tuple[Float[np.ndarray, " objects"], Float[np.ndarray, "objects 2"]]:
+    def nearest(
+        self, place: np.ndarray
+    ) -> tuple[Float[np.ndarray, " objects"], Float[np.ndarray, "objects 2"]]:
         """How far each object's nearest edge is, and where."""
         squares = (self.points[:, 0] - place[0]) ** 2 + (self.points[:, 1] - place[1]) ** 2
         least = self.least(squares)
@@ -86,7 +94,9 @@ class Footprints:
 
 def _wall_cells(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
     """The grid wraps around, so it has one size for every scene."""
-    return tuple(np.floor(axis / _WALL_CELL_M).astype(np.int64) & (_WALL_CELLS - 1) for axis in (x, y))
+    return tuple(
+        np.floor(axis / _WALL_CELL_M).astype(np.int64) & (_WALL_CELLS - 1) for axis in (x, y)
+    )
 
 
 class Sight:
@@ -96,15 +106,25 @@ class Sight:
         cloud = scene.to_cloud()
         assert cloud.instances is not None
         heights = cloud.points[:, 2] - scene.floor_z
-        wall = np.isin(cloud.instances, [item.id for item in scene.objects if item.label in WALL_LABELS])
+        wall = np.isin(
+            cloud.instances, [item.id for item in scene.objects if item.label in WALL_LABELS]
+        )
         # Pictures and windows share voxels with their wall, and should be what a ray reports.
         order = np.argsort(wall, kind="stable")
         order = order[heights[order] > 0.1]
-        self._keys, first = np.unique(_voxel_keys(cloud.points[order], SIGHT_VOXEL_M), return_index=True)
+        self._keys, first = np.unique(
+            _voxel_keys(cloud.points[order], SIGHT_VOXEL_M), return_index=True
+        )
         self._ids = cloud.instances[order][first]
         tall_clutter = (cloud.instances == NO_OBJECT) & (heights > 1.2) & (heights < 1.7)
-        self._walls = KDTree(thinned(cloud.points[wall & (heights > 0.15) & (heights < 1.3) | tall_clutter, :2], 0.015))
-        self._near_wall = np.zeros((_WALL_CELLS, _WALL_CELLS), bool)  # spares most searches of the tree
+        self._walls = KDTree(
+            thinned(
+                cloud.points[wall & (heights > 0.15) & (heights < 1.3) | tall_clutter, :2], 0.015
+            )
+        )
+        self._near_wall = np.zeros(
+            (_WALL_CELLS, _WALL_CELLS), bool
+        )  # spares most searches of the tree
         for shift in _WALL_CELL_M * (np.argwhere(np.ones((3, 3))) - 1):
             self._near_wall[_wall_cells(*(self._walls.data + shift).T)] = True
 
@@ -134,17 +154,27 @@ class Sight:
         return ids, np.where(ids == NOTHING, np.inf, hit_m)
 
     def walls_between(
-        self, start: Float[np.ndarray, " _"], ends: Float[np.ndarray, "lines _"], spare_m: float = 0.09
+        self,
+        start: Float[np.ndarray, " _"],
+        ends: Float[np.ndarray, "lines _"],
+        spare_m: float = 0.09,
     ) -> Bool[np.ndarray, " lines"]:
         """The last `spare_m` is not checked, since many things hang on a wall."""
         lines = ends[:, :2] - start[:2]
         lengths = np.linalg.norm(lines, axis=1)
         directions, blocked = lines.T / lengths.clip(1e-6), np.zeros(len(ends), bool)
-        for from_m in np.arange(0, lengths.max(initial=0) - spare_m, 2.0):  # most long lines are blocked early
-            steps, rows = from_m + np.arange(100) * 0.02, np.flatnonzero(~blocked & (lengths - spare_m > from_m))
+        for from_m in np.arange(
+            0, lengths.max(initial=0) - spare_m, 2.0
+        ):  # most long lines are blocked early
+            steps, rows = (
+                from_m + np.arange(100) * 0.02,
+                np.flatnonzero(~blocked & (lengths - spare_m > from_m)),
+            )
             x, y = start[:2, None, None] + directions[:, rows, None] * steps
             near = self._near_wall[_wall_cells(x, y)] & (steps < lengths[rows, None] - spare_m)
-            gaps = self._walls.query(np.column_stack([x[near], y[near]]), distance_upper_bound=0.035)[0]
+            gaps = self._walls.query(
+                np.column_stack([x[near], y[near]]), distance_upper_bound=0.035
+            )[0]
             blocked[rows[np.nonzero(near)[0][np.isfinite(gaps)]]] = True
         return blocked
 
@@ -152,12 +182,12 @@ class Sight:
         return bool(self.walls_between(start, end[None])[0])
 
 
-_shapes: WeakKeyDictionary[SceneObject, Shape] = WeakKeyDictionary()
+_shapes: WeakKeyDictionary[SceneObject, ObjectShape] = WeakKeyDictionary()
 _sights: WeakKeyDictionary[Scene, Sight] = WeakKeyDictionary()
 
 
-def shape_of(item: SceneObject) -> Shape:
-    return _shapes.get(item) or _shapes.setdefault(item, Shape(item.points))
+def shape_of(item: SceneObject) -> ObjectShape:
+    return _shapes.get(item) or _shapes.setdefault(item, ObjectShape(item.points))
 
 
 def sight_in(scene: Scene) -> Sight:

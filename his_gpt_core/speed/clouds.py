@@ -25,7 +25,9 @@ def _message(view: Cloud) -> SimpleNamespace:
         for index, name in enumerate(records.dtype.names or ())
     ]
     steps = {"point_step": records.itemsize, "row_step": 640 * records.itemsize}
-    return SimpleNamespace(data=records.tobytes(), fields=fields, height=480, width=640, is_bigendian=False, **steps)
+    return SimpleNamespace(
+        data=records.tobytes(), fields=fields, height=480, width=640, is_bigendian=False, **steps
+    )
 
 
 def beside_open3d(rounds: int) -> Row:
@@ -34,20 +36,28 @@ def beside_open3d(rounds: int) -> Row:
 
     cache, person, frames = ObjectCache(), demo_motion().joints[-1], []
     for index in range(_VIEWS):
-        view = demo_view(T_room_camera := camera_pose((3.4, 2.6, 1.3), 2 * np.pi * index / _VIEWS), seed=index)
+        view = demo_view(
+            T_room_camera := camera_pose((3.4, 2.6, 1.3), 2 * np.pi * index / _VIEWS), seed=index
+        )
         seen = view.select(np.isfinite(view.points).all(axis=1))
         assert seen.colours is not None
-        theirs = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(seen.points.astype(float)))
+        theirs = open3d.geometry.PointCloud(
+            open3d.utility.Vector3dVector(seen.points.astype(float))
+        )
         theirs.colors = open3d.utility.Vector3dVector(seen.colours / 255)
         frames.append((_message(view), T_room_camera, theirs))
 
     def fuse(placed: PlacedCloud) -> None:
-        cache.integrate(placed.decode(Conventions(), {}), placed.time_s, placed.T_fixed_sensor, placed.people)
+        cache.integrate(
+            placed.decode(Conventions(), {}), placed.time_s, placed.T_fixed_sensor, placed.people
+        )
 
     results = []
     for index in shown(range(_VIEWS * (rounds + 1)), "Beside Open3D"):
         message, T_room_camera, theirs = frames[index % _VIEWS]
         placed = PlacedCloud(message, index / 10, T_room_camera, True, (person,))
-        results.append((time_ms(fuse, placed), time_ms(theirs.voxel_down_sample, cache.config.voxel_m)))
+        results.append(
+            (time_ms(fuse, placed), time_ms(theirs.voxel_down_sample, cache.config.voxel_m))
+        )
     ours_ms, theirs_ms = zip(*results[_VIEWS:], strict=True)
     return Row("Decoding and fusing a 640x480 cloud", ours_ms, "voxel_down_sample", theirs_ms, 2)

@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from his_gpt_core.answering.chat import Messages
+from his_gpt_core.answering.generation.chat import Messages
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 _START_S = 120.0
@@ -38,7 +38,9 @@ def write_gguf(backbone: Any, tokenizer: Any, path: Path) -> None:
     writer.add_tokenizer_pre("smollm")
     ids, controls = range(config.vocab_size), {token["id"] for token in pieces["added_tokens"]}
     writer.add_token_list(tokenizer.convert_ids_to_tokens(list(ids)))
-    writer.add_token_types([gguf.TokenType.CONTROL if index in controls else gguf.TokenType.NORMAL for index in ids])
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if index in controls else gguf.TokenType.NORMAL for index in ids]
+    )
     writer.add_token_merges([" ".join(pair) for pair in pieces["model"]["merges"]])
     writer.add_eos_token_id(tokenizer.eos_token_id)
     writer.add_add_bos_token(False)
@@ -48,9 +50,18 @@ def write_gguf(backbone: Any, tokenizer: Any, path: Path) -> None:
         gguf.GGMLQuantizationType.Q8_0,
     )
     for name, weight in backbone.named_parameters():
-        if name.endswith(("q_proj.weight", "k_proj.weight")):  # llama.cpp rotates neighbours, and transformers halves
-            weight = weight.view(-1, 2, config.head_dim // 2, weight.shape[1]).transpose(1, 2).reshape(weight.shape)
-        stored, values = f"{names.get_name(name.removesuffix('.weight'))}.weight", weight.detach().float().numpy()
+        if name.endswith(
+            ("q_proj.weight", "k_proj.weight")
+        ):  # llama.cpp rotates neighbours, and transformers halves
+            weight = (
+                weight.view(-1, 2, config.head_dim // 2, weight.shape[1])
+                .transpose(1, 2)
+                .reshape(weight.shape)
+            )
+        stored, values = (
+            f"{names.get_name(name.removesuffix('.weight'))}.weight",
+            weight.detach().float().numpy(),
+        )
         if values.ndim == 1:
             writer.add_tensor(stored, values)
         else:
@@ -74,7 +85,9 @@ class LlamaServer:
         """Exactly so many tokens. As by default, it reuses whatever the prompt shares with the last one."""
         body = {"messages": messages, "max_tokens": tokens, "temperature": 0, "ignore_eos": True}
         request = urllib.request.Request(
-            f"{self._url}/v1/chat/completions", json.dumps(body).encode(), {"Content-Type": "application/json"}
+            f"{self._url}/v1/chat/completions",
+            json.dumps(body).encode(),
+            {"Content-Type": "application/json"},
         )
         with _DIRECTLY.open(request, timeout=_START_S) as response:
             return str(json.load(response)["choices"][0]["message"]["content"])
@@ -92,12 +105,16 @@ def llama_server(program: str, backbone: Any, tokenizer: Any) -> Iterator[LlamaS
         if not torch.cuda.is_available():
             flags["--flash-attn"] = "off"  # on a CPU, it is twice as fast without
         command = [program, *(str(word) for pair in flags.items() for word in pair)]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as process:
             try:
                 server, deadline_s = LlamaServer(port), time.monotonic() + _START_S
                 while not server.is_ready():
                     if process.poll() is not None or time.monotonic() > deadline_s:
-                        raise HisError(ErrorCode.MODEL_UNAVAILABLE, f"this did not start: {' '.join(command)}")
+                        raise HisError(
+                            ErrorCode.MODEL_UNAVAILABLE, f"this did not start: {' '.join(command)}"
+                        )
                     time.sleep(0.1)
                 yield server
             finally:

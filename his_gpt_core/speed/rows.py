@@ -31,7 +31,10 @@ class Row:
 
     @property
     def share(self) -> float:
-        return float(np.percentile(self.ours, self.percentiles[0]) / np.percentile(self.theirs, self.percentiles[1]))
+        return float(
+            np.percentile(self.ours, self.percentiles[0])
+            / np.percentile(self.theirs, self.percentiles[1])
+        )
 
     def cells(self) -> list[str]:
         pairs = (np.percentile(each, [50, 95]) for each in (self.ours, self.theirs))
@@ -47,7 +50,10 @@ class Row:
 
 def table(rows: Iterable[Row]) -> str:
     """In Markdown, so that it can be pasted into a report."""
-    lines = [["What", "Median, 95th", "Baseline", "Median, 95th", "Ratio", "Aim"], *(row.cells() for row in rows)]
+    lines = [
+        ["What", "Median, 95th", "Baseline", "Median, 95th", "Ratio", "Aim"],
+        *(row.cells() for row in rows),
+    ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

@@ -28,7 +28,10 @@ def denser(cloud: Cloud) -> Cloud:
 def tiled(cloud: Cloud) -> Cloud:
     """Copies of the room, side by side in two rows."""
     assert cloud.instances is not None
-    copies, copy = cloud.select(np.tile(np.arange(len(cloud)), TIMES)), np.repeat(np.arange(TIMES), len(cloud))
+    copies, copy = (
+        cloud.select(np.tile(np.arange(len(cloud)), TIMES)),
+        np.repeat(np.arange(TIMES), len(cloud)),
+    )
     assert copies.instances is not None
     shifts = np.column_stack([copy // 2, copy % 2, 0 * copy]) * np.ptp(cloud.points, axis=0)
     stride = int(cloud.instances.max()) + 1
@@ -36,7 +39,11 @@ def tiled(cloud: Cloud) -> Cloud:
         copies.points + shifts.astype(copies.points.dtype),
         copies.colours,
         np.where(copies.instances < 0, -1, copies.instances + copy * stride).astype(np.int32),
-        {key + index * stride: label for index in range(TIMES) for key, label in cloud.labels.items()},
+        {
+            key + index * stride: label
+            for index in range(TIMES)
+            for key, label in cloud.labels.items()
+        },
     )
 
 
@@ -72,14 +79,29 @@ def tenfold(scene: Scene, motion: Motion, rounds: int) -> Iterator[Row]:
     dense, usual = denser(cloud), partial(_follow_and_answer, partial(build_scene, cloud), motion)
     pairs: dict[str, tuple[Callable[[], object], Callable[[], object]]] = {
         "points": (partial(_follow_and_answer, partial(build_scene, dense), motion), usual),
-        "points, finding objects": (partial(build_scene, dense, True), partial(build_scene, cloud, True)),
+        "points, finding objects": (
+            partial(build_scene, dense, True),
+            partial(build_scene, cloud, True),
+        ),
         "objects": (partial(_follow_and_answer, partial(build_scene, tiled(cloud)), motion), usual),
         "people": (partial(usual, people=TIMES), usual),
-        "frames": (partial(_follow_and_answer, partial(build_scene, cloud), to_and_fro(motion, TIMES)), usual),
+        "frames": (
+            partial(_follow_and_answer, partial(build_scene, cloud), to_and_fro(motion, TIMES)),
+            usual,
+        ),
     }
     for what, (large, small) in pairs.items():
         small()
-        results = [(time_ms(large), time_ms(small)) for _ in shown(range(rounds), f"Ten times the {what}")]
+        results = [
+            (time_ms(large), time_ms(small)) for _ in shown(range(rounds), f"Ten times the {what}")
+        ]
         large_ms, small_ms = zip(*results, strict=True)
         yield Row(f"Ten times the {what}", large_ms, "the usual size", small_ms, MOST)
-        yield Row("  its peak memory", [_peak_mb(large)], "the usual size", [_peak_mb(small)], MOST, unit="MB")
+        yield Row(
+            "  its peak memory",
+            [_peak_mb(large)],
+            "the usual size",
+            [_peak_mb(small)],
+            MOST,
+            unit="MB",
+        )

@@ -21,11 +21,14 @@ FACTUAL_QUESTIONS = (
     "Where is she off to?",
     "How does she get to the television?",
 )
-OPEN_QUESTIONS = ("Why might someone enjoy an evening here?", "Describe what is going on in this room.")
+OPEN_QUESTIONS = (
+    "Why might someone enjoy an evening here?",
+    "Describe what is going on in this room.",
+)
 
 
 @dataclass(frozen=True)
-class Subject:
+class Workload:
     scene: Path | None = None
     """A scene file. By default, the generated demo."""
     motion: Path | None = None
@@ -37,7 +40,7 @@ class Subject:
 
     def open(self) -> tuple[Scene, Motion]:
         from his_gpt_core.corpus.demo import demo_motion, demo_scene
-        from his_gpt_core.formats.motion_file import read_motion
+        from his_gpt_core.formats.motion.motion_file import read_motion
         from his_gpt_core.perception.scene_builder import open_scene
 
         if self.scene and self.motion:

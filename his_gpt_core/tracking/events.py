@@ -47,16 +47,32 @@ def _changes(reported: _Reported, person_id: str, situation: Situation) -> list[
         low = situation.joints[0, 2] - situation.scene.floor_z < 0.3
         if rest == "lie" and (support.is_floor if support else low):
             events.append(
-                Event("lying_on_floor", person_id, posture.start_s, "is lying on the floor", posture.object_id)
+                Event(
+                    "lying_on_floor",
+                    person_id,
+                    posture.start_s,
+                    "is lying on the floor",
+                    posture.object_id,
+                )
             )
         elif reported.rest is not None:  # nobody sat down who was already sitting when first seen
             kind = {"sit": "sat_down", "lie": "lay_down", "": "stood_up"}[rest]
-            events.append(Event(kind, person_id, posture.start_s, kind.replace("_", " ") + place, posture.object_id))
+            events.append(
+                Event(
+                    kind,
+                    person_id,
+                    posture.start_s,
+                    kind.replace("_", " ") + place,
+                    posture.object_id,
+                )
+            )
         reported.rest = rest
     for span in situation.actions:
         if span.duration_s >= _CONFIRMED_S:
             if span.start_s > reported.activity_ends_s.get(span.activity, -np.inf) + 1.0:
-                events.append(Event("activity", person_id, span.start_s, span.activity, span.object_id))
+                events.append(
+                    Event("activity", person_id, span.start_s, span.activity, span.object_id)
+                )
             reported.activity_ends_s[span.activity] = span.end_s
     return events
 
@@ -65,8 +81,12 @@ class Watcher:
     def __init__(self) -> None:
         self._reported: dict[Person, _Reported] = {}
 
-    def update(self, people: list[Person], scene: Scene, now_s: float) -> tuple[list[PersonState], list[Event]]:
-        self._reported = {person: self._reported[person] for person in people if person in self._reported}
+    def update(
+        self, people: list[Person], scene: Scene, now_s: float
+    ) -> tuple[list[PersonState], list[Event]]:
+        self._reported = {
+            person: self._reported[person] for person in people if person in self._reported
+        }
         states, events = [], []
         for person in sorted(people, key=lambda person: person.id):
             reported = self._reported.get(person)

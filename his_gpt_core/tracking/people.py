@@ -31,7 +31,9 @@ class People:
     def everyone(self) -> list[Person]:
         """The most recently seen first."""
         with self._lock:
-            return sorted(self._by_tracker_id.values(), key=lambda person: (-person.last_seen_s, person.id))
+            return sorted(
+                self._by_tracker_id.values(), key=lambda person: (-person.last_seen_s, person.id)
+            )
 
     def find(self, person_id: str) -> Person | None:
         """An empty id means whoever was seen last, and None that nobody was."""
@@ -42,7 +44,10 @@ class People:
             if person.id == person_id:
                 return person
         known = ", ".join(repr(person.id) for person in everyone) or "nobody"
-        raise HisError(ErrorCode.UNKNOWN_PERSON, f"I haven't seen {person_id[:LONGEST_ID]!r}; I have seen {known}")
+        raise HisError(
+            ErrorCode.UNKNOWN_PERSON,
+            f"I haven't seen {person_id[:LONGEST_ID]!r}; I have seen {known}",
+        )
 
     def clear(self) -> None:
         with self._lock:
@@ -52,7 +57,8 @@ class People:
         joints = checked_pose(joints, time_s)
         if len(tracker_id) > LONGEST_ID:
             raise HisError(
-                ErrorCode.OVER_LIMIT, f"a person's id may have {LONGEST_ID} characters, not {len(tracker_id)}"
+                ErrorCode.OVER_LIMIT,
+                f"a person's id may have {LONGEST_ID} characters, not {len(tracker_id)}",
             )
         if not shows_trunk(joints):
             return
@@ -69,7 +75,10 @@ class People:
         if tracker_id not in known and len(known) >= self._most:
             oldest = min(known, key=lambda key: known[key].last_seen_s)
             if time_s - known[oldest].last_seen_s < ABSENT_AFTER_S:
-                raise HisError(ErrorCode.OVER_LIMIT, f"at most {self._most} people are tracked at once (max_people)")
+                raise HisError(
+                    ErrorCode.OVER_LIMIT,
+                    f"at most {self._most} people are tracked at once (max_people)",
+                )
             del known[oldest]
         for key, person in known.items():  # an id that was swapped away goes back to its tracker
             if person.id == tracker_id != key:
@@ -82,7 +91,10 @@ class People:
         known = self._by_tracker_id
         if _apart_m(known[tracker_id].joints, joints) > _OTHER_BODY_M:
             for key, other in known.items():
-                if 0 < time_s - other.last_seen_s < 0.5 and _apart_m(other.joints, joints) < _SAME_BODY_M:
+                if (
+                    0 < time_s - other.last_seen_s < 0.5
+                    and _apart_m(other.joints, joints) < _SAME_BODY_M
+                ):
                     known[key], known[tracker_id] = known[tracker_id], other
                     break
         return known[tracker_id]

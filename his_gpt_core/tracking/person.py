@@ -42,7 +42,10 @@ class Person:
 
     def observe(self, joints: np.ndarray, time_s: float, scene: Scene) -> None:
         if len(self._window) and time_s - self._unlogged_from_s() > self._window_s - _SETTLING_S:
-            self._extend_log(self.situation(scene), 0.0 if time_s - self.last_seen_s > _SETTLING_S else _SETTLING_S)
+            self._extend_log(
+                self.situation(scene),
+                0.0 if time_s - self.last_seen_s > _SETTLING_S else _SETTLING_S,
+            )
         with self._lock:
             if len(self._window) and time_s <= self._window.end_s:
                 self._kept = None
@@ -64,7 +67,11 @@ class Person:
     def running_situation(self, scene: Scene) -> Situation:
         """The one that was last kept, whose facts are ready, unless it lags the poses by more than a moment."""
         kept = self._kept
-        if kept is not None and kept.scene is scene and self.last_seen_s - kept.motion.end_s <= _FRESH_S:
+        if (
+            kept is not None
+            and kept.scene is scene
+            and self.last_seen_s - kept.motion.end_s <= _FRESH_S
+        ):
             return kept
         return self.situation(scene)
 
@@ -85,7 +92,9 @@ class Person:
     def _extend_log(self, situation: Situation, unsettled_s: float) -> None:
         until_s = situation.motion.end_s - unsettled_s
         spans = [
-            replace(span, end_s=min(span.end_s, until_s)) for span in situation.timeline if span.start_s <= until_s
+            replace(span, end_s=min(span.end_s, until_s))
+            for span in situation.timeline
+            if span.start_s <= until_s
         ]
         with self._lock:
             if until_s > self._logged_until_s:

@@ -18,13 +18,20 @@ def checked_pose(joints: np.ndarray, time_s: float) -> Float[np.ndarray, "22 3"]
     """A copy in which every unusable joint is NaN."""
     joints = np.array(joints, dtype=float)
     if joints.shape != (JOINT_COUNT, 3):
-        raise HisError(ErrorCode.BAD_POSE, f"a pose is 22 joints of x, y and z, not an array of shape {joints.shape}")
+        raise HisError(
+            ErrorCode.BAD_POSE,
+            f"a pose is 22 joints of x, y and z, not an array of shape {joints.shape}",
+        )
     if not np.isfinite(time_s):
         raise HisError(ErrorCode.BAD_POSE, f"a pose's time must be finite, not {time_s}")
     seen = np.isfinite(joints).all(axis=1)
     joints[~seen] = np.nan
     if seen.any() and (span_m := np.ptp(joints[seen], axis=0).max()) > _LARGEST_BODY_M:
-        cause = "is it in millimetres or centimetres?" if span_m > 30 else "a joint is far from the rest"
+        cause = (
+            "is it in millimetres or centimetres?"
+            if span_m > 30
+            else "a joint is far from the rest"
+        )
         raise HisError(ErrorCode.BAD_POSE, f"the body spans {span_m:.0f} m: {cause}")
     return joints
 

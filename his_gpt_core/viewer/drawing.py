@@ -12,7 +12,13 @@ from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.scene import WALL_LABELS, Scene, SceneObject
 from his_gpt_core.world.skeleton import BONES, Joint
 
-_BODY, _CONTACT, _FORECAST, _ROUTE, _LIT = (255, 122, 0), (230, 20, 60), (140, 70, 230), (0, 160, 70), (255, 214, 0)
+_BODY, _CONTACT, _FORECAST, _ROUTE, _LIT = (
+    (255, 122, 0),
+    (230, 20, 60),
+    (140, 70, 230),
+    (0, 160, 70),
+    (255, 214, 0),
+)
 _MAX_POINTS = 400_000
 _WALL_HEIGHT_M = 0.35  # walls are cut low, so that the room can be seen into
 
@@ -23,7 +29,9 @@ class Drawing:
         self._scene: Scene | None = None
         self._groups: dict[str, dict[str, Any]] = {}
         self._lit_ids: tuple[int, ...] = ()
-        self._origin = np.zeros(3)  # drawn about the room's middle, since a browser's floats are short
+        self._origin = np.zeros(
+            3
+        )  # drawn about the room's middle, since a browser's floats are short
 
     def show_scene(self, scene: Scene | None) -> None:
         if scene is None or scene is self._scene:
@@ -31,14 +39,25 @@ class Drawing:
         if self._scene is None or not self._scene.objects:
             self._frame_the_room(scene)
         self._scene = scene
-        step = 1 + (len(scene.clutter) + sum(len(item.points) for item in scene.objects)) // _MAX_POINTS
+        step = (
+            1
+            + (len(scene.clutter) + sum(len(item.points) for item in scene.objects)) // _MAX_POINTS
+        )
         handles = []
-        for item in (*scene.objects, SceneObject(-1, "", scene.clutter.points, scene.clutter.colours)):
+        for item in (
+            *scene.objects,
+            SceneObject(-1, "", scene.clutter.points, scene.clutter.colours),
+        ):
             heights = item.points[:, 2] - scene.floor_z
             is_shown = heights < (_WALL_HEIGHT_M if item.label in WALL_LABELS else 2.4)
             if item.label != "ceiling" and len(shown := np.flatnonzero(is_shown)[::step]):
                 handles.append(
-                    self._points(f"/room/{item.id}", item.points[shown], _colours(item, shown), 0.022 * step**0.5)
+                    self._points(
+                        f"/room/{item.id}",
+                        item.points[shown],
+                        _colours(item, shown),
+                        0.022 * step**0.5,
+                    )
                 )
         for item in scene.things:
             top = np.array([*item.centre[:2], item.bounds[1, 2] + 0.08])
@@ -51,10 +70,16 @@ class Drawing:
         for index, (person_id, situation) in enumerate(situations.items()):
             name, joints = f"/people/{index}", situation.joints
             handles.append(self._lines(f"{name}/bones", joints[np.array(BONES)], _BODY, 0.045))
-            handles.append(self._points(f"{name}/head", joints[[Joint.HEAD]] + [0, 0, 0.07], _BODY, 0.11))
+            handles.append(
+                self._points(f"{name}/head", joints[[Joint.HEAD]] + [0, 0, 0.07], _BODY, 0.11)
+            )
             if person_id:
-                handles.append(self._label(f"{name}/id", person_id, joints[Joint.HEAD] + [0, 0, 0.3]))
-            if touching := sorted({joint for found in situation.contacts.values() for joint in found}):
+                handles.append(
+                    self._label(f"{name}/id", person_id, joints[Joint.HEAD] + [0, 0, 0.3])
+                )
+            if touching := sorted(
+                {joint for found in situation.contacts.values() for joint in found}
+            ):
                 handles.append(self._points(f"{name}/contacts", joints[touching], _CONTACT, 0.06))
             if situation.posture.activity == "walk":
                 path = np.vstack([situation.position, situation.forecast.path])
@@ -65,13 +90,22 @@ class Drawing:
         self._lit_ids = answer.object_ids
         self._light_up()
         self._replace(
-            "route", [self._on_floor("/route", np.array(answer.route), _ROUTE)] if len(answer.route) > 1 else []
+            "route",
+            [self._on_floor("/route", np.array(answer.route), _ROUTE)]
+            if len(answer.route) > 1
+            else [],
         )
 
     def _light_up(self) -> None:
         objects = self._scene.by_id if self._scene else {}
-        lit = [objects[key] for key in self._lit_ids if key in objects and not objects[key].is_structure]
-        self._replace("lit", [self._points(f"/lit/{item.id}", item.points, _LIT, 0.03) for item in lit])
+        lit = [
+            objects[key]
+            for key in self._lit_ids
+            if key in objects and not objects[key].is_structure
+        ]
+        self._replace(
+            "lit", [self._points(f"/lit/{item.id}", item.points, _LIT, 0.03) for item in lit]
+        )
 
     def _frame_the_room(self, scene: Scene) -> None:
         if len(points := scene.to_cloud().points):
@@ -92,9 +126,13 @@ class Drawing:
 
     def _points(self, name: str, points: np.ndarray, colours: Any, size_m: float) -> Any:
         local = np.nan_to_num(points - self._origin, nan=-1e3).astype(np.float32)
-        return self._canvas.add_point_cloud(name, local, colours, point_size=size_m, point_shape="circle")
+        return self._canvas.add_point_cloud(
+            name, local, colours, point_size=size_m, point_shape="circle"
+        )
 
-    def _lines(self, name: str, segments: np.ndarray, colour: tuple[int, int, int], thickness_m: float) -> Any:
+    def _lines(
+        self, name: str, segments: np.ndarray, colour: tuple[int, int, int], thickness_m: float
+    ) -> Any:
         local = segments[np.isfinite(segments).all(axis=(1, 2))] - self._origin
         return self._canvas.add_line_segments(name, local, colour, thickness=thickness_m)
 
@@ -104,7 +142,9 @@ class Drawing:
 
     def _label(self, name: str, text: str, position: np.ndarray) -> Any:
         local = np.nan_to_num(position - self._origin)
-        return self._canvas.add_label(name, text, position=local, anchor="bottom-center", font_screen_scale=0.85)
+        return self._canvas.add_label(
+            name, text, position=local, anchor="bottom-center", font_screen_scale=0.85
+        )
 
 
 def _colours(item: SceneObject, shown: np.ndarray) -> np.ndarray:

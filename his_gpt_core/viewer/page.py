@@ -39,7 +39,9 @@ class Page:
         gui.configure_theme(control_width="large", show_logo=False, show_share_button=False)
         gui.main_panel.dock_right()
         first_s, last_s = (-_LIVE_HISTORY_S, 0.0) if source.is_live else self._span_s()
-        self._slider: Any = gui.add_slider("Time (s)", first_s, max(last_s, first_s + 0.1), 0.1, last_s, marks=())
+        self._slider: Any = gui.add_slider(
+            "Time (s)", first_s, max(last_s, first_s + 0.1), 0.1, last_s, marks=()
+        )
         self._playing: Any = gui.add_checkbox("Play", False, visible=not source.is_live)
         self._first_s = first_s
         self._now = gui.add_html(_paragraphs("Waiting for a room and a person."))
@@ -82,7 +84,9 @@ class Page:
 
     def _span_s(self) -> tuple[float, float]:
         motions = self._source.motions().values()
-        return min((m.start_s for m in motions), default=0.0), max((m.end_s for m in motions), default=0.0)
+        return min((m.start_s for m in motions), default=0.0), max(
+            (m.end_s for m in motions), default=0.0
+        )
 
     def _redraw(self) -> None:
         with self._draw_lock, self.server.atomic():
@@ -99,19 +103,32 @@ class Page:
             }
             self._drawing.show_scene(scene)
             self._drawing.show_people(situations)
-            lines = [line for person_id, situation in situations.items() for line in _summary(person_id, situation)]
+            lines = [
+                line
+                for person_id, situation in situations.items()
+                for line in _summary(person_id, situation)
+            ]
             self._now.content = _paragraphs(*lines or ["Nobody is in view."])
 
 
 def _summary(person_id: str, situation: Situation) -> list[str]:
     lines = [f"{person_id or 'Posture'}: {situation.posture.activity}"]
     for object_id, joints in situation.contacts.items():
-        item, parts = situation.scene.by_id[object_id], dict.fromkeys(BODY_PARTS[joint] for joint in joints)
+        item, parts = (
+            situation.scene.by_id[object_id],
+            dict.fromkeys(BODY_PARTS[joint] for joint in joints),
+        )
         lines.append(f"On the {item.name or item.label}: {', '.join(parts)}")
     if situation.posture.activity == "walk" and (goals := situation.forecast.goals[:3]):
-        lines.append("Heading for: " + ", ".join(f"{goal.item.label} {goal.probability:.0%}" for goal in goals))
+        lines.append(
+            "Heading for: "
+            + ", ".join(f"{goal.item.label} {goal.probability:.0%}" for goal in goals)
+        )
     return lines
 
 
 def _paragraphs(*texts: str, style: str = "") -> str:
-    return "".join(f'<p style="margin:0.4em 0.8em;font-size:0.9em;{style}">{escape(text)}</p>' for text in texts)
+    return "".join(
+        f'<p style="margin:0.4em 0.8em;font-size:0.9em;{style}">{escape(text)}</p>'
+        for text in texts
+    )

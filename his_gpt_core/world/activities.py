@@ -10,12 +10,26 @@ ACTIVITIES = (
     "kneel", "crawl", "bend", "pick up", "put down", "carry", "reach", "wave", "drink", "eat", "phone", "wipe",
     "wash", "sweep", "type", "open", "push", "pull", "jump", "exercise", "talk", "other",
 )  # fmt: skip
-RELATIONS = ("at", "facing towards", "facing away", "left", "right", "between", "besides", "under", "other")
+RELATIONS = (
+    "at",
+    "facing towards",
+    "facing away",
+    "left",
+    "right",
+    "between",
+    "besides",
+    "under",
+    "other",
+)
 
 UNSURE = "unsure"
-HAND_TO_MOUTH = "hand to mouth"  # measured where the classifier names nothing: as often a drink as not
+HAND_TO_MOUTH = (
+    "hand to mouth"  # measured where the classifier names nothing: as often a drink as not
+)
 POSTURES = ("stand", "walk", "sit", "lie", "crouch", "bend")
-MOVES = frozenset({*POSTURES, "turn", "sit down", "stand up", "lie down", "get up"})  # postures, and their changes
+MOVES = frozenset(
+    {*POSTURES, "turn", "sit down", "stand up", "lie down", "get up"}
+)  # postures, and their changes
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,10 @@ class Answer:
             "answer": self.text,
             "source": self.source,
             "object_ids": list(self.object_ids),
-            "plan": [{"action": step.action, "object_id": step.object_id, "text": step.text} for step in self.plan],
+            "plan": [
+                {"action": step.action, "object_id": step.object_id, "text": step.text}
+                for step in self.plan
+            ],
             "route": [[round(x, 3), round(y, 3)] for x, y in self.route],
             "needs_clarification": self.needs_clarification,
         }

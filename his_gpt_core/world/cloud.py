@@ -22,10 +22,14 @@ class Cloud:
 
     def __post_init__(self) -> None:
         if self.points.ndim != 2 or self.points.shape[1] != 3:
-            raise HisError(ErrorCode.BAD_CLOUD, f"points must have shape (count, 3), not {self.points.shape}")
+            raise HisError(
+                ErrorCode.BAD_CLOUD, f"points must have shape (count, 3), not {self.points.shape}"
+            )
         for name, values in (("colours", self.colours), ("instances", self.instances)):
             if values is not None and len(values) != len(self.points):
-                raise HisError(ErrorCode.BAD_CLOUD, f"{len(self.points)} points came with {len(values)} {name}")
+                raise HisError(
+                    ErrorCode.BAD_CLOUD, f"{len(self.points)} points came with {len(values)} {name}"
+                )
 
     def __len__(self) -> int:
         return len(self.points)

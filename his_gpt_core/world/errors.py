@@ -38,6 +38,8 @@ class HisError(Exception):
         return self.message
 
 
-def require_choice(what: str, value: str, choices: Collection[str], code: ErrorCode = ErrorCode.BAD_REQUEST) -> None:
+def require_choice(
+    what: str, value: str, choices: Collection[str], code: ErrorCode = ErrorCode.BAD_REQUEST
+) -> None:
     if value not in choices:
         raise HisError(code, f"unknown {what} {value!r}; choose from {', '.join(choices)}")

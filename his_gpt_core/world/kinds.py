@@ -118,7 +118,9 @@ KIND_OF_NAME: dict[str, str] = {
 def singulars(noun: str) -> list[str]:
     """The noun, and what it would be if it is a plural."""
     endings = (("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"))
-    return [noun.removesuffix(plural) + single for plural, single in endings if noun.endswith(plural)]
+    return [
+        noun.removesuffix(plural) + single for plural, single in endings if noun.endswith(plural)
+    ]
 
 
 @cache

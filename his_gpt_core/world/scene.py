@@ -75,7 +75,12 @@ class Scene:
             if object_id >= 0:
                 part = cloud.select(members)
                 objects.append(
-                    SceneObject(object_id, plain_label(cloud.labels.get(object_id, "")), part.points, part.colours)
+                    SceneObject(
+                        object_id,
+                        plain_label(cloud.labels.get(object_id, "")),
+                        part.points,
+                        part.colours,
+                    )
                 )
         if floor_z is None:
             floors = [item.points[:, 2] for item in objects if item.label in ("floor", "ground")]
@@ -98,18 +103,25 @@ class Scene:
     def _bounds(self) -> Float[np.ndarray, "objects 2 3"]:
         return np.array([item.bounds for item in self.objects]).reshape(-1, 2, 3)
 
-    def near(self, points: Float[np.ndarray, "*points 3"], reach_m: float) -> dict[int, SceneObject]:
+    def near(
+        self, points: Float[np.ndarray, "*points 3"], reach_m: float
+    ) -> dict[int, SceneObject]:
         """By their index, the objects that may be within reach of some point: a quick and generous first choice."""
         points = points.reshape(-1, 3)
         low, high = np.fmin.reduce(points, initial=np.inf), np.fmax.reduce(points, initial=-np.inf)
         overlap = (self._bounds[:, 0] <= high + reach_m) & (self._bounds[:, 1] >= low - reach_m)
-        return {index: self.objects[index] for index in np.flatnonzero(overlap.all(axis=1)).tolist()}
+        return {
+            index: self.objects[index] for index in np.flatnonzero(overlap.all(axis=1)).tolist()
+        }
 
     def to_cloud(self) -> Cloud:
         parts: list[SceneObject | Cloud] = [*self.objects, self.clutter]
         ids = [*(item.id for item in self.objects), NO_OBJECT]
         grey = np.array([128, 128, 128], np.uint8)
-        colours = [np.tile(grey, (len(part.points), 1)) if part.colours is None else part.colours for part in parts]
+        colours = [
+            np.tile(grey, (len(part.points), 1)) if part.colours is None else part.colours
+            for part in parts
+        ]
         return Cloud(
             np.concatenate([part.points for part in parts]),
             np.concatenate(colours) if any(part.colours is not None for part in parts) else None,

@@ -31,34 +31,53 @@ _OFFSETS_CM = {
 def rest_offsets(body_model: str = "smpl") -> Float[np.ndarray, "22 3"]:
     """Each joint's offset from its parent in the rest pose; the pelvis's is from `transl`."""
     require_choice("body model", body_model, BODY_MODELS, ErrorCode.BAD_POSE)
-    offsets = np.array([_OFFSETS_CM[name.split("_")[-1]][body_model == "smplx"] for name in JOINT_NAMES]) / 100
+    offsets = (
+        np.array([_OFFSETS_CM[name.split("_")[-1]][body_model == "smplx"] for name in JOINT_NAMES])
+        / 100
+    )
     offsets[[name.startswith("right") for name in JOINT_NAMES], 0] *= -1
     return offsets
 
 
-def rotation_matrices(axis_angles: Float[np.ndarray, "*batch 3"]) -> Float[np.ndarray, "*batch 3 3"]:
+def rotation_matrices(
+    axis_angles: Float[np.ndarray, "*batch 3"],
+) -> Float[np.ndarray, "*batch 3 3"]:
     """Rodrigues' formula, written with sinc so that it holds at zero."""
     angle = np.linalg.norm(axis_angles, axis=-1)[..., None, None]
     skew = np.cross(np.eye(3), axis_angles[..., None, :])
-    return np.eye(3) + np.sinc(angle / np.pi) * skew + 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * (skew @ skew)
+    return (
+        np.eye(3)
+        + np.sinc(angle / np.pi) * skew
+        + 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * (skew @ skew)
+    )
 
 
 def joints_from_smpl(
-    transl: Float[np.ndarray, "*time 3"], pose: Float[np.ndarray, "*time values"], body_model: str = "smpl"
+    transl: Float[np.ndarray, "*time 3"],
+    pose: Float[np.ndarray, "*time values"],
+    body_model: str = "smpl",
 ) -> Float[np.ndarray, "*time 22 3"]:
     """The joints, in the frame of `transl`. `pose` is `global_orient` followed by `body_pose`, as axis-angles."""
     transl, pose = np.asarray(transl, float), np.asarray(pose, float)
     if pose.ndim == 0 or pose.shape[-1] not in POSE_LENGTHS:
-        raise HisError(ErrorCode.BAD_POSE, f"a pose has 66, 72, 156 or 165 values a frame; got shape {pose.shape}")
+        raise HisError(
+            ErrorCode.BAD_POSE,
+            f"a pose has 66, 72, 156 or 165 values a frame; got shape {pose.shape}",
+        )
     if transl.shape != (*pose.shape[:-1], 3):
         raise HisError(
-            ErrorCode.BAD_POSE, f"transl has shape {transl.shape}, which does not fit a pose of {pose.shape}"
+            ErrorCode.BAD_POSE,
+            f"transl has shape {transl.shape}, which does not fit a pose of {pose.shape}",
         )
     offsets = rest_offsets(body_model)
-    rotations = rotation_matrices(pose[..., : 3 * JOINT_COUNT].reshape(*pose.shape[:-1], JOINT_COUNT, 3))
+    rotations = rotation_matrices(
+        pose[..., : 3 * JOINT_COUNT].reshape(*pose.shape[:-1], JOINT_COUNT, 3)
+    )
     joints = np.empty((*pose.shape[:-1], JOINT_COUNT, 3))
     joints[..., 0, :] = transl + offsets[0]
     for parent, child in BONES:
-        joints[..., child, :] = joints[..., parent, :] + rotations[..., parent, :, :] @ offsets[child]
+        joints[..., child, :] = (
+            joints[..., parent, :] + rotations[..., parent, :, :] @ offsets[child]
+        )
         rotations[..., child, :, :] = rotations[..., parent, :, :] @ rotations[..., child, :, :]
     return joints

@@ -8,11 +8,11 @@ from typing import Any
 import tyro
 
 from his_gpt_core.world.errors import ErrorCode, HisError
-from his_gpt_ros.installation import require_ros
+from his_gpt_ros.common.installation import require_ros
 
 
 @dataclass(frozen=True)
-class Options:
+class RosAskOptions:
     """Ask the running agent one question."""
 
     question: tyro.conf.Positional[str]
@@ -32,10 +32,10 @@ class Options:
 
 
 def main(arguments: Sequence[str]) -> None:
-    options = tyro.cli(Options, args=arguments, prog="his-ros ask")
+    options = tyro.cli(RosAskOptions, args=arguments, prog="his-ros ask")
     require_ros()
     from his_gpt_ros.client import HisClient
-    from his_gpt_ros.conversions import answer_from_message
+    from his_gpt_ros.common.conversions import answer_from_message
 
     with HisClient(options.namespace) as client:
         answer = client.ask(
@@ -47,7 +47,9 @@ def main(arguments: Sequence[str]) -> None:
             timeout_s=options.timeout,
         )
     if answer.error_code:
-        raise HisError(ErrorCode(answer.error_code), f"{answer.error_msg} (error {answer.error_code})")
+        raise HisError(
+            ErrorCode(answer.error_code), f"{answer.error_msg} (error {answer.error_code})"
+        )
     print(json.dumps(answer_from_message(answer).to_json()) if options.json else describe(answer))
 
 
@@ -55,8 +57,13 @@ def describe(answer: Any) -> str:
     """An `Answer` message for a terminal: its text, its steps, and the size of its route."""
     if answer.error_code:
         return f"error {answer.error_code}: {answer.error_msg}"
-    lines = [answer.text, *(f"  {number}. {step.text}" for number, step in enumerate(answer.plan, 1))]
+    lines = [
+        answer.text,
+        *(f"  {number}. {step.text}" for number, step in enumerate(answer.plan, 1)),
+    ]
     if answer.route.poses:
         end = answer.route.poses[-1].pose.position
-        lines.append(f"  (a route of {len(answer.route.poses)} poses, to x {end.x:.2f}, y {end.y:.2f})")
+        lines.append(
+            f"  (a route of {len(answer.route.poses)} poses, to x {end.x:.2f}, y {end.y:.2f})"
+        )
     return "\n".join(lines)

@@ -8,8 +8,8 @@ import tyro
 
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros.cli.ask import describe
-from his_gpt_ros.installation import require_ros
-from his_gpt_ros.processes import FIRST_START_S, NodeProcesses, use_private_graph
+from his_gpt_ros.common.installation import require_ros
+from his_gpt_ros.tools.processes import FIRST_START_S, NodeProcesses, use_private_graph
 
 QUESTIONS = (
     "What is he doing?",
@@ -25,7 +25,7 @@ QUESTIONS = (
 
 
 @dataclass(frozen=True)
-class Options:
+class DemoOptions:
     """Start the nodes in a private ROS domain, play a generated room and person, ask about them, and stop."""
 
     mode: str = "auto"
@@ -33,13 +33,14 @@ class Options:
 
 
 def main(arguments: Sequence[str]) -> None:
-    options = tyro.cli(Options, args=arguments, prog="his-ros demo")
+    options = tyro.cli(DemoOptions, args=arguments, prog="his-ros demo")
     require_ros()
     use_private_graph()
     from rich.console import Console
 
-    from his_gpt_ros import msg, qos
+    from his_gpt_ros import msg
     from his_gpt_ros.client import HisClient
+    from his_gpt_ros.common import qos
 
     console = Console(markup=False, highlight=False, soft_wrap=True)
     with NodeProcesses(["--log-level", "error"]) as nodes, HisClient() as client:
@@ -58,7 +59,11 @@ def main(arguments: Sequence[str]) -> None:
             nodes.wait_until(lambda: people, "the models to load", FIRST_START_S)
         console.print("Someone walks to the fridge, and then to the sofa.")
         nodes.start("player")
-        nodes.wait_until(lambda: any(person.posture == "sit" for person in people[-1].people), "them to sit down", 120)
+        nodes.wait_until(
+            lambda: any(person.posture == "sit" for person in people[-1].people),
+            "them to sit down",
+            120,
+        )
         time.sleep(2)
         for question in QUESTIONS:
             console.print(f"\n> {question}", style="bold")

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import tyro
 
-from his_gpt_ros.installation import require_ros
+from his_gpt_ros.common.installation import require_ros
 
 
 @dataclass(frozen=True)
-class Options:
+class DoctorOptions:
     """Listen to the running nodes, and say what is wrong. Exits with 1 if anything is."""
 
     namespace: str = ""
@@ -19,13 +19,13 @@ class Options:
 
 
 def main(arguments: Sequence[str]) -> int:
-    options = tyro.cli(Options, args=arguments, prog="his-ros doctor")
+    options = tyro.cli(DoctorOptions, args=arguments, prog="his-ros doctor")
     require_ros()
     from rich.console import Console
     from rich.text import Text
 
-    from his_gpt_ros.checkup import Checkup
     from his_gpt_ros.client import HisClient
+    from his_gpt_ros.tools.checkup import Checkup
 
     console = Console(soft_wrap=True)
     with HisClient(options.namespace) as client, console.status("Listening"):

@@ -17,4 +17,6 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    return dispatch("his-ros", "his_gpt_ros.cli", COMMANDS, sys.argv[1:] if arguments is None else arguments)
+    return dispatch(
+        "his-ros", "his_gpt_ros.cli", COMMANDS, sys.argv[1:] if arguments is None else arguments
+    )

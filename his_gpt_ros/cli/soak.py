@@ -13,19 +13,19 @@ import numpy as np
 import tyro
 
 from his_gpt_core.world.errors import ErrorCode, HisError
-from his_gpt_ros.installation import require_ros
-from his_gpt_ros.processes import NodeProcesses, use_private_graph
+from his_gpt_ros.common.installation import require_ros
+from his_gpt_ros.tools.processes import NodeProcesses, use_private_graph
 
 if TYPE_CHECKING:
-    from his_gpt_ros.checkup import Checkup
-    from his_gpt_ros.load import Load
+    from his_gpt_ros.tools.checkup import Checkup
+    from his_gpt_ros.tools.load import Load
 
 _SETTLING_S = 300.0
 _MEMORY_WINDOW_S = 60.0
 
 
 @dataclass(frozen=True)
-class Options:
+class SoakOptions:
     """Run both nodes in a private ROS domain, with 640x480 clouds at 10 Hz, three people at 30 Hz, four askers and 1%
     malformed messages. Exits with 1 if a check fails."""
 
@@ -38,16 +38,18 @@ class Options:
 
 
 def main(arguments: Sequence[str]) -> int:
-    options = tyro.cli(Options, args=arguments, prog="his-ros soak")
+    options = tyro.cli(SoakOptions, args=arguments, prog="his-ros soak")
     if not (options.minutes > 0 and 1 <= options.views <= 100):
-        raise HisError(ErrorCode.BAD_REQUEST, "--minutes must be positive, and --views from 1 to 100")
+        raise HisError(
+            ErrorCode.BAD_REQUEST, "--minutes must be positive, and --views from 1 to 100"
+        )
     require_ros()
     use_private_graph()
     from rich.progress import track
 
-    from his_gpt_ros.checkup import Checkup
     from his_gpt_ros.client import HisClient
-    from his_gpt_ros.load import Load
+    from his_gpt_ros.tools.checkup import Checkup
+    from his_gpt_ros.tools.load import Load
 
     with tempfile.TemporaryDirectory() as folder, NodeProcesses() as nodes, HisClient() as client:
         nodes.start("scene_node", map_file=f"{folder}/soak.hismap")
@@ -65,10 +67,13 @@ def main(arguments: Sequence[str]) -> int:
             time.sleep(0.2)
         checks = [*_traffic_checks(load, checkup), _memory_check(np.array(samples))]
         counts = (
-            f"{checkup.value('his_scene: points', key)} {key}" for key in ("received", "used", "skipped", "refused")
+            f"{checkup.value('his_scene: points', key)} {key}"
+            for key in ("received", "used", "skipped", "refused")
         )
         print(f"        clouds: {load.clouds} sent, {', '.join(counts)}")
-        print(f"        CPU cores: {cores[0]:.2f} for the scene node, {cores[1]:.2f} for the agent node")
+        print(
+            f"        CPU cores: {cores[0]:.2f} for the scene node, {cores[1]:.2f} for the agent node"
+        )
     for passed, text in checks:
         print(f"{ {True: 'ok', False: 'FAILED', None: ''}[passed]:7} {text}")
     return int(any(passed is False for passed, _ in checks))
@@ -83,10 +88,14 @@ def _poses_used(checkup: Checkup) -> int:
 
 
 def _traffic_checks(load: Load, checkup: Checkup) -> list[tuple[bool | None, str]]:
-    replies = Counter(ErrorCode(o.error_code).name for o in load.outcomes if o.error_code is not None)
+    replies = Counter(
+        ErrorCode(o.error_code).name for o in load.outcomes if o.error_code is not None
+    )
     factual = [outcome for outcome in load.outcomes if outcome.kind == "factual"]
     answered = sum(outcome.error_code == ErrorCode.OK for outcome in factual)
-    median_ms, slow_ms = np.percentile([outcome.seconds * 1000 for outcome in factual] or [np.nan], [50, 95])
+    median_ms, slow_ms = np.percentile(
+        [outcome.seconds * 1000 for outcome in factual] or [np.nan], [50, 95]
+    )
     return [
         (
             replies.total() == len(load.outcomes),

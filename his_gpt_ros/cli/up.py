@@ -10,16 +10,16 @@ from pathlib import Path
 import tyro
 
 from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
-from his_gpt_ros.installation import require_ros
-from his_gpt_ros.processes import NodeProcesses, parameter_arguments
+from his_gpt_ros.common.installation import require_ros
+from his_gpt_ros.common.settings import PARAMETER_NAMES
 from his_gpt_ros.programs import REFUSED, STOP_SIGNALS, note_signals
-from his_gpt_ros.settings import PARAMETER_NAMES
+from his_gpt_ros.tools.processes import NodeProcesses, parameter_arguments
 
 _RESTART_DELAY_S = 1.0
 
 
 @dataclass(frozen=True)
-class Options:
+class UpOptions:
     """Start the scene node and the agent node, and start again any that dies, until Ctrl-C."""
 
     demo: bool = False
@@ -40,7 +40,7 @@ class Options:
 
 
 def main(arguments: Sequence[str]) -> int:
-    options = tyro.cli(Options, args=arguments, prog="his-ros up")
+    options = tyro.cli(UpOptions, args=arguments, prog="his-ros up")
     require_ros()
     stop_requests = note_signals(*STOP_SIGNALS, signal.SIGHUP)
     with NodeProcesses(_ros_arguments(options)) as nodes:
@@ -53,13 +53,16 @@ def main(arguments: Sequence[str]) -> int:
             for program, status in nodes.ended().items():
                 if status == REFUSED:
                     return REFUSED
-                print(f"his-ros: {program} ended with status {status}, and starts again", file=sys.stderr)
+                print(
+                    f"his-ros: {program} ended with status {status}, and starts again",
+                    file=sys.stderr,
+                )
                 time.sleep(_RESTART_DELAY_S)
                 nodes.restart(program)
     return 0
 
 
-def _ros_arguments(options: Options) -> list[str]:
+def _ros_arguments(options: UpOptions) -> list[str]:
     arguments = []
     if options.params_file:
         options.params_file.read_bytes()  # for a message that names a missing file
@@ -75,4 +78,6 @@ def _ros_arguments(options: Options) -> list[str]:
                 require_choice("parameter", name, sorted(PARAMETER_NAMES))
             arguments += [flag, rule]
     files = {"scene": options.scene, "motion": options.motion, "map_file": options.map_file}
-    return arguments + parameter_arguments({name: str(path) for name, path in files.items() if path})
+    return arguments + parameter_arguments(
+        {name: str(path) for name, path in files.items() if path}
+    )

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import tyro
 
-from his_gpt_ros.installation import require_ros
+from his_gpt_ros.common.installation import require_ros
 
 
 @dataclass(frozen=True)
-class Options:
+class RosViewOptions:
     """Show the running nodes' room and people in a browser page, with a box to ask in."""
 
     namespace: str = ""
@@ -19,11 +19,11 @@ class Options:
 
 
 def main(arguments: Sequence[str]) -> None:
-    options = tyro.cli(Options, args=arguments, prog="his-ros view")
+    options = tyro.cli(RosViewOptions, args=arguments, prog="his-ros view")
     require_ros()
     from his_gpt_core.viewer.page import Page
     from his_gpt_ros.client import HisClient
-    from his_gpt_ros.live_source import LiveSource
+    from his_gpt_ros.tools.live_source import LiveSource
 
     with HisClient(options.namespace) as client:
         page = Page(LiveSource(client), options.host, options.port)

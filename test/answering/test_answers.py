@@ -35,7 +35,11 @@ def seated():
         ("What was he facing ten seconds ago?", "The refrigerator", "refrigerator"),
         ("What was he doing before he took a seat?", "He was walking", None),
         ("How often has he sat down?", "Once", "sofa"),
-        ("For how long has he been seated?", "He has been sitting on the sofa for 3 seconds", "sofa"),
+        (
+            "For how long has he been seated?",
+            "He has been sitting on the sofa for 3 seconds",
+            "sofa",
+        ),
         ("Is there a piano?", "No, I can't see a piano", None),
         ("How far is the pool table?", "I can't see a pool table", None),
         ("Where is the yellow sofa?", "I can't see a yellow sofa", None),
@@ -60,7 +64,9 @@ def test_a_seated_person(seated, question, start, label):
 
 
 def test_a_walking_person_has_a_destination():
-    assert list(agent_at(WALKING_S).ask("Where's she off to?").object_ids[:1]) == ids("refrigerator")
+    assert list(agent_at(WALKING_S).ask("Where's she off to?").object_ids[:1]) == ids(
+        "refrigerator"
+    )
 
 
 def test_follow_ups_keep_to_their_own_conversation(seated):
@@ -85,7 +91,10 @@ def test_it_asks_back_when_nothing_settles_which_is_meant(seated):
 
 
 def test_a_users_name_for_an_object_is_understood():
-    named = [replace(item, name="Grandma's chair") if item.id == ids("chair")[1] else item for item in room().objects]
+    named = [
+        replace(item, name="Grandma's chair") if item.id == ids("chair")[1] else item
+        for item in room().objects
+    ]
     answer = agent_at(SEATED_S, Scene(tuple(named))).ask("Where is grandma's chair?")
     assert answer.object_ids == (ids("chair")[1],)
     assert answer.text.startswith("Grandma's chair is")
@@ -103,7 +112,9 @@ def test_people_are_told_apart_by_name_and_by_place():
 
 
 @settings(max_examples=4)
-@given(st.floats(-3.1, 3.1), st.tuples(st.floats(-900, 900), st.floats(-900, 900), st.floats(-3, 9)))
+@given(
+    st.floats(-3.1, 3.1), st.tuples(st.floats(-900, 900), st.floats(-900, 900), st.floats(-3, 9))
+)
 def test_answers_do_not_change_when_room_and_person_move_together(seated, yaw_rad, shift):
     moved = Agent(AgentConfig(mode="facts"))
     moved.observe_scene(Scene.from_labelled(room().to_cloud().transformed(rigid(yaw_rad, shift))))

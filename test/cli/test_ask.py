@@ -6,8 +6,8 @@ import pytest
 from homes import ids, person, room
 
 from his_gpt_core.cli.main import main
-from his_gpt_core.formats.motion_file import write_motion
-from his_gpt_core.formats.scene_file import write_scene
+from his_gpt_core.formats.motion.motion_file import write_motion
+from his_gpt_core.formats.scenes.scene_file import write_scene
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +35,28 @@ def ask(folder, *arguments):
 
 def answer(folder, text):
     (folder / "questions.jsonl").write_bytes(text.encode())
-    return main(["answer", str(folder / "questions.jsonl"), "--out", str(folder / "answers.jsonl"), "--mode", "facts"])
+    return main(
+        [
+            "answer",
+            str(folder / "questions.jsonl"),
+            "--out",
+            str(folder / "answers.jsonl"),
+            "--mode",
+            "facts",
+        ]
+    )
 
 
 def row(**fields):
-    return json.dumps({"id": "a", "scene": "scene.ply", "motion": "motion.npz", "question": "Where is he?", **fields})
+    return json.dumps(
+        {
+            "id": "a",
+            "scene": "scene.ply",
+            "motion": "motion.npz",
+            "question": "Where is he?",
+            **fields,
+        }
+    )
 
 
 def test_nothing_after_the_end_is_seen(folder, capsys):
@@ -66,7 +83,11 @@ def test_a_file_saved_on_windows_is_answered_and_one_bad_question_loses_no_other
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(row(end="soon"), "'end' must be a number"), (f"{row()}\n{row()}", "line 2"), ("", "no questions")],
+    [
+        (row(end="soon"), "'end' must be a number"),
+        (f"{row()}\n{row()}", "line 2"),
+        ("", "no questions"),
+    ],
 )
 def test_a_faulty_question_file_names_the_cause(folder, capsys, text, cause):
     assert answer(folder, text) == 2
@@ -90,8 +111,12 @@ print("none was loaded")
 
 def test_the_real_benchmark(shared, tmp_path):
     bench, out = shared / "bench", tmp_path / "answers.jsonl"
-    assert main(["answer", str(bench / "questions.jsonl"), "--out", str(out), "--mode", "facts"]) == 0
-    report = subprocess.check_output([sys.executable, "-B", bench / "score.py", bench / "key.jsonl", out], text=True)
+    assert (
+        main(["answer", str(bench / "questions.jsonl"), "--out", str(out), "--mode", "facts"]) == 0
+    )
+    report = subprocess.check_output(
+        [sys.executable, "-B", bench / "score.py", bench / "key.jsonl", out], text=True
+    )
     *tasks, average = report.splitlines()
     assert float(average) >= 95
     assert min(float(line.split()[1]) for line in tasks) >= 80

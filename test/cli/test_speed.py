@@ -5,8 +5,8 @@ from homes import room
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from his_gpt_core.cli.main import main
-from his_gpt_core.model.his_config import HisGptConfig
-from his_gpt_core.model.hub import model_folder
+from his_gpt_core.model.his_gpt.config import HisGptConfig
+from his_gpt_core.model.runtime.hub import model_folder
 from his_gpt_core.speed.llama_cpp import llama_server
 from his_gpt_core.speed.rows import Row
 from his_gpt_core.speed.scaling import denser, tiled
@@ -17,7 +17,11 @@ from his_gpt_core.world.scene import Scene
     ("row", "ratio", "aim"),
     [
         (Row("", [10, 10, 10], "", [600], 1 / 50), "60.0x faster", "50x faster: met"),
-        (Row("", [10] * 9 + [30] * 2, "", [600], 1 / 50, (95, 50)), "20.0x faster", "50x faster: MISSED"),
+        (
+            Row("", [10] * 9 + [30] * 2, "", [600], 1 / 50, (95, 50)),
+            "20.0x faster",
+            "50x faster: MISSED",
+        ),
         (Row("", [30], "", [10, 12, 90], 2), "2.50x", "at most 2x: MISSED"),
     ],
 )
@@ -34,11 +38,15 @@ def test_the_larger_scenes_are_ten_times_as_large():
 def test_every_part_is_measured_or_named_as_left_out(capsys):
     assert not main(["speed", "--rounds", "1", "--llama-server", "no-such-program"])
     out = capsys.readouterr().out
-    assert [out.count(f"| {baseline} ") for baseline in ("plain", "voxel_down_sample", "the usual size")] == [4, 1, 10]
+    assert [
+        out.count(f"| {baseline} ") for baseline in ("plain", "voxel_down_sample", "the usual size")
+    ] == [4, 1, 10]
     assert "Not measured, llama-cpp: there is no no-such-program" in out
 
 
-@pytest.mark.parametrize(("flags", "cause"), [(["--rounds", "0"], "at least 1"), (["--scene", "a.ply"], "give both")])
+@pytest.mark.parametrize(
+    ("flags", "cause"), [(["--rounds", "0"], "at least 1"), (["--scene", "a.ply"], "give both")]
+)
 def test_bad_options_name_the_cause(capsys, flags, cause):
     assert main(["speed", *flags]) == 2
     assert cause in capsys.readouterr().err
@@ -47,6 +55,11 @@ def test_bad_options_name_the_cause(capsys, flags, cause):
 @pytest.mark.skipif(not shutil.which("llama-server"), reason="llama.cpp is not installed")
 def test_llama_cpp_gets_a_backbone_that_still_knows_things():
     folder = model_folder(HisGptConfig().backbone)
-    backbone, tokenizer = AutoModelForCausalLM.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    backbone, tokenizer = (
+        AutoModelForCausalLM.from_pretrained(folder),
+        AutoTokenizer.from_pretrained(folder),
+    )
     with llama_server("llama-server", backbone, tokenizer) as server:
-        assert "Paris" in server.reply([{"role": "user", "content": "What is the capital of France?"}], 12)
+        assert "Paris" in server.reply(
+            [{"role": "user", "content": "What is the capital of France?"}], 12
+        )

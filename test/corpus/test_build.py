@@ -13,7 +13,12 @@ def library(tmp_path_factory):
 
 
 def built(library, out, **changes):
-    settings = {"rooms": 2, "validation_rooms": 0, "episodes_per_room": 2, "catalogue": False} | changes
+    settings = {
+        "rooms": 2,
+        "validation_rooms": 0,
+        "episodes_per_room": 2,
+        "catalogue": False,
+    } | changes
     build_corpus(CorpusOptions(motion=library, out=out, **settings))
     return Corpus(out)
 
@@ -21,7 +26,10 @@ def built(library, out, **changes):
 def test_resumed_and_parallel_builds_give_the_same_episodes(library, tmp_path):
     first_room = built(library, tmp_path / "resumed", rooms=1).scene_path("train", "train00000")
     written_at = first_room.stat().st_mtime_ns
-    resumed, parallel = built(library, tmp_path / "resumed"), built(library, tmp_path / "parallel", workers=2)
+    resumed, parallel = (
+        built(library, tmp_path / "resumed"),
+        built(library, tmp_path / "parallel", workers=2),
+    )
     assert first_room.stat().st_mtime_ns == written_at
     pairs = list(zip(resumed.episodes("train"), parallel.episodes("train"), strict=True))
     assert {episode.room for episode, _ in pairs} == {"train00000", "train00001"}

@@ -14,7 +14,9 @@ def test_the_person_walks_and_ends_on_the_sofa():
 
 def test_the_person_walks_through_no_furniture():
     furniture = np.concatenate([item.points[:, :2] for item in demo_scene().things])
-    assert KDTree(furniture).query(demo_motion().between(None, 10.0).joints[:, 0, :2])[0].min() > 0.15
+    assert (
+        KDTree(furniture).query(demo_motion().between(None, 10.0).joints[:, 0, :2])[0].min() > 0.15
+    )
 
 
 def test_the_camera_sees_the_rooms_own_surfaces():

@@ -12,10 +12,10 @@ from his_gpt_core.evaluation.frames import render_frames
 from his_gpt_core.evaluation.judge import grade_in
 from his_gpt_core.evaluation.results import scores
 from his_gpt_core.evaluation.tasks import TASKS, task_named
-from his_gpt_core.formats.captures import Capture, Recording
+from his_gpt_core.formats.datasets.captures import Capture, Recording
 from his_gpt_core.formats.json_lines import write_records
-from his_gpt_core.formats.motion_file import write_motion
-from his_gpt_core.formats.scene_file import write_scene
+from his_gpt_core.formats.motion.motion_file import write_motion
+from his_gpt_core.formats.scenes.scene_file import write_scene
 
 
 @pytest.mark.parametrize(
@@ -62,15 +62,29 @@ def test_an_evaluation_reports_failed_grades_and_resumes(tmp_path, capsys):
     write_motion(person(), tmp_path / "motion.npz")
     files = {"scene": "scene.ply", "motion": "motion.npz"}
     rows = [
-        {"id": 1, **files, "task": "human_position", "question": "Where is he?", "reference": "sofa"},
-        {"id": 2, **files, "task": "single_activity", "question": "What is he doing?", "reference": "juggling"},
+        {
+            "id": 1,
+            **files,
+            "task": "human_position",
+            "question": "Where is he?",
+            "reference": "sofa",
+        },
+        {
+            "id": 2,
+            **files,
+            "task": "single_activity",
+            "question": "What is he doing?",
+            "reference": "juggling",
+        },
     ]
     write_records(tmp_path / "questions.jsonl", rows)
     requests = []
 
     def judge(messages):
         requests.append(case := json.loads(messages[-1]["content"]))
-        return ["2" if case["reference"] in case["answer"] else "Hmm" if len(requests) <= 6 else "0"]
+        return [
+            "2" if case["reference"] in case["answer"] else "Hmm" if len(requests) <= 6 else "0"
+        ]
 
     with serving(judge) as url:
         command = [
@@ -84,11 +98,15 @@ def test_an_evaluation_reports_failed_grades_and_resumes(tmp_path, capsys):
             url,
         ]
         assert main(command) == 0
-        assert {"| **average** | 100.0 |", "| not graded | 3 of 6 |"} <= set(capsys.readouterr().out.splitlines())
+        assert {"| **average** | 100.0 |", "| not graded | 3 of 6 |"} <= set(
+            capsys.readouterr().out.splitlines()
+        )
         with (tmp_path / "run/facts.grades.jsonl").open("a") as file:
             file.write('{"id": "cut sh')
         assert main(command) == 0
-        assert {"| **average** | 50.0 |", "| not graded | 0 of 6 |"} <= set(capsys.readouterr().out.splitlines())
+        assert {"| **average** | 50.0 |", "| not graded | 0 of 6 |"} <= set(
+            capsys.readouterr().out.splitlines()
+        )
         assert len(requests) == 9
         assert main([*command, "--ignore-labels"]) == 2
 
@@ -120,4 +138,6 @@ def test_his_bench_questions_find_their_stretch_of_motion(tmp_path, motion_id, c
 
 def test_the_last_frame_shows_the_person_in_its_middle():
     picture = np.array(render_frames(room(), person(), 2)[-1])
-    assert np.argwhere((picture == (220, 40, 40)).all(axis=-1)).mean(axis=0) == pytest.approx([256, 256], abs=40)
+    assert np.argwhere((picture == (220, 40, 40)).all(axis=-1)).mean(axis=0) == pytest.approx(
+        [256, 256], abs=40
+    )

@@ -22,15 +22,24 @@ class Touches:
 
 @pytest.mark.parametrize("protocol", range(6))
 def test_arrays_tensors_and_sparse_matrices_come_out_of_a_pickle_as_arrays(tmp_path, protocol):
-    tables = [TABLE, np.asfortranarray(TABLE), TABLE.astype(">f4"), torch.tensor(TABLE), sparse.csc_matrix(TABLE)]
-    (tmp_path / "a.pkl").write_bytes(pickle.dumps({"tables": tables, "rate": np.float32(30), "name": "x"}, protocol))
+    tables = [
+        TABLE,
+        np.asfortranarray(TABLE),
+        TABLE.astype(">f4"),
+        torch.tensor(TABLE),
+        sparse.csc_matrix(TABLE),
+    ]
+    (tmp_path / "a.pkl").write_bytes(
+        pickle.dumps({"tables": tables, "rate": np.float32(30), "name": "x"}, protocol)
+    )
     found = read_plain_pickle(tmp_path / "a.pkl")
     np.testing.assert_array_equal(found.pop("tables"), [TABLE] * 5)
     assert found == {"rate": 30, "name": "x"}
 
 
 @pytest.mark.parametrize(
-    ("name", "read"), [("a.pkl", read_plain_pickle), ("a.npy", read_plain_pickle), ("a.npy", read_arrays)]
+    ("name", "read"),
+    [("a.pkl", read_plain_pickle), ("a.npy", read_plain_pickle), ("a.npy", read_arrays)],
 )
 def test_code_in_a_pickle_is_not_run(tmp_path, name, read):
     (tmp_path / "a.pkl").write_bytes(pickle.dumps(Touches(tmp_path / "ran")))

@@ -8,14 +8,14 @@ import pytest
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from his_gpt_core.corpus.depth_camera import DepthCamera, look_at
-from his_gpt_core.corpus.furniture_kinds import make_shape
-from his_gpt_core.corpus.room_piece import Piece
-from his_gpt_core.corpus.rooms import generate_room
-from his_gpt_core.formats.saved_map import decode_scene, encode_scene
-from his_gpt_core.perception import segmentation
+from his_gpt_core.corpus.furniture.kinds import make_shape
+from his_gpt_core.corpus.rooms.depth_camera import DepthCamera, look_at
+from his_gpt_core.corpus.rooms.generator import generate_room
+from his_gpt_core.corpus.rooms.piece import Piece
+from his_gpt_core.formats.stored.saved_map import decode_scene, encode_scene
 from his_gpt_core.perception.families import family_of
 from his_gpt_core.perception.object_cache import Detection, ObjectCache, ObjectCacheConfig
+from his_gpt_core.perception.segmentation import instances as segmentation
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.grid import FREE, FloorGrid
@@ -52,8 +52,12 @@ class Robot:
         pose = look_at([*eye, 1.3], [*target[:2], 0.5])
         for _ in range(frames):
             self.time_s += 0.2
-            cloud = CAMERA.capture(room, pose, people, seed=int(10 * self.time_s)).transformed(self.T_fixed_room @ pose)
-            self.cache.integrate(cloud, self.time_s, self.T_fixed_room @ pose, people if tracked else ())
+            cloud = CAMERA.capture(
+                room.surfaces, pose, people, seed=int(10 * self.time_s)
+            ).transformed(self.T_fixed_room @ pose)
+            self.cache.integrate(
+                cloud, self.time_s, self.T_fixed_room @ pose, people if tracked else ()
+            )
 
     def tour(self, room, frames=1, walker=False):
         for stop, eye in enumerate([(3.2, 2.6), (0.5, 3.0), (3.0, 0.6), (4.6, 2.9)]):
@@ -70,7 +74,9 @@ def found_at(scene, piece):
     """The object that covers most of a piece of furniture."""
 
     def cover(item):
-        inside = (np.abs((item.points - piece.position) @ piece.rotation)[:, :2] < piece.size[:2] / 2).all(axis=1)
+        inside = (
+            np.abs((item.points - piece.position) @ piece.rotation)[:, :2] < piece.size[:2] / 2
+        ).all(axis=1)
         return inside.mean() * inside.sum()
 
     return max(scene.things, key=cover)
@@ -99,7 +105,11 @@ def robot(mapped):
 
 
 def test_the_furniture_is_found_and_the_walker_leaves_no_trail(room, mapped):
-    assert [family_of(found_at(mapped, piece).label) for piece in room.furniture] == ["sofa", "table", "chair"]
+    assert [family_of(found_at(mapped, piece).label) for piece in room.furniture] == [
+        "sofa",
+        "table",
+        "chair",
+    ]
     assert ghosts(mapped, room) == 0
     assert mapped.floor_z == pytest.approx(0, abs=0.02)
 
@@ -151,7 +161,11 @@ def test_a_person_seen_before_the_tracker_found_them_is_taken_back(room, robot):
 
 def test_only_what_changed_is_segmented_again(room, mapped, robot, monkeypatch):
     sizes, segment = [], segmentation.segment
-    monkeypatch.setattr(segmentation, "segment", lambda cloud, names: sizes.append(len(cloud)) or segment(cloud, names))
+    monkeypatch.setattr(
+        segmentation,
+        "segment",
+        lambda cloud, names: sizes.append(len(cloud)) or segment(cloud, names),
+    )
     robot.cache.integrate(mapped.to_cloud().without_labels(), 0.0)
     assert robot.cache.refresh() is None and not sizes
     box = np.random.default_rng(0).uniform((4.2, 0.6, 0), (4.5, 0.9, 0.3), (3000, 3))
@@ -167,14 +181,18 @@ def test_a_loop_closure_doubles_nothing(room, mapped, robot):
     robot.tour(room)
     scene = robot.cache.refresh()
     scene = Scene.from_labelled(scene.to_cloud().transformed(np.linalg.inv(robot.T_fixed_room)))
-    assert [found_at(scene, piece).id for piece in room.furniture] == [found_at(mapped, p).id for p in room.furniture]
+    assert [found_at(scene, piece).id for piece in room.furniture] == [
+        found_at(mapped, p).id for p in room.furniture
+    ]
     assert ghosts(scene, room) == 0
 
 
 def test_a_detectors_name_wins_and_stays(room, mapped, robot):
     chair, T_fixed_box = found_at(mapped, room.by_id[CHAIR]), np.eye(4)
     T_fixed_box[:3, 3] = chair.bounds.mean(axis=0)
-    robot.cache.set_detections([Detection("Rocking_Chair", T_fixed_box, np.ptp(chair.bounds, axis=0), 0.9)])
+    robot.cache.set_detections(
+        [Detection("Rocking_Chair", T_fixed_box, np.ptp(chair.bounds, axis=0), 0.9)]
+    )
     assert robot.cache.refresh().by_id[chair.id].label == "rocking chair"
     robot.cache.restore(decode_scene(encode_scene(robot.cache.scene)))
     robot.look(room.without(TABLE), (3.0, 1.0), chair.centre, frames=3)
@@ -190,11 +208,15 @@ def test_a_detection_of_something_unsegmented_becomes_an_object(room, mapped, ro
     assert (scene.by_id[new_id].label, scene.by_id[sofa.id].label) == ("remote", "sofa")
 
 
-def test_a_box_around_part_of_a_sofa_names_it_and_one_around_a_person_names_nothing(room, mapped, robot):
+def test_a_box_around_part_of_a_sofa_names_it_and_one_around_a_person_names_nothing(
+    room, mapped, robot
+):
     sofa, T_fixed_box = found_at(mapped, room.by_id[SOFA]), np.eye(4)
     T_fixed_box[:3, 3] = sofa.centre
     for expected_change in (True, False):
-        robot.cache.set_detections([Detection(label, T_fixed_box, np.full(3, 0.6)) for label in ("couch", "Person")])
+        robot.cache.set_detections(
+            [Detection(label, T_fixed_box, np.full(3, 0.6)) for label in ("couch", "Person")]
+        )
         assert (robot.cache.refresh() is not None) == expected_change
     assert list(robot.cache.scene.by_id) == list(mapped.by_id)
     assert robot.cache.scene.by_id[sofa.id].label == "couch"
@@ -217,8 +239,14 @@ def test_labelled_frames_are_fused_under_their_own_ids(room):
     cache = ObjectCache()
     for time_s, target in enumerate([(1.5, 1.7, 0.5), (2.6, 4.0, 0.5)]):
         pose = look_at((3.6, 2.0, 1.3), target)
-        cache.integrate(CAMERA.view(room.surfaces, pose, np.random.default_rng(0)).transformed(pose), time_s, pose)
-    assert {item.id: item.label for item in cache.refresh().things} == {p.id: p.label for p in room.furniture}
+        cache.integrate(
+            CAMERA.view(room.surfaces, pose, np.random.default_rng(0)).transformed(pose),
+            time_s,
+            pose,
+        )
+    assert {item.id: item.label for item in cache.refresh().things} == {
+        p.id: p.label for p in room.furniture
+    }
 
 
 def test_an_occupancy_grid_is_passed_on_when_it_changes(robot):

@@ -7,12 +7,18 @@ import numpy as np
 import pytest
 
 from his_gpt_core.cli import objects
-from his_gpt_core.perception.embedding import embed_shapes
 from his_gpt_core.perception.families import family_of
+from his_gpt_core.perception.naming.embedding import embed_shapes
 from his_gpt_core.perception.networks import shipped_scene_encoder
 from his_gpt_core.perception.scene_builder import open_scene
 
-SCANNED = ("aws_small_house", "grey_white_room", "quest_living_room", "quest_office_small", "pcl_office")
+SCANNED = (
+    "aws_small_house",
+    "grey_white_room",
+    "quest_living_room",
+    "quest_office_small",
+    "pcl_office",
+)
 
 
 @pytest.fixture
@@ -28,7 +34,9 @@ def test_the_scene_encoder_names_true_furniture(shared, scorer):
     for path in sorted(shared.glob("data/scenes/*/scene.ply")):
         scene = open_scene(path)
         pieces = [item for item in scene.objects if scorer.is_furniture(item.points, item.label)]
-        guesses = (embed_shapes(pieces, scene.floor_z) @ encoder.label_vectors.numpy().T).argmax(axis=1)
+        guesses = (embed_shapes(pieces, scene.floor_z) @ encoder.label_vectors.numpy().T).argmax(
+            axis=1
+        )
         for item, guess in zip(pieces, guesses, strict=True):
             right.append(scorer.kind_of(encoder.config.labels[guess]) == scorer.kind_of(item.label))
     print(f"named {sum(right)} of {len(right)}")
@@ -49,6 +57,8 @@ def test_furniture_is_found_and_named_without_labels(shared, scorer, tmp_path, c
 def test_a_raw_camera_frame_comes_out_level_with_its_furniture(shared):
     scene = open_scene(shared / "data/scenes/native/office1.pcd")
     floor = next(item for item in scene.objects if item.label == "floor")
-    assert abs(np.linalg.svd(floor.points - floor.centre, full_matrices=False)[2][2, 2]) > np.cos(np.radians(3))
+    assert abs(np.linalg.svd(floor.points - floor.centre, full_matrices=False)[2][2, 2]) > np.cos(
+        np.radians(3)
+    )
     assert abs(floor.centre[2]) < 0.03 and abs(scene.floor_z) < 0.03
     assert {"table", "chair"} <= {family_of(item.label) for item in scene.things}

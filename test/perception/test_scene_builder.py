@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from his_gpt_core.perception.naming.embedding import embed_objects
 from scipy.spatial.transform import Rotation
 
-from his_gpt_core.corpus.rooms import generate_room
-from his_gpt_core.formats.saved_map import save_scene
-from his_gpt_core.formats.scene_file import write_scene
-from his_gpt_core.model.text_encoder import shared_text_encoder
-from his_gpt_core.perception.embedding import embed_objects
+from his_gpt_core.corpus.rooms.generator import generate_room
+from his_gpt_core.formats.scenes.scene_file import write_scene
+from his_gpt_core.formats.stored.saved_map import save_scene
+from his_gpt_core.model.text.encoder import shared_text_encoder
 from his_gpt_core.perception.families import family_of
-from his_gpt_core.perception.naming import name_objects
+from his_gpt_core.perception.naming.labels import name_objects
 from his_gpt_core.perception.scene_builder import build_scene, open_scene
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import HisError
@@ -35,7 +35,9 @@ def assert_same_furniture(found, truth, T_found_truth=None):
     for item in furniture(truth):
         centre = T[:3, :3] @ item.centre + T[:3, 3]
         match = min(furniture(found), key=lambda other: np.linalg.norm(other.centre - centre))
-        assert np.linalg.norm(match.centre - centre) < 0.15 and family_of(match.label) == family_of(item.label)
+        assert np.linalg.norm(match.centre - centre) < 0.15 and family_of(match.label) == family_of(
+            item.label
+        )
 
 
 def test_chairs_are_told_from_their_table_and_no_point_is_lost(truth):
@@ -60,7 +62,9 @@ def test_a_turned_colourless_room_far_away_with_a_ceiling_gives_the_same_furnitu
 def test_instances_without_labels_are_named(truth):
     named = build_scene(replace(truth.to_cloud(), labels={}))
     assert list(named.by_id) == list(truth.by_id)
-    right = [family_of(named.by_id[item.id].label) == family_of(item.label) for item in truth.objects]
+    right = [
+        family_of(named.by_id[item.id].label) == family_of(item.label) for item in truth.objects
+    ]
     assert np.mean(right) > 0.8
 
 
@@ -94,12 +98,17 @@ def test_embeddings_lie_near_the_words_for_their_objects(truth):
 
 def test_users_own_words_name_what_they_fit(truth):
     named = name_objects(furniture(truth), 0.0, extra_names=["Kitchen_Chair", "motorbike"])
-    assert [item.label == "kitchen chair" for item in named] == [item.label == "chair" for item in furniture(truth)]
+    assert [item.label == "kitchen chair" for item in named] == [
+        item.label == "chair" for item in furniture(truth)
+    ]
     assert "motorbike" not in [item.label for item in named]
 
 
 def test_an_object_on_which_nothing_agrees_is_unnamed(monkeypatch):
     blob = SceneObject(3, "", np.random.default_rng(0).random((200, 3)))
-    monkeypatch.setattr("his_gpt_core.perception.naming.embed_shapes", lambda *_: np.zeros((1, 384), np.float32))
+    monkeypatch.setattr(
+        "his_gpt_core.perception.naming.labels.embed_shapes",
+        lambda *_: np.zeros((1, 384), np.float32),
+    )
     (named,) = name_objects([blob], 0.0)
     assert (named.label, named.confidence < 0.2) == ("object", True)

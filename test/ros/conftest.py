@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from his_gpt_ros.processes import NodeProcesses, use_private_graph
+from his_gpt_ros.tools.processes import NodeProcesses, use_private_graph
 
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # check the types of fields, as Humble always does
 

@@ -13,14 +13,24 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from his_gpt_core.world.errors import HisError
-from his_gpt_ros import msg, qos
-from his_gpt_ros.checkup import Checkup
-from his_gpt_ros.conversions import cloud_message, point_messages, time_message, transform_message
-from his_gpt_ros.diagnostics import OK
-from his_gpt_ros.settings import AgentSettings, SceneSettings
+from his_gpt_ros import msg
+from his_gpt_ros.common import qos
+from his_gpt_ros.common.conversions import (
+    cloud_message,
+    point_messages,
+    time_message,
+    transform_message,
+)
+from his_gpt_ros.common.diagnostics import OK
+from his_gpt_ros.common.settings import AgentSettings, SceneSettings
+from his_gpt_ros.tools.checkup import Checkup
 
 PATIENCE_S = 240
-DEFAULTS = vars(SceneSettings(refresh_period_s=0.3)) | vars(AgentSettings(mode="facts")) | {"use_sim_time": False}
+DEFAULTS = (
+    vars(SceneSettings(refresh_period_s=0.3))
+    | vars(AgentSettings(mode="facts"))
+    | {"use_sim_time": False}
+)
 NODES = ("his_scene", "his_agent")
 
 
@@ -43,7 +53,9 @@ class Robot:
     def publisher(self, message_type, topic, profile=None, readers=1):
         """Matched with its readers, and gone again at the next reset."""
         if topic not in self._publishers:
-            publisher = self.node.create_publisher(message_type, topic, profile or qos.reliable(2000))
+            publisher = self.node.create_publisher(
+                message_type, topic, profile or qos.reliable(2000)
+            )
             self._publishers[topic] = publisher
             self.wait(lambda: publisher.get_subscription_count() >= readers, f"readers of {topic}")
             time.sleep(0.3 if readers else 0)
@@ -51,7 +63,9 @@ class Robot:
 
     def listen(self, message_type, topic, profile=None):
         heard = []
-        self._subscriptions.append(self.node.create_subscription(message_type, topic, heard.append, profile or 100))
+        self._subscriptions.append(
+            self.node.create_subscription(message_type, topic, heard.append, profile or 100)
+        )
         self.wait(lambda: self.node.count_publishers(topic), f"a publisher of {topic}")
         time.sleep(0.3)
         return heard
@@ -61,12 +75,16 @@ class Robot:
         cloud = scene.to_cloud()
         names = msg.LabelNames(values=list(cloud.labels), names=list(cloud.labels.values()))
         self.publisher(msg.LabelNames, "label_names", qos.latched(), readers=0).publish(names)
-        self.publisher(PointCloud2, "camera/points", qos.latched(), readers=0).publish(cloud_message(cloud, header()))
+        self.publisher(PointCloud2, "camera/points", qos.latched(), readers=0).publish(
+            cloud_message(cloud, header())
+        )
         self.wait_for_scene()
 
     def wait_for_scene(self):
         self.wait(
-            lambda: self.ask("Is there a sofa?", mode="facts").error_code in (0, msg.Answer.NO_PERSON),
+            lambda: (
+                self.ask("Is there a sofa?", mode="facts").error_code in (0, msg.Answer.NO_PERSON)
+            ),
             "a scene",
             PATIENCE_S,
         )
@@ -78,13 +96,17 @@ class Robot:
         for joints, time_s in zip(motion.joints, motion.times + offset_s, strict=True):
             time.sleep(max(time_s - time.time(), 0) * as_it_happens)
             poses.publish(
-                msg.SmplPose(header=header(frame, time_s), person_id=person_id, joints=point_messages(joints))
+                msg.SmplPose(
+                    header=header(frame, time_s), person_id=person_id, joints=point_messages(joints)
+                )
             )
         assert poses.wait_for_all_acked()
 
     def place(self, parent, child, T_parent_child=None, time_s=None):
         T_parent_child = np.eye(4) if T_parent_child is None else T_parent_child
-        message = TFMessage(transforms=[transform_message(T_parent_child, header(parent, time_s), child)])
+        message = TFMessage(
+            transforms=[transform_message(T_parent_child, header(parent, time_s), child)]
+        )
         self.publisher(TFMessage, "/tf", readers=2).publish(message)
 
     def count(self, status, key):
@@ -98,13 +120,19 @@ class Robot:
         self.wait(found, f"{words!r} in {status}", 30)
 
     def transition(self, node, name):
-        request = ChangeState.Request(transition=Transition(id=getattr(Transition, f"TRANSITION_{name.upper()}")))
+        request = ChangeState.Request(
+            transition=Transition(id=getattr(Transition, f"TRANSITION_{name.upper()}"))
+        )
         return self.client.call(ChangeState, f"{node}/change_state", request, PATIENCE_S).success
 
     def set(self, node, **values):
-        parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+        parameters = [
+            Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
+        ]
         request = SetParametersAtomically.Request(parameters=parameters)
-        return self.client.call(SetParametersAtomically, f"{node}/set_parameters_atomically", request).result
+        return self.client.call(
+            SetParametersAtomically, f"{node}/set_parameters_atomically", request
+        ).result
 
     def drop_publishers(self):
         while self._publishers:
@@ -129,6 +157,8 @@ class Robot:
         for node, values in zip(NODES, (his_scene or {}, his_agent or {}), strict=True):
             changes = self._changed.get(node, {}) | values
             assert not changes or self.set(node, **changes).successful
-            self._changed[node] = {name: [""] if DEFAULTS[name] == () else DEFAULTS[name] for name in values}
+            self._changed[node] = {
+                name: [""] if DEFAULTS[name] == () else DEFAULTS[name] for name in values
+            }
             assert self.transition(node, "configure") and self.transition(node, "activate")
         return self

@@ -10,8 +10,8 @@ from his_gpt_ros.msg import Answer
 
 from his_gpt_core.sensors.bags import DEFINITIONS, type_store
 from his_gpt_core.world.errors import ErrorCode, HisError
-from his_gpt_ros import settings
-from his_gpt_ros.parameters import checked
+from his_gpt_ros.common import settings
+from his_gpt_ros.common.parameters import checked
 
 ROOT = Path(__file__).parents[2]
 # A changed hash breaks clients and old bags. Add constants, keys of `extras` and new types instead.
@@ -36,7 +36,11 @@ HASHES = {
 def type_hash(name):
     package, kind, short = name.split("/")
     description = (
-        Path(import_module(f"{package}.{kind}").__file__).parents[5] / "share" / package / kind / f"{short}.json"
+        Path(import_module(f"{package}.{kind}").__file__).parents[5]
+        / "share"
+        / package
+        / kind
+        / f"{short}.json"
     )
     if not description.exists():
         pytest.skip("this ROS distribution has no type hashes")
@@ -46,7 +50,9 @@ def type_hash(name):
 def test_every_interface_keeps_its_hash():
     files = [path for kind in ("msg", "srv", "action") for path in (ROOT / kind).iterdir()]
     names = [f"{path.parent.name}/{path.stem}" for path in files]
-    assert {name: type_hash(f"his_gpt_ros/{name}").removeprefix("RIHS01_") for name in names} == HASHES
+    assert {
+        name: type_hash(f"his_gpt_ros/{name}").removeprefix("RIHS01_") for name in names
+    } == HASHES
 
 
 @pytest.mark.parametrize("name", [*DEFINITIONS, "tf2_msgs/msg/TFMessage"])
@@ -58,32 +64,52 @@ def test_the_error_codes_are_the_cores():
     assert all(getattr(Answer, code.name) == code for code in ErrorCode)
 
 
-@pytest.mark.parametrize("settings_class", [settings.SceneSettings, settings.AgentSettings, settings.PlayerSettings])
+@pytest.mark.parametrize(
+    "settings_class", [settings.SceneSettings, settings.AgentSettings, settings.PlayerSettings]
+)
 def test_the_config_file_gives_every_parameter_its_default(settings_class):
     values = yaml.safe_load((ROOT / "config/agent.yaml").read_text())["/**"]["ros__parameters"]
     assert set(values) <= settings.PARAMETER_NAMES
-    assert all(checked(entry, values[entry.name]) == entry.default for entry in fields(settings_class))
+    assert all(
+        checked(entry, values[entry.name]) == entry.default for entry in fields(settings_class)
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "value", "cause"),
-    [("window_s", 1, "from 10 to 600"), ("mode", "guess", "auto, facts"), ("max_people", True, "whole number")],
+    [
+        ("window_s", 1, "from 10 to 600"),
+        ("mode", "guess", "auto, facts"),
+        ("max_people", True, "whole number"),
+    ],
 )
 def test_a_bad_parameter_is_refused_with_what_is_valid(name, value, cause):
     with pytest.raises(HisError, match=cause):
-        checked(next(entry for entry in fields(settings.AgentSettings) if entry.name == name), value)
+        checked(
+            next(entry for entry in fields(settings.AgentSettings) if entry.name == name), value
+        )
 
 
 def test_package_xml_names_every_ros_package_that_is_imported():
     sources = [*(ROOT / "his_gpt_ros").rglob("*.py"), *(ROOT / "launch").glob("*.py")]
     lines = [line.split() for path in sources for line in path.read_text().splitlines()]
-    imported = {words[1].split(".")[0] for words in lines if words[:1] == ["from"] and "import" in words}
-    of_ros = {
-        name for name in imported if name.endswith(("_msgs", "_interfaces")) or name.startswith(("rcl", "launch"))
+    imported = {
+        words[1].split(".")[0] for words in lines if words[:1] == ["from"] and "import" in words
     }
-    assert len(of_ros) > 10 and of_ros <= {entry.text for entry in ElementTree.parse(ROOT / "package.xml").getroot()}
+    of_ros = {
+        name
+        for name in imported
+        if name.endswith(("_msgs", "_interfaces")) or name.startswith(("rcl", "launch"))
+    }
+    assert len(of_ros) > 10 and of_ros <= {
+        entry.text for entry in ElementTree.parse(ROOT / "package.xml").getroot()
+    }
 
 
 def test_rviz_shows_the_nodes_topics():
-    displays = yaml.safe_load((ROOT / "config/agent.rviz").read_text())["Visualization Manager"]["Displays"]
-    assert {"his/markers", "his/route", "his/robot_route"} <= {d["Topic"]["Value"] for d in displays if "Topic" in d}
+    displays = yaml.safe_load((ROOT / "config/agent.rviz").read_text())["Visualization Manager"][
+        "Displays"
+    ]
+    assert {"his/markers", "his/route", "his/robot_route"} <= {
+        d["Topic"]["Value"] for d in displays if "Topic" in d
+    }

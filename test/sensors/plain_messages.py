@@ -27,7 +27,9 @@ def moved(T, points):
 
 
 def pose(T):
-    return Fields(position=vector(T[:3, 3]), orientation=vector(Rotation.from_matrix(T[:3, :3]).as_quat()))
+    return Fields(
+        position=vector(T[:3, 3]), orientation=vector(Rotation.from_matrix(T[:3, :3]).as_quat())
+    )
 
 
 def transform(parent, child, T, time_s=1.0):
@@ -44,13 +46,23 @@ def tf(*transforms):
 
 
 def smpl_pose(joints=(), frame="map", time_s=1.0, **fields):
-    empty = dict.fromkeys(("transl", "global_orient", "body_pose", "betas", "joint_names", "confidences"), ())
+    empty = dict.fromkeys(
+        ("transl", "global_orient", "body_pose", "betas", "joint_names", "confidences"), ()
+    )
     given = {"person_id": "", "body_model": "", **empty, **fields}
     return Fields(header=header(frame, time_s), joints=[vector(joint) for joint in joints], **given)
 
 
 def cloud(
-    columns, layout=None, point_step=None, order="<", height=1, row_padding=0, frame="map", time_s=1.0, **changes
+    columns,
+    layout=None,
+    point_step=None,
+    order="<",
+    height=1,
+    row_padding=0,
+    frame="map",
+    time_s=1.0,
+    **changes,
 ):
     """`layout` gives each column's offset and type; by default they are packed float32."""
     layout = layout or {name: (4 * index, "f4") for index, name in enumerate(columns)}
@@ -60,13 +72,20 @@ def cloud(
     for name, (offset, kind) in layout.items():
         raw = np.asarray(columns[name]).astype(order + kind).view(np.uint8)
         data[:, offset : offset + int(kind[1])] = raw.reshape(count, int(kind[1]))
-    rows = np.pad(data.reshape(height, count // height * point_step), [(0, 0), (0, row_padding)], constant_values=0xFF)
+    rows = np.pad(
+        data.reshape(height, count // height * point_step),
+        [(0, 0), (0, row_padding)],
+        constant_values=0xFF,
+    )
     codes = {kind: code for code, kind in DATATYPES.items()}
     message = {
         "header": header(frame, time_s),
         "height": height,
         "width": count // height,
-        "fields": [Fields(name=name, offset=at, datatype=codes[kind], count=1) for name, (at, kind) in layout.items()],
+        "fields": [
+            Fields(name=name, offset=at, datatype=codes[kind], count=1)
+            for name, (at, kind) in layout.items()
+        ],
         "is_bigendian": order == ">",
         "point_step": point_step,
         "row_step": rows.shape[1],

@@ -31,12 +31,16 @@ def seen(frame="camera", time_s=1.0, **changes):
 
 def test_an_optical_frame_is_moved_at_the_clouds_own_stamp(feed, transforms):
     for time_s in (1.0, 2.0, 9.0):
-        transforms.add(transform("map", "camera", rigid((time_s, 0, 1), (-90, 0, 10 * time_s)), time_s))
+        transforms.add(
+            transform("map", "camera", rigid((time_s, 0, 1), (-90, 0, 10 * time_s)), time_s)
+        )
     feed.add_cloud(seen(time_s=1.5), 9.0)
     (placed,) = feed.release(10.0)
     expected = rigid((1.5, 0, 1), (-90, 0, 15))
     np.testing.assert_allclose(placed.T_fixed_sensor, expected, atol=1e-6)
-    np.testing.assert_allclose(placed.decode(Conventions(), {}).points, moved(expected, POINTS), atol=1e-5)
+    np.testing.assert_allclose(
+        placed.decode(Conventions(), {}).points, moved(expected, POINTS), atol=1e-5
+    )
 
 
 def test_a_y_up_cloud_is_turned_and_never_mirrored(feed):
@@ -44,7 +48,9 @@ def test_a_y_up_cloud_is_turned_and_never_mirrored(feed):
     (placed,) = feed.release(1.0)
     assert placed.T_fixed_sensor is None
     expected = moved(rigid(degrees=(90, 0, 0)), POINTS)
-    np.testing.assert_allclose(placed.decode(Conventions(cloud_up="y"), {}).points, expected, atol=1e-5)
+    np.testing.assert_allclose(
+        placed.decode(Conventions(cloud_up="y"), {}).points, expected, atol=1e-5
+    )
 
 
 def test_a_cloud_waits_for_the_poses_of_its_moment(feed, transforms):
@@ -74,7 +80,9 @@ def test_a_short_cloud_is_counted_and_a_fast_camera_is_thinned(feed, transforms)
 
 
 def grid_message(values, T_frame_grid):
-    info = SimpleNamespace(height=values.shape[0], width=values.shape[1], resolution=0.1, origin=pose(T_frame_grid))
+    info = SimpleNamespace(
+        height=values.shape[0], width=values.shape[1], resolution=0.1, origin=pose(T_frame_grid)
+    )
     return SimpleNamespace(info=info, data=values.astype(np.int8).tobytes())
 
 
@@ -84,7 +92,9 @@ def test_an_occupancy_grid_keeps_its_places_however_it_is_turned(yaw_deg):
     values[:6, 30:], values[14:, :10] = 100, -1
     T_frame_grid, T_fixed_frame = rigid((-1, 2, 0), (0, 0, yaw_deg)), rigid((5, 0, 0))
     grid = decode_grid(grid_message(values, T_frame_grid), T_fixed_frame)
-    places = moved(T_fixed_frame @ T_frame_grid, np.array([[3.5, 0.3, 0], [0.5, 1.7, 0], [2.0, 1.0, 0]]))
+    places = moved(
+        T_fixed_frame @ T_frame_grid, np.array([[3.5, 0.3, 0], [0.5, 1.7, 0], [2.0, 1.0, 0]])
+    )
     assert grid.cells[tuple(grid.index_of(places).T)].tolist() == [OCCUPIED, UNKNOWN, FREE]
 
 

@@ -7,7 +7,11 @@ from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.skeleton import JOINT_NAMES, Joint
 
 BODIES = demo_motion().joints[::40]
-LIMBS = [(side, part) for side in ("left", "right") for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")]
+LIMBS = [
+    (side, part)
+    for side in ("left", "right")
+    for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+]
 # Each tracker's published indices of: left shoulder, elbow, wrist, hip, knee, ankle; then the right ones.
 INDICES = {
     "coco17": (17, [5, 7, 9, 11, 13, 15, 6, 8, 10, 12, 14, 16]),
@@ -23,7 +27,9 @@ def test_each_layout_has_its_limbs_where_its_tracker_puts_them(layout):
     count, indices = INDICES[layout]
     points = np.full((len(BODIES), count, 3), np.nan)
     points[:, indices] = BODIES[:, LIMB_JOINTS]
-    np.testing.assert_array_equal(joints_from_keypoints(points, [layout])[:, LIMB_JOINTS], BODIES[:, LIMB_JOINTS])
+    np.testing.assert_array_equal(
+        joints_from_keypoints(points, [layout])[:, LIMB_JOINTS], BODIES[:, LIMB_JOINTS]
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,7 +50,9 @@ def test_twelve_keypoints_in_any_spelling_give_the_whole_body(spell):
 
 def test_hidden_legs_stay_hidden_and_the_trunk_is_kept():
     confidences = np.array([0.1 if part in ("knee", "ankle") else 0.9 for _, part in LIMBS])
-    joints = joints_from_keypoints(BODIES[0, LIMB_JOINTS], [f"{side}_{part}" for side, part in LIMBS], confidences)
+    joints = joints_from_keypoints(
+        BODIES[0, LIMB_JOINTS], [f"{side}_{part}" for side, part in LIMBS], confidences
+    )
     assert np.isnan(joints[[Joint.LEFT_KNEE, Joint.RIGHT_FOOT]]).all()
     assert np.isfinite(joints[[Joint.PELVIS, Joint.HEAD]]).all()
 
@@ -53,7 +61,9 @@ def test_smpl_names_in_another_order():
     np.testing.assert_array_equal(joints_from_keypoints(BODIES[:, ::-1], JOINT_NAMES[::-1]), BODIES)
 
 
-@pytest.mark.parametrize(("names", "cause"), [(["a", "b"], "no joint name is known"), (["coco17"], "17 joint names")])
+@pytest.mark.parametrize(
+    ("names", "cause"), [(["a", "b"], "no joint name is known"), (["coco17"], "17 joint names")]
+)
 def test_names_that_do_not_fit_are_refused(names, cause):
     with pytest.raises(HisError, match=cause):
         joints_from_keypoints(np.ones((2, 3)), names)

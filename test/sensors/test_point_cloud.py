@@ -87,7 +87,9 @@ def test_a_refusal_names_the_cause(changes, code, cause):
 
 def test_millimetres_are_right_with_the_option_and_named_without():
     message = cloud(columns_of(POINTS * 1000))
-    np.testing.assert_allclose(decode_cloud(message, metres_per_unit=0.001).points, POINTS, atol=1e-5)
+    np.testing.assert_allclose(
+        decode_cloud(message, metres_per_unit=0.001).points, POINTS, atol=1e-5
+    )
     with pytest.raises(HisError, match="millimetres"):
         decode_cloud(message)
 
@@ -107,7 +109,9 @@ def test_without_labels_the_table_names_instances():
 
 def test_classes_alone_are_split_where_they_do_not_touch():
     points = np.repeat([[0, 0, 0], [2, 0, 0], [2, 0, 0.01]], 8, axis=0) + POINTS / 100
-    message = cloud(columns_of(points) | {"label": [1] * 16 + [2] * 8}, PLAIN | {"label": (12, "u1")})
+    message = cloud(
+        columns_of(points) | {"label": [1] * 16 + [2] * 8}, PLAIN | {"label": (12, "u1")}
+    )
     decoded = decode_cloud(message, {1: "chair", 2: "cushion"})
     assert [decoded.labels[key] for key in decoded.instances[::8]] == ["chair", "chair", "cushion"]
     assert len(set(decoded.instances)) == 3
@@ -135,13 +139,20 @@ def test_any_offsets_and_padding_give_the_same_points(names, gaps, order, row_pa
 def test_any_message_is_decoded_to_finite_points_or_refused(data):
     small = st.integers(0, 12)
     fields = [
-        SimpleNamespace(name=name, offset=data.draw(small), datatype=data.draw(st.integers(1, 9)), count=1)
+        SimpleNamespace(
+            name=name, offset=data.draw(small), datatype=data.draw(st.integers(1, 9)), count=1
+        )
         for name in ("x", "y", "z", "rgb", "instance", "label")
     ]
     sizes = {name: data.draw(st.integers(0, 4)) for name in ("height", "width")}
-    steps = {"point_step": data.draw(st.integers(14, 24)), "row_step": data.draw(st.integers(0, 200))}
+    steps = {
+        "point_step": data.draw(st.integers(14, 24)),
+        "row_step": data.draw(st.integers(0, 200)),
+    }
     message = cloud(XYZ)
-    vars(message).update(sizes, **steps, fields=fields, data=data.draw(st.binary(min_size=300, max_size=400)))
+    vars(message).update(
+        sizes, **steps, fields=fields, data=data.draw(st.binary(min_size=300, max_size=400))
+    )
     with contextlib.suppress(HisError):
         assert np.isfinite(decode_cloud(message, {0: "sofa"}).points).all()
 
@@ -150,4 +161,6 @@ def test_clouds_that_sensor_msgs_py_creates_decode_the_same():
     point_cloud2 = pytest.importorskip("sensor_msgs_py.point_cloud2")
     from std_msgs.msg import Header
 
-    np.testing.assert_array_equal(decode_cloud(point_cloud2.create_cloud_xyz32(Header(), POINTS)).points, POINTS)
+    np.testing.assert_array_equal(
+        decode_cloud(point_cloud2.create_cloud_xyz32(Header(), POINTS)).points, POINTS
+    )

@@ -32,7 +32,9 @@ def feed():
 @pytest.mark.parametrize("length", [66, 72, 156, 165])
 @pytest.mark.parametrize("split", [0, 3])
 def test_every_pose_length_gives_the_same_joints(feed, length, split):
-    message = smpl_pose(transl=TRANSL, global_orient=POSE[:split], body_pose=POSE[split:length], body_model="SMPL-H")
+    message = smpl_pose(
+        transl=TRANSL, global_orient=POSE[:split], body_pose=POSE[split:length], body_model="SMPL-H"
+    )
     (pose,) = released(feed, message)
     np.testing.assert_allclose(pose.joints, joints_from_smpl(TRANSL, POSE[:66]))
 
@@ -41,7 +43,9 @@ def test_parameters_in_a_cameras_frame_are_posed_first_and_then_moved(feed):
     T_map_camera = rigid((1, 2, 1.2), (-100, 0, -60))
     feed.add_transforms(tf(transform("map", "camera", T_map_camera)), True, 0.0)
     (pose,) = released(feed, smpl_pose(frame="camera", transl=TRANSL, body_pose=POSE[:72]))
-    np.testing.assert_allclose(pose.joints, moved(T_map_camera, joints_from_smpl(TRANSL, POSE[:72])), atol=1e-9)
+    np.testing.assert_allclose(
+        pose.joints, moved(T_map_camera, joints_from_smpl(TRANSL, POSE[:72])), atol=1e-9
+    )
 
 
 def test_a_pose_waits_for_the_transform_of_its_own_stamp(feed):
@@ -53,7 +57,14 @@ def test_a_pose_waits_for_the_transform_of_its_own_stamp(feed):
 
 
 def test_a_missing_transform_is_counted_and_holds_nothing_up(feed):
-    assert len(released(feed, smpl_pose(BODY, "nowhere", person_id="a"), smpl_pose(BODY, person_id="b"))) == 1
+    assert (
+        len(
+            released(
+                feed, smpl_pose(BODY, "nowhere", person_id="a"), smpl_pose(BODY, person_id="b")
+            )
+        )
+        == 1
+    )
     assert list(feed.release(9.0)) == []
     assert (feed.health.used, feed.health.refused) == (1, 1)
     assert "no transform from 'nowhere'" in str(feed.health.last_refusal)
@@ -66,11 +77,16 @@ def test_y_up_millimetres_are_right_with_the_options():
 
 
 @pytest.mark.parametrize(
-    ("degrees", "warning"), [((-90, 0, 0), "set pose_up to y"), ((90, 0, 0), "optical"), ((180, 0, 0), "upside down")]
+    ("degrees", "warning"),
+    [((-90, 0, 0), "set pose_up to y"), ((90, 0, 0), "optical"), ((180, 0, 0), "upside down")],
 )
 def test_a_body_in_the_wrong_axes_is_noticed(feed, degrees, warning):
     released(
-        feed, *(smpl_pose(moved(rigid(degrees=degrees), body), time_s=1 + i / 30) for i, body in enumerate(WALK[:60]))
+        feed,
+        *(
+            smpl_pose(moved(rigid(degrees=degrees), body), time_s=1 + i / 30)
+            for i, body in enumerate(WALK[:60])
+        ),
     )
     assert warning in feed.upright.warning()
 
@@ -120,8 +136,14 @@ def test_the_poses_clock_runs_on_whatever_the_receivers_says(feed):
 
 def test_a_loop_closure_is_announced_before_the_pose_that_follows_it(feed):
     closure = rigid((1.5, 0, 0), (0, 0, 20))
-    feed.add_transforms(tf(transform("map", "odom", rigid(), 1.0), transform("map", "odom", closure, 2.0)), False, 2.0)
-    before, jump, after = released(feed, smpl_pose(BODY, "odom", 1.95), smpl_pose(BODY, "odom", 2.0))
+    feed.add_transforms(
+        tf(transform("map", "odom", rigid(), 1.0), transform("map", "odom", closure, 2.0)),
+        False,
+        2.0,
+    )
+    before, jump, after = released(
+        feed, smpl_pose(BODY, "odom", 1.95), smpl_pose(BODY, "odom", 2.0)
+    )
     assert isinstance(jump, FrameJump)
     np.testing.assert_allclose(moved(jump.T_new_old, before.joints), after.joints, atol=1e-9)
 
@@ -130,20 +152,31 @@ def test_a_ros4hri_body_is_a_person_and_a_robots_body_link_is_not(feed):
     T_map_body = rigid(BODY[0], (0, 0, 30))
     local = moved(np.linalg.inv(T_map_body), BODY)
     limbs = [
-        transform("body_67dd1", f"{side[0]}_{part}_67dd1", rigid(local[JOINT_NAMES.index(f"{side}_{part}")]), 0.98)
+        transform(
+            "body_67dd1",
+            f"{side[0]}_{part}_67dd1",
+            rigid(local[JOINT_NAMES.index(f"{side}_{part}")]),
+            0.98,
+        )
         for side in ("left", "right")
         for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
     ]
     feed.add_transforms(tf(*limbs), False, 1.0)
     feed.add_transforms(
-        tf(transform("map", "body_67dd1", T_map_body), transform("map", "body_link", rigid())), False, 1.0
+        tf(transform("map", "body_67dd1", T_map_body), transform("map", "body_link", rigid())),
+        False,
+        1.0,
     )
     (pose,) = feed.release(1.0)
     assert pose.person_id == "67dd1"
     assert np.linalg.norm(pose.joints - BODY, axis=1).max() < 0.1
 
 
-@given(st.lists(st.floats(), max_size=4), st.lists(st.floats(), min_size=66, max_size=66), st.floats(0, 2e9))
+@given(
+    st.lists(st.floats(), max_size=4),
+    st.lists(st.floats(), min_size=66, max_size=66),
+    st.floats(0, 2e9),
+)
 def test_any_numbers_are_used_or_counted(transl, values, time_s):
     feed = PoseFeed(Conventions())
     messages = (

@@ -26,7 +26,9 @@ def test_postures_hold_at_any_rate_with_jitter_and_hovering_feet(fps):
     joints = motion.joints + np.random.default_rng(fps).normal(0, 0.03, motion.joints.shape)
     joints[:, FEET, 2] += 0.2
     assert story(Motion(joints, motion.times)) == WALK_THEN_SIT
-    assert set(FEET) & set(Situation(room(), Motion(joints, motion.times), None).contacts[ids("floor")[0]])
+    assert set(FEET) & set(
+        Situation(room(), Motion(joints, motion.times), None).contacts[ids("floor")[0]]
+    )
 
 
 def test_a_hand_at_an_object_is_a_reach_and_a_hand_up_in_the_air_is_a_wave():
@@ -34,8 +36,12 @@ def test_a_hand_at_an_object_is_a_reach_and_a_hand_up_in_the_air_is_a_wave():
         ("reach", *ids("refrigerator"))
     ]
     motion = held(0, 2)
-    motion.joints[:, Joint.LEFT_ELBOW] = motion.joints[:, Joint.LEFT_SHOULDER] + np.array([0, 0.22, -0.1])
-    motion.joints[:, Joint.LEFT_WRIST] = motion.joints[:, Joint.LEFT_ELBOW] + np.array([0, 0.03, 0.25])
+    motion.joints[:, Joint.LEFT_ELBOW] = motion.joints[:, Joint.LEFT_SHOULDER] + np.array(
+        [0, 0.22, -0.1]
+    )
+    motion.joints[:, Joint.LEFT_WRIST] = motion.joints[:, Joint.LEFT_ELBOW] + np.array(
+        [0, 0.03, 0.25]
+    )
     assert [span.activity for span in Situation(room(), motion, None).actions] == ["wave"]
 
 
@@ -47,14 +53,21 @@ def test_hidden_legs_and_a_gap_change_nothing():
 
 
 def test_a_jump_of_the_map_is_not_a_walk():
-    before, after = held(AT_THE_FRIDGE_S, 3), held(AT_THE_FRIDGE_S, 3, start_s=3, shift=(-1.5, 0, 0))
+    before, after = (
+        held(AT_THE_FRIDGE_S, 3),
+        held(AT_THE_FRIDGE_S, 3, start_s=3, shift=(-1.5, 0, 0)),
+    )
     motion = Motion(np.concatenate([before.joints, after.joints]), np.r_[before.times, after.times])
     assert [span.activity for span in Situation(room(), motion, None).postures] == ["stand"]
 
 
 def test_lying_on_the_floor():
     standing = held(0, 3)
-    lying = (standing.joints - standing.joints[0, 0] * [1, 1, 0])[..., [2, 1, 0]] * [-1, 1, 1] + [4.0, 2.8, 0.12]
+    lying = (standing.joints - standing.joints[0, 0] * [1, 1, 0])[..., [2, 1, 0]] * [-1, 1, 1] + [
+        4.0,
+        2.8,
+        0.12,
+    ]
     situation = Situation(room(), Motion(lying, standing.times), None)
     assert (situation.posture.activity, situation.support.label) == ("lie", "floor")
 
@@ -70,20 +83,31 @@ def test_the_papers_contact_rule_is_the_nearest_point_within_ten_centimetres():
 @pytest.mark.parametrize(
     ("places", "expected"),
     [
-        ([(1.5, 0), (-1.5, 0), (0, 1.5), (0, -1.5)], ["facing towards", "facing away", "left", "right"]),
+        (
+            [(1.5, 0), (-1.5, 0), (0, 1.5), (0, -1.5)],
+            ["facing towards", "facing away", "left", "right"],
+        ),
         ([(0, 0.7), (0, -0.7), (0.3, 0), (4, 0)], ["between", "between", "at", "other"]),
         ([(0, 0.6)], ["besides"]),
     ],
 )
 def test_relations_are_the_persons_own(places, expected):
-    scene = boxes(("floor", 3, 6, 3, 4, 0), *(("box", 4.6 + x, 4.8 + x, 3.65 + y, 3.85 + y, 0.5) for x, y in places))
+    scene = boxes(
+        ("floor", 3, 6, 3, 4, 0),
+        *(("box", 4.6 + x, 4.8 + x, 3.65 + y, 3.85 + y, 0.5) for x, y in places),
+    )
     assert list(Situation(scene, held(AT_THE_FRIDGE_S, 1), None).relations.values())[1:] == expected
 
 
 def test_focus_skips_what_a_wall_hides():
     floor, shelf = ("floor", 3, 8, 3, 4.5, 0), ("shelf", 6.5, 6.7, 3.3, 4.2, 1.8)
     assert Situation(boxes(floor, shelf), held(AT_THE_FRIDGE_S, 1), None).focus.label == "shelf"
-    assert Situation(boxes(floor, shelf, ("wall", 6, 6.1, 2, 5.5, 2.3)), held(AT_THE_FRIDGE_S, 1), None).focus is None
+    assert (
+        Situation(
+            boxes(floor, shelf, ("wall", 6, 6.1, 2, 5.5, 2.3)), held(AT_THE_FRIDGE_S, 1), None
+        ).focus
+        is None
+    )
 
 
 def test_the_forecast_favours_what_the_person_walks_towards():
@@ -96,7 +120,9 @@ def test_the_forecast_favours_what_the_person_walks_towards():
 def test_real_tracking_gives_three_sits_and_a_forecast_that_beats_constant_velocity(shared):
     folder = shared / "data/scenes/i3db_10"
     scene, motion = open_scene(folder / "scene.ply"), read_motion(folder / "motion.npz")
-    seats = [span.object_id for span in Situation(scene, motion, None).story if span.activity == "sit"]
+    seats = [
+        span.object_id for span in Situation(scene, motion, None).story if span.activity == "sit"
+    ]
     assert [scene.by_id[seat].label for seat in seats] == ["couch"] * 3
     ours, constant = path_errors(scene, motion).mean(axis=(0, 2))
     assert ours < constant

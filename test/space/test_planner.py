@@ -10,7 +10,9 @@ FLOOR, BED = ("floor", 0, 6, 0, 4, 0), ("bed", 5, 5.8, 0.2, 1.2, 0.5)
 
 
 def two_rooms(door_m):
-    return boxes(FLOOR, BED, ("wall", 3, 3.04, -0.4, 2.6, 2), ("wall", 3, 3.04, 2.6 + door_m, 4.4, 2))
+    return boxes(
+        FLOOR, BED, ("wall", 3, 3.04, -0.4, 2.6, 2), ("wall", 3, 3.04, 2.6 + door_m, 4.4, 2)
+    )
 
 
 def test_the_route_takes_the_doorway_and_is_near_the_shortest():
@@ -40,8 +42,14 @@ def test_floor_that_was_never_seen_is_not_crossed():
 
 def test_a_robot_keeps_its_distance_from_a_person_in_its_way():
     scene, person = boxes(FLOOR), np.array([3.0, 2.0])
-    route = Planner(scene).reach(np.array([0.5, 2.0]), 0.25, people=[person]).route(np.array([5.5, 2.0]))
-    assert np.linalg.norm(route.at(np.linspace(0, route.length_m, 100)) - person, axis=1).min() > 0.9
+    route = (
+        Planner(scene)
+        .reach(np.array([0.5, 2.0]), 0.25, people=[person])
+        .route(np.array([5.5, 2.0]))
+    )
+    assert (
+        np.linalg.norm(route.at(np.linspace(0, route.length_m, 100)) - person, axis=1).min() > 0.9
+    )
 
 
 @given(st.lists(st.tuples(st.floats(1.2, 4.0), st.floats(0, 3.4), st.floats(0.1, 0.7)), max_size=5))

@@ -27,5 +27,11 @@ def test_no_object_within_reach_is_missed(place):
 def test_a_wall_blocks_only_the_lines_that_cross_it(far_m):
     sight = sight_in(boxes(("wall", far_m + 5, far_m + 5.04, 0, 2, 2)))
     ends = np.array([[9, 1], [4.8, 1], [5.05, 1], [9, 6], [0, 1]]) + np.array([far_m, 0])
-    assert sight.walls_between(np.array([far_m, 1.0]), ends).tolist() == [True, False, False, False, False]
+    assert sight.walls_between(np.array([far_m, 1.0]), ends).tolist() == [
+        True,
+        False,
+        False,
+        False,
+        False,
+    ]
     assert not sight.wall_between(np.array([far_m + 51.2, 1]), np.array([far_m + 60, 1]))

@@ -33,7 +33,9 @@ def test_the_log_outlives_the_window():
     situation = agent.situation()
     assert situation.motion.end_s - situation.motion.start_s <= 20
     assert [span.object_id for span in situation.story if span.activity == "sit"] == ids("sofa")
-    assert agent.ask("When did she last sit down?").text == "She sat down on the sofa 62 minutes ago."
+    assert (
+        agent.ask("When did she last sit down?").text == "She sat down on the sofa 62 minutes ago."
+    )
 
 
 def test_a_situation_kept_up_as_poses_arrive_tells_the_story_of_the_whole_recording():
@@ -43,9 +45,15 @@ def test_a_situation_kept_up_as_poses_arrive_tells_the_story_of_the_whole_record
         if frame % 15 == 0:
             live.update(time_s)
     afterwards.observe_motion(person())
-    stories = [[(span.activity, span.object_id) for span in agent.situation().story] for agent in (live, afterwards)]
+    stories = [
+        [(span.activity, span.object_id) for span in agent.situation().story]
+        for agent in (live, afterwards)
+    ]
     assert stories[0] == stories[1] and len(stories[0]) > 3
-    for question in ("What was he doing ten seconds ago?", "What was in front of him eight seconds ago?"):
+    for question in (
+        "What was he doing ten seconds ago?",
+        "What was in front of him eight seconds ago?",
+    ):
         assert live.ask(question).object_ids == afterwards.ask(question).object_ids
 
 
@@ -69,7 +77,9 @@ def test_time_that_jumps_back_starts_afresh():
 def test_swapped_ids_stay_with_their_bodies():
     agent, seated, standing = watching(), held(SEATED_S, 1).joints[0], held(0, 1).joints[0]
     for frame in range(60):
-        for name, joints in zip(("ann", "bo") if frame < 30 else ("bo", "ann"), (seated, standing), strict=True):
+        for name, joints in zip(
+            ("ann", "bo") if frame < 30 else ("bo", "ann"), (seated, standing), strict=True
+        ):
             agent.observe_pose(joints, frame / 10, name)
     assert [span.activity for span in agent.situation("ann").postures] == ["sit"]
     assert [span.activity for span in agent.situation("bo").postures] == ["stand"]
@@ -79,7 +89,9 @@ def test_a_corrected_frame_moves_the_past_too():
     agent = watching()
     agent.observe_motion(held(AT_THE_FRIDGE_S, 2))
     agent.correct_frame(rigid(0, (-0.5, 0, 0)))
-    assert agent.situation().motion.joints[0] == pytest.approx(held(AT_THE_FRIDGE_S, 2, shift=(-0.5, 0, 0)).joints[0])
+    assert agent.situation().motion.joints[0] == pytest.approx(
+        held(AT_THE_FRIDGE_S, 2, shift=(-0.5, 0, 0)).joints[0]
+    )
 
 
 def test_events_tell_each_change_once():

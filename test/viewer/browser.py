@@ -19,9 +19,14 @@ def open_page(url, width=900, height=520):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         tab = browser.new_page(viewport={"width": width, "height": height})
         tab.set_default_timeout(120_000)
-        tab.route(lambda address: not address.startswith((url, "blob:", "data:")), lambda route: route.abort())
+        tab.route(
+            lambda address: not address.startswith((url, "blob:", "data:")),
+            lambda route: route.abort(),
+        )
         tab.goto(url)
-        tab.add_style_tag(content=".mantine-Notifications-root {display: none}")  # the warning of software WebGL
+        tab.add_style_tag(
+            content=".mantine-Notifications-root {display: none}"
+        )  # the warning of software WebGL
         yield tab
         browser.close()
 
@@ -34,6 +39,11 @@ def ask(tab, question, words_of_the_answer):
 
 
 def pixels_like(tab, colour):
-    red, green, blue = np.asarray(Image.open(io.BytesIO(tab.screenshot())).convert("RGB"), int).transpose(2, 0, 1)
-    is_like = {"green": (green > red + 100) & (green > blue + 50), "yellow": (green > blue + 130) & (red > green)}
+    red, green, blue = np.asarray(
+        Image.open(io.BytesIO(tab.screenshot())).convert("RGB"), int
+    ).transpose(2, 0, 1)
+    is_like = {
+        "green": (green > red + 100) & (green > blue + 50),
+        "yellow": (green > blue + 130) & (red > green),
+    }
     return int(is_like[colour].sum())

@@ -16,8 +16,14 @@ MARKUP = "<img src=x onerror=alert(1)>"
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
 def test_the_page_shows_the_room_answers_at_the_sliders_time_and_keeps_text_as_text():
     scene = demo_scene()
-    scene = replace(scene, objects=tuple(replace(o, name=MARKUP) if o.label == "plant" else o for o in scene.objects))
-    page, stop = Page(FileSource(Agent(AgentConfig(mode="facts")), scene, demo_motion()), port=0), threading.Event()
+    scene = replace(
+        scene,
+        objects=tuple(replace(o, name=MARKUP) if o.label == "plant" else o for o in scene.objects),
+    )
+    page, stop = (
+        Page(FileSource(Agent(AgentConfig(mode="facts")), scene, demo_motion()), port=0),
+        threading.Event(),
+    )
     assert page.server.get_host() == "127.0.0.1"
     thread = threading.Thread(target=page.run, args=(stop,))
     thread.start()

@@ -1,0 +1,1 @@
+"""Answers that a language model writes, and the check on them."""

@@ -1,0 +1,241 @@
+"""From a scene and a motion, or from the authors' released features, to what HIS-GPT reads."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from jaxtyping import Float, Int
+
+from his_gpt_core.answering.generation.his_encoders import MotionEncoder, with_names
+from his_gpt_core.formats.datasets.his_release import ReleasedMotion, ReleasedScene
+from his_gpt_core.model.his_gpt.config import HisGptConfig
+from his_gpt_core.model.his_gpt.cue_reader import OFFSET_WIDTH, POSE_WIDTH
+from his_gpt_core.model.his_gpt.inputs import HisInputs
+from his_gpt_core.situation.track import Track
+from his_gpt_core.space.surfaces import shape_of
+from his_gpt_core.world.kinds import kind_of
+from his_gpt_core.world.motion import Motion
+from his_gpt_core.world.scene import Scene, SceneObject
+from his_gpt_core.world.skeleton import ANKLES, KNEES, WRISTS, Joint, to_person_frame
+
+_POSED = [Joint.HEAD, Joint.NECK, *WRISTS, Joint.LEFT_ELBOW, Joint.RIGHT_ELBOW, *KNEES, *ANKLES]
+_PROBES = [Joint.PELVIS, Joint.SPINE3, *WRISTS]
+_PROBE_RANGE_M = 1.0
+_OUTLINE_POINTS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """The motion's tokens, and the frame of the track on which each ends."""
+
+    features: Float[np.ndarray, "steps width"]
+    track: Track
+    frames: Int[np.ndarray, " steps"]
+
+    @property
+    def joints(self) -> Float[np.ndarray, "steps 22 3"]:
+        return self.track.joints[self.frames]
+
+    @property
+    def times(self) -> Float[np.ndarray, " steps"]:
+        return self.track.times[self.frames]
+
+
+def _pooled(codes: np.ndarray, size: int) -> np.ndarray:
+    padded = np.pad(codes, ((-len(codes) % size, 0), (0, 0)), mode="edge")
+    return padded.reshape(-1, size, codes.shape[1]).mean(axis=1)
+
+
+def motion_steps(
+    motion: Motion, track: Track, encoder: MotionEncoder, config: HisGptConfig
+) -> Steps:
+    """The last `max_steps` tokens up to when the person was last seen."""
+    step_s, now_s = encoder.code_s * config.codes_per_step, float(track.times[-1])
+    codes = encoder.encode(motion.between(now_s - config.max_steps * step_s, now_s))
+    features = _pooled(codes, config.codes_per_step)[-config.max_steps :]
+    return Steps(
+        features,
+        track,
+        np.array([track.frame_at(now_s + step_s * n) for n in range(1 - len(features), 1)]),
+    )
+
+
+def choose_objects(
+    scene: Scene, steps: Steps | None, config: HisGptConfig, limit: int, keep: Collection[int] = ()
+) -> list[SceneObject]:
+    """Nearest first. Where there are too many: the nearest half, then one of each further kind, large ones first."""
+    items = [
+        item for item in scene.objects if not (config.cues and (item.is_structure or item.is_floor))
+    ]
+    if not items:
+        return []
+    origin = steps.track.pelvis[-1] if steps else np.mean([item.centre for item in items], axis=0)
+    gaps = {item.id: float(shape_of(item).gap_m(origin)) for item in items}
+    items.sort(key=lambda item: (gaps[item.id], item.id))
+    firsts = {kind_of(item.label): item.id for item in reversed(items)}.values()
+
+    def urgency(rank: int) -> tuple[int, float]:
+        item = items[rank]
+        tier = 0 if item.id in keep else 1 if rank < limit / 2 else 2 if item.id in firsts else 3
+        return tier, gaps[item.id] / min(float(np.ptp(item.bounds, axis=0).max()) + 0.05, 1.0)
+
+    return [items[rank] for rank in sorted(sorted(range(len(items)), key=urgency)[:limit])]
+
+
+def _poses(steps: Steps, floor_z: float) -> Float[np.ndarray, "steps pose_width"]:
+    """Ten joints from the pelvis (zero where hidden), and the pelvis's height and movement."""
+    joints, forward = steps.joints, steps.track.forward[steps.frames]
+    limbs = to_person_frame(joints[:, _POSED] - joints[:, :1], np.zeros(2), forward[:, None])
+    velocity = to_person_frame(steps.track.velocity[steps.frames], np.zeros(2), forward)
+    before = np.maximum(steps.frames - 3, 0)
+    rise = joints[:, 0, 2] - steps.track.pelvis[before, 2]
+    turn = to_person_frame(forward, np.zeros(2), steps.track.forward[before])[:, 1]
+    body = [
+        2 * (joints[:, 0, 2] - floor_z) - 1.4,
+        5 * rise,
+        2 * turn,
+        2 * steps.track.speed[steps.frames],
+    ]
+    return np.nan_to_num(
+        np.column_stack([3 * limbs.reshape(len(joints), -1), 2 * velocity, *body])
+    ).clip(-5, 5)
+
+
+def _offsets(
+    item: SceneObject, steps: Steps, floor_z: float
+) -> Float[np.ndarray, "steps offset_width"]:
+    """Where an object is from the body at each step, in the body's frame of that step."""
+    shape, joints, forward = shape_of(item), steps.joints, steps.track.forward[steps.frames]
+    outline = shape.footprint.data[:: 1 + shape.footprint.n // _OUTLINE_POINTS]
+    local = to_person_frame(outline, joints[:, :1], forward[:, None])
+    ranges = np.linalg.norm(local, axis=-1, keepdims=True).clip(0.05)
+    towards, middle = (local / ranges**3).sum(axis=1), local.mean(axis=1)
+    towards, middle_way = (
+        v / np.linalg.norm(v, axis=1, keepdims=True).clip(1e-6) for v in (towards, middle)
+    )
+    gap, probes = shape.gap_m(joints[:, 0]), joints[:, _PROBES]
+    reach = np.full(probes.shape[:2], np.inf)
+    near = np.isfinite(probes).all(axis=-1) & (gap < 2 * _PROBE_RANGE_M)[:, None]
+    if near.any():
+        reach[near] = shape.surface.query(probes[near], distance_upper_bound=_PROBE_RANGE_M)[0]
+    velocity = to_person_frame(steps.track.velocity[steps.frames], np.zeros(2), forward)
+    bottom, top = item.bounds[:, 2] - floor_z
+    size = [
+        bottom - 0.5,
+        top - 1,
+        np.log(float(outline.std(axis=0) @ outline.std(axis=0)) + 0.003) / 2 + 1,
+    ]
+    columns = [
+        2 * towards,
+        middle_way,
+        gap / 2 - 1,
+        np.log(gap + 0.15),
+        np.log(np.linalg.norm(middle, axis=1) + 0.3),
+        3 * np.exp(-reach / 0.3),
+        2 * (velocity * middle_way).sum(axis=1),
+        2 * np.abs(velocity[:, 0] * middle_way[:, 1] - velocity[:, 1] * middle_way[:, 0]),
+        np.abs(np.arctan2(local[..., 1], local[..., 0])).min(axis=1) - 1,
+        2 * np.abs(towards[:, 1]) - 1,
+        np.abs(middle[:, 1]).clip(max=3) - 1,
+        np.tile(size, (len(joints), 1)),
+    ]
+    return np.column_stack(columns).clip(-6, 6)
+
+
+def _assemble(
+    config: HisGptConfig,
+    objects: np.ndarray,
+    centres: np.ndarray,
+    motion: np.ndarray,
+    trajectory: np.ndarray,
+    poses: np.ndarray | None = None,
+    offsets: np.ndarray | None = None,
+) -> HisInputs:
+    count, length = len(objects), len(motion)
+    if config.frame == "room":
+        places = np.concatenate([centres, trajectory])
+        low, extent = (
+            places.min(axis=0, initial=np.inf),
+            max(np.ptp(places, axis=0).max() if len(places) else 1, 1.0),
+        )
+        centres, trajectory = (centres - low) / extent, (trajectory - low) / extent
+    times = np.arange(1, length + 1) if config.frame == "room" else np.arange(1 - length, 1)
+
+    def row(values: np.ndarray) -> torch.Tensor:
+        return torch.tensor(
+            values[None], dtype=torch.bool if values.dtype == bool else torch.float32
+        )
+
+    return HisInputs(
+        objects=row(objects * objects.shape[1] ** 0.5),
+        centres=row(centres),
+        object_mask=row(np.ones(count, bool)),
+        motion=row(motion),
+        trajectory=row(trajectory),
+        times=row(times),
+        step_mask=row(np.ones(length, bool)),
+        poses=row(np.zeros((length, POSE_WIDTH * config.cues)) if poses is None else poses),
+        offsets=row(
+            np.zeros((count, length, OFFSET_WIDTH * config.cues)) if offsets is None else offsets
+        ),
+    )
+
+
+def measured_inputs(
+    config: HisGptConfig,
+    items: Sequence[SceneObject],
+    features: Float[np.ndarray, "objects width"],
+    steps: Steps | None,
+    motion_width: int,
+    floor_z: float,
+) -> HisInputs:
+    """`features` are the object encoder's rows for `items`."""
+    objects = with_names(features, items, config.name_weight)
+    ground = np.array([0, 0, floor_z])
+    centres = np.array([item.centre for item in items]).reshape(-1, 3) - ground
+    if steps is None:
+        centres[:, :2] -= centres[:, :2].sum(axis=0) / max(len(centres), 1)
+        return _assemble(config, objects, centres, np.zeros((0, motion_width)), np.zeros((0, 3)))
+    trajectory = steps.joints[:, Joint.PELVIS] - ground
+    if config.frame == "person":
+        origin, forward = trajectory[-1], steps.track.forward[-1]
+        centres, trajectory = (
+            to_person_frame(centres, origin, forward),
+            to_person_frame(trajectory, origin, forward),
+        )
+    if not config.cues:
+        return _assemble(config, objects, centres, steps.features, trajectory)
+    offsets = np.array([_offsets(item, steps, floor_z) for item in items]).reshape(
+        -1, len(trajectory), OFFSET_WIDTH
+    )
+    return _assemble(
+        config, objects, centres, steps.features, trajectory, _poses(steps, floor_z), offsets
+    )
+
+
+def released_rows(motion: ReleasedMotion, config: HisGptConfig) -> Int[np.ndarray, " steps"]:
+    """The released tokens that are used: all, or as many as fit, evenly spread."""
+    return (
+        np.linspace(0, len(motion.features) - 1, min(len(motion.features), config.max_steps))
+        .round()
+        .astype(int)
+    )
+
+
+def released_inputs(
+    config: HisGptConfig,
+    scene: ReleasedScene | None,
+    motion: ReleasedMotion | None,
+    widths: tuple[int, int],
+) -> HisInputs:
+    """`widths` are those of the scene's and the motion's features."""
+    objects, centres = np.zeros((0, widths[0])), np.zeros((0, 3))
+    codes, trajectory = np.zeros((0, widths[1])), np.zeros((0, 3))
+    if scene is not None:
+        objects, centres = scene.features[: config.max_objects], scene.centres[: config.max_objects]
+        objects = objects / np.linalg.norm(objects, axis=1, keepdims=True).clip(1e-9)
+    if motion is not None:
+        rows = released_rows(motion, config)
+        codes, trajectory = motion.features[rows], motion.trajectory[rows]
+    return _assemble(config, objects, centres, codes, trajectory)

@@ -1,0 +1,1 @@
+"""Advice, plans and routes."""

@@ -1,0 +1,1 @@
+"""Meshes of furniture: procedural, or from a catalogue."""

@@ -1,0 +1,162 @@
+"""Coloured triangle meshes, and the solids that procedural furniture is made of.
+
+A piece of furniture stands on z = 0 around the origin, with its width along x and its front towards -y.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+from jaxtyping import Float, Int, UInt8
+from numpy.typing import ArrayLike
+
+_BOX_CORNERS = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])
+_BOX_SIDES = np.array(
+    [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+)
+_BOX_FACES = np.concatenate([_BOX_SIDES[:, :3], _BOX_SIDES[:, [0, 2, 3]]])
+_SEGMENTS = 14
+
+
+@dataclass(frozen=True, eq=False)
+class ColouredMesh:
+    vertices: Float[np.ndarray, "vertices 3"]
+    faces: Int[np.ndarray, "faces 3"]
+    colours: UInt8[np.ndarray, "faces 3"]
+
+    @cached_property
+    def size(self) -> Float[np.ndarray, " 3"]:
+        return np.ptp(self.vertices, axis=0)
+
+    def moved(self, offset: ArrayLike = (0, 0, 0), turn: float = 0.0) -> ColouredMesh:
+        """Turned about z, then shifted."""
+        return replace(self, vertices=self.vertices @ turn_about_z(turn).T + np.asarray(offset))
+
+    def fitted(self, size: ArrayLike | None = None) -> ColouredMesh:
+        """Centred over the origin and stood on z = 0, stretched to `size` if one is given."""
+        unit = (self.vertices - self.vertices.min(axis=0)) / self.size.clip(min=1e-6) - [
+            0.5,
+            0.5,
+            0,
+        ]
+        return replace(self, vertices=unit * (self.size if size is None else np.asarray(size)))
+
+    def leaning(self, slope: float) -> ColouredMesh:
+        """Sheared backwards with height, as a backrest is."""
+        rise = self.vertices[:, 2:] - self.vertices[:, 2].min()
+        return replace(self, vertices=self.vertices + rise * [0, slope, 0])
+
+    def heights_at(
+        self, xy: Float[np.ndarray, "places 2"], below: float = np.inf
+    ) -> Float[np.ndarray, " places"]:
+        """The highest surface over each place that is lower than `below`, or 0."""
+        a, b, c = self.vertices[self.faces].transpose(1, 0, 2)
+        area = _cross(b - a, c - a)
+        a, b, c, area = (values[np.abs(area) > 1e-7] for values in (a, b, c, area))
+        offset = xy[:, None] - a[:, :2]
+        u, v = _cross(offset, c - a) / area, _cross(b - a, offset) / area
+        z = a[:, 2] + u * (b - a)[:, 2] + v * (c - a)[:, 2]
+        return np.where((u >= 0) & (v >= 0) & (u + v <= 1) & (z < below), z, 0).max(
+            axis=1, initial=0
+        )
+
+
+def turn_about_z(angle: float) -> Float[np.ndarray, "3 3"]:
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+
+
+def joined(shapes: Iterable[ColouredMesh]) -> ColouredMesh:
+    parts = list(shapes)
+    starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
+    return ColouredMesh(
+        np.concatenate([part.vertices for part in parts]),
+        np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=False)]),
+        np.concatenate([part.colours for part in parts]),
+    )
+
+
+def box(size: ArrayLike, at: ArrayLike, colour: ArrayLike) -> ColouredMesh:
+    """`at` is the middle of the underside, as for every solid here."""
+    return _painted(_BOX_CORNERS * np.asarray(size) + np.asarray(at), _BOX_FACES, colour)
+
+
+def lathed(
+    size: ArrayLike,
+    at: ArrayLike,
+    colour: ArrayLike,
+    radii: ArrayLike = (1, 1),
+    closed: bool = True,
+) -> ColouredMesh:
+    """A solid of revolution whose relative radius runs through `radii` from bottom to top."""
+    profile = np.asarray(radii, float)
+    levels = np.linspace(0, 1, len(profile))
+    if closed:
+        profile, levels = np.r_[0, profile, 0], np.r_[0, levels, 1]
+    return _rings(profile, levels, 1.0, size, at, colour)
+
+
+def padded(
+    size: ArrayLike, at: ArrayLike, colour: ArrayLike, roundness: float = 0.3
+) -> ColouredMesh:
+    """A superellipsoid: a box at roundness 0, a cushion at 0.3 and a ball at 1."""
+    latitude = np.linspace(-np.pi / 2, np.pi / 2, 9)
+    profile, levels = (
+        _signed_power(np.cos(latitude), roundness),
+        (_signed_power(np.sin(latitude), roundness) + 1) / 2,
+    )
+    profile[[0, -1]] = 0
+    return _rings(profile, levels, roundness, size, at, colour)
+
+
+def rod(start: ArrayLike, end: ArrayLike, thickness: float, colour: ArrayLike) -> ColouredMesh:
+    along = np.asarray(end, float) - np.asarray(start)
+    across = np.cross(
+        along, [0, 1, 0.01] if abs(along[1]) < 0.9 * np.linalg.norm(along) else [1, 0, 0]
+    )
+    sides = np.array([across, np.cross(along, across)])
+    sides *= thickness / np.linalg.norm(sides, axis=1, keepdims=True).clip(min=1e-9)
+    return _painted(
+        _BOX_CORNERS @ np.vstack([sides, along]) + np.asarray(start), _BOX_FACES, colour
+    )
+
+
+def _rings(
+    profile: np.ndarray,
+    levels: np.ndarray,
+    roundness: float,
+    size: ArrayLike,
+    at: ArrayLike,
+    colour: ArrayLike,
+) -> ColouredMesh:
+    angle = (np.arange(_SEGMENTS) + 0.25) * 2 * np.pi / _SEGMENTS
+    x, y = (
+        0.5 * np.outer(profile, _signed_power(wave(angle), roundness)) for wave in (np.cos, np.sin)
+    )
+    unit = np.column_stack([x.ravel(), y.ravel(), np.repeat(levels, _SEGMENTS)])
+    return _painted(unit * np.asarray(size) + np.asarray(at), _ring_faces(len(profile)), colour)
+
+
+@cache
+def _ring_faces(rings: int) -> Int[np.ndarray, "faces 3"]:
+    here = np.arange((rings - 1) * _SEGMENTS)
+    beside = here - here % _SEGMENTS + (here + 1) % _SEGMENTS
+    lower, upper = [here, beside, beside + _SEGMENTS], [here, beside + _SEGMENTS, here + _SEGMENTS]
+    return np.concatenate([np.column_stack(lower), np.column_stack(upper)])
+
+
+def _painted(vertices: np.ndarray, faces: np.ndarray, colour: ArrayLike) -> ColouredMesh:
+    return ColouredMesh(
+        vertices, faces, np.broadcast_to(np.asarray(colour).astype(np.uint8), (len(faces), 3))
+    )
+
+
+def _signed_power(values: np.ndarray, power: float) -> np.ndarray:
+    return np.sign(values) * np.abs(values) ** power
+
+
+def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]

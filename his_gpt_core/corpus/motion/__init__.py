@@ -1,0 +1,1 @@
+"""Generated people: motion capture joined into episodes in a room."""

@@ -1,0 +1,1 @@
+"""Generated rooms, and simulated scans of them."""

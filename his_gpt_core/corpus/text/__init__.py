@@ -1,0 +1,1 @@
+"""Annotations of episodes, and the captions and questions written from them."""

@@ -1,0 +1,1 @@
+"""One person's motion, and libraries of labelled clips."""

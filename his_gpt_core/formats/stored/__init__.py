@@ -1,0 +1,1 @@
+"""The project's own versioned formats. Every later release must open them."""

@@ -1,0 +1,99 @@
+"""The auxiliary interaction module: three heads that shape the tokens in training (equations 1 to 4)."""
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor, nn
+from torch.nn import functional
+
+from his_gpt_core.model.his_gpt.inputs import IGNORED, HisInputs, masked_mean
+from his_gpt_core.world.activities import ACTIVITIES, RELATIONS
+from his_gpt_core.world.skeleton import JOINT_COUNT
+
+CONTACT_POSITIVE_WEIGHT = 100.0
+Objects = Float[Tensor, "batch objects width"]
+Steps = Float[Tensor, "batch steps width"]
+
+
+def fuse_nearest(objects: Objects, steps: Steps, inputs: HisInputs, neighbours: int) -> Steps:
+    """Equation 1: each motion token plus the mean of its k nearest objects, or of as many as there are."""
+    distances = (inputs.trajectory[:, :, None] - inputs.centres[:, None]).norm(dim=-1)
+    distances = distances.masked_fill(~inputs.object_mask[:, None], torch.inf)
+    nearest = distances.topk(min(neighbours, distances.shape[-1]), largest=False)
+    chosen = torch.zeros_like(distances).scatter(
+        -1, nearest.indices, nearest.values.isfinite().to(distances.dtype)
+    )
+    return steps + chosen / chosen.sum(dim=-1, keepdim=True).clamp(min=1) @ objects
+
+
+def mean_cross_entropy(
+    logits: Float[Tensor, "*items classes"], labels: Int[Tensor, " *items"]
+) -> Tensor:
+    """The mean over the labelled items, and 0 where there are none."""
+    total = functional.cross_entropy(
+        logits.flatten(0, -2).float(), labels.flatten(), reduction="sum"
+    )
+    return total / (labels != IGNORED).sum().clamp(min=1)
+
+
+class PairScores(nn.Module):
+    """W_s(s_i) . W_m(m_t): one dot product for each object, step and class."""
+
+    def __init__(self, width: int, classes: int, rank: int) -> None:
+        super().__init__()
+        self.shape = (classes, rank)
+        self.scene = nn.Linear(width, classes * rank, bias=False)
+        self.motion = nn.Linear(width, classes * rank, bias=False)
+
+    def forward(
+        self, objects: Objects, steps: Steps
+    ) -> Float[Tensor, "batch objects steps classes"]:
+        scene, motion = (
+            self.scene(objects).unflatten(-1, self.shape),
+            self.motion(steps).unflatten(-1, self.shape),
+        )
+        return torch.einsum("bicr,btcr->bitc", scene, motion)
+
+
+class AuxiliaryInteraction(nn.Module):
+    """Equations 3 and 4 sum over pairs. These losses take the mean, so that a large room weighs as a small one."""
+
+    def __init__(self, width: int, hidden_width: int, neighbours: int) -> None:
+        super().__init__()
+        self.neighbours = neighbours
+        self.activity = nn.Sequential(
+            nn.Linear(width, hidden_width), nn.GELU(), nn.Linear(hidden_width, len(ACTIVITIES))
+        )
+        self.relation = PairScores(width, len(RELATIONS), hidden_width // 8)
+        self.contact = PairScores(width, JOINT_COUNT, hidden_width // 8)
+
+    def activity_loss(
+        self, objects: Objects, steps: Steps, inputs: HisInputs, labels: Int[Tensor, " batch"]
+    ) -> Tensor:
+        """Equation 2."""
+        fused = fuse_nearest(objects, steps, inputs, self.neighbours)
+        return mean_cross_entropy(
+            self.activity(masked_mean(fused, inputs.step_mask, dim=1)), labels
+        )
+
+    def relation_loss(
+        self, objects: Objects, steps: Steps, labels: Int[Tensor, "batch objects steps"]
+    ) -> Tensor:
+        """Equation 3."""
+        return mean_cross_entropy(self.relation(objects, steps), labels)
+
+    def contact_loss(
+        self,
+        objects: Objects,
+        steps: Steps,
+        touching: Bool[Tensor, "batch objects steps 22"],
+        counted: Bool[Tensor, "batch objects steps"],
+    ) -> Tensor:
+        """Equation 4. Contacts are rare, so each counts a hundredfold."""
+        logits = self.contact(objects, steps)[counted].float()
+        total = functional.binary_cross_entropy_with_logits(
+            logits,
+            touching[counted].float(),
+            pos_weight=logits.new_tensor(CONTACT_POSITIVE_WEIGHT),
+            reduction="sum",
+        )
+        return total / max(logits.numel(), 1)

@@ -1,0 +1,87 @@
+"""The settings that shape a HIS-GPT. They are saved with its weights."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
+
+
+@dataclass(frozen=True)
+class HisGptConfig:
+    """The defaults train on two cores; `PAPER` is the published model."""
+
+    backbone: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    """Any Hugging Face causal language model, by name or as a folder. It stays frozen."""
+    positions: Literal["ltp", "sine"] = "ltp"
+    """`sine` encodes only each token's place in its sequence."""
+    frame: Literal["person", "room"] = "person"
+    """Positions in metres from where the person last was, or as fractions of the room."""
+    cues: bool = True
+    """Pass the tokens through the cue reader, which spells out places and phases as word-like tokens."""
+    shuffle_objects: bool = False
+    """Otherwise the nearest comes first."""
+    max_objects: int = 32
+    max_steps: int = 32
+    """The most motion tokens."""
+    codes_per_step: int = 3
+    """How many of the motion encoder's codes are averaged into one token."""
+    name_weight: float = 0.75
+    """The share of an object's feature that comes from its label, where it has a sure one, and not from its points."""
+    projector_width: int = 384
+    """The projectors' hidden width; 0 takes the backbone's."""
+    aint_width: int = 128
+    neighbours: int = 3
+    """k of equation 1."""
+    lora_rank: int = 16
+    lora_targets: tuple[str, ...] = ("q_proj", "k_proj", "v_proj", "o_proj", "down_proj")
+    lora_skip: float = 0.3
+    """The share of the backbone, from its input on, that gets no adapters."""
+
+    def __post_init__(self) -> None:
+        require_choice("position encoding", self.positions, ("ltp", "sine"))
+        require_choice("frame", self.frame, ("person", "room"))
+        least = {
+            "max_objects": 1,
+            "max_steps": 1,
+            "codes_per_step": 1,
+            "neighbours": 1,
+            "aint_width": 8,
+        }
+        for name, lowest in (least | {"projector_width": 0, "lora_rank": 0}).items():
+            if getattr(self, name) < lowest:
+                raise HisError(
+                    ErrorCode.BAD_REQUEST,
+                    f"{name} must be at least {lowest}, not {getattr(self, name)}",
+                )
+        for name in ("name_weight", "lora_skip"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise HisError(
+                    ErrorCode.BAD_REQUEST, f"{name} must be from 0 to 1, not {getattr(self, name)}"
+                )
+
+
+@dataclass(frozen=True)
+class EncoderSignature:
+    """Which encoder made the features that a projector reads."""
+
+    name: str
+    width: int
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.width} wide)"
+
+
+PAPER = HisGptConfig(
+    backbone="lmsys/vicuna-7b-v1.5",
+    frame="room",
+    cues=False,
+    shuffle_objects=True,
+    max_objects=100,
+    max_steps=512,
+    codes_per_step=1,
+    name_weight=0.0,
+    projector_width=0,
+    aint_width=512,
+    lora_targets=("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"),
+    lora_skip=0.0,
+)

@@ -1,0 +1,87 @@
+"""What a person is doing at each moment, from their motion and the nearest objects (the paper's equations 1 and 2)."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from jaxtyping import Float, Int
+from torch import nn
+
+from his_gpt_core.formats.stored.weights_file import load_weights, save_weights
+from his_gpt_core.model.motion.activity_features import BODY_WIDTH
+from his_gpt_core.model.motion.layers import TemporalBlock
+from his_gpt_core.world.activities import ACTIVITIES
+
+NEAREST = 3
+PLACE_WIDTH = 5
+NO_KIND, OTHER_KIND = 0, 1
+
+
+@dataclass(frozen=True)
+class ActivityConfig:
+    kinds: tuple[str, ...]
+    """The kinds of object with an embedding of their own; they are numbered from 2."""
+    activities: tuple[str, ...] = ACTIVITIES
+    width: int = 128
+    dilations: tuple[int, ...] = (1, 2, 4, 12, 6)
+    object_width: int = 24
+    dropout: float = 0.1
+
+
+@dataclass(frozen=True)
+class ActivityInputs:
+    """At 10 fps. `kinds` is NO_KIND where fewer than three objects are near."""
+
+    body: Float[torch.Tensor, "batch time body"]
+    kinds: Int[torch.Tensor, "batch time 3"]
+    places: Float[torch.Tensor, "batch time 3 5"]
+
+
+class ActivityClassifier(nn.Module):
+    """Equation 2 averages over a whole clip and picks one class. Here time is pooled by convolutions, and every
+    activity has its own sigmoid, so that the result is a timeline on which activities overlap.
+    """
+
+    def __init__(self, config: ActivityConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.motion = nn.Sequential(
+            nn.Linear(BODY_WIDTH, config.width),
+            nn.GELU(),
+            nn.Linear(config.width, config.width),
+            *(
+                TemporalBlock(config.width, dilation, config.dropout)
+                for dilation in config.dilations
+            ),
+            nn.LayerNorm(config.width),
+        )
+        self.kind = nn.Embedding(len(config.kinds) + 2, config.object_width)
+        self.place = nn.Linear(PLACE_WIDTH, config.object_width)
+        self.widen = nn.Linear(config.object_width, config.width, bias=False)
+        self.head = nn.Sequential(
+            nn.Linear(config.width, config.width),
+            nn.GELU(),
+            nn.Linear(config.width, len(config.activities)),
+        )
+        nn.init.normal_(self.kind.weight, std=0.1)
+        nn.init.constant_(self.head[-1].bias, -3.0)  # type: ignore[arg-type]
+
+    def forward(self, inputs: ActivityInputs) -> Float[torch.Tensor, "batch time activities"]:
+        """Logits."""
+        objects = (
+            torch.relu(self.kind(inputs.kinds) + self.place(inputs.places))
+            * (inputs.kinds != NO_KIND)[..., None]
+        )
+        return self.head(self.motion(inputs.body) + self.widen(objects.mean(dim=2))).float()
+
+    def save_pretrained(self, folder: Path) -> None:
+        save_weights(folder, asdict(self.config), self.state_dict())
+
+    @classmethod
+    def from_pretrained(cls, folder: Path) -> ActivityClassifier:
+        config, state = load_weights(folder)
+        network = cls(ActivityConfig(**config))
+        network.load_state_dict(state)
+        return network.eval().requires_grad_(False)

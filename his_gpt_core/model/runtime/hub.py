@@ -1,0 +1,94 @@
+"""Where weights come from: the package's own folder, or the Hugging Face cache."""
+
+import json
+import threading
+from http import HTTPStatus
+from pathlib import Path
+
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+SHIPPED_WEIGHTS = Path(__file__).parents[2] / "weights"
+# transformers builds a model under a process-wide default device, so two threads must not load at once.
+LOADING = threading.RLock()
+
+_CONFIG = "config.json"
+_WEIGHTS = "model.safetensors"
+_SHARD_INDEX = "model.safetensors.index.json"
+_VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.txt", "vocab.json")
+# A model has only some of these. Each is asked for by name, since a mirror may serve no listing.
+_OPTIONAL_FILES = (
+    *_VOCABULARIES,
+    "merges.txt",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "chat_template.jinja",
+    "chat_template.json",
+    "generation_config.json",
+    "processor_config.json",
+    "preprocessor_config.json",
+    "video_preprocessor_config.json",
+)
+
+
+def model_folder(name: str) -> Path:
+    """The folder that holds a model's files. A cached model needs no network.
+
+    Args:
+        name: A local folder, which is returned as it is, or a Hugging Face model, downloaded once.
+    """
+    if Path(name).is_dir():
+        return Path(name)
+    try:
+        return _cached(name) or _download(name)
+    except (OSError, ValueError) as error:
+        cause = str(error.__cause__ or error).partition("\n")[0]
+        message = f"cannot load the model {name!r}: {cause}"
+        raise HisError(ErrorCode.MODEL_UNAVAILABLE, message) from error
+
+
+def _cached(name: str) -> Path | None:
+    """Weights are downloaded last, so a download that was cut short is never taken for a model."""
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, _CONFIG)
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    has_vocabulary = any((folder / file).exists() for file in _VOCABULARIES)
+    has_weights = all((folder / file).exists() for file in _weight_files(folder))
+    return folder if has_vocabulary and has_weights else None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    folder = Path(hf_hub_download(name, _CONFIG)).parent
+    for file in (*_OPTIONAL_FILES, _SHARD_INDEX):
+        _download_if_there(name, file)
+    for file in _weight_files(folder):
+        if not _download_if_there(name, file):
+            raise FileNotFoundError(f"it has no safetensors weights ({file} is missing)")
+    return folder
+
+
+def _download_if_there(name: str, file: str) -> bool:
+    """False only where the hub says that there is no such file: a lost connection is an error."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        hf_hub_download(name, file)
+    except OSError as error:
+        # A mirror's bare 404 arrives wrapped in "not in the local cache".
+        responses = [getattr(each, "response", None) for each in (error, error.__cause__)]
+        if HTTPStatus.NOT_FOUND not in [getattr(each, "status_code", None) for each in responses]:
+            raise
+        return False
+    return True
+
+
+def _weight_files(folder: Path) -> list[str]:
+    index = folder / _SHARD_INDEX
+    if not index.exists():
+        return [_WEIGHTS]
+    return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))

@@ -1,0 +1,1 @@
+"""The networks that segment a cloud and embed its objects."""

@@ -1,0 +1,1 @@
+"""The parts of the object cache: fusing clouds, and keeping objects' identities."""

@@ -1,0 +1,1 @@
+"""Giving each object a label and an embedding."""

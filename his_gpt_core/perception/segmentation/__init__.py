@@ -1,0 +1,1 @@
+"""Cutting a cloud into the floor, the walls and objects."""

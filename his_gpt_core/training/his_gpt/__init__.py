@@ -1,0 +1,1 @@
+"""HIS-GPT's training."""

@@ -1,0 +1,110 @@
+"""What a network brings to the trainer, and the options that every `his-gpt train` stage takes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+import torch
+
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+Batch = TypeVar("Batch")
+Losses = Mapping[str, torch.Tensor | float]
+
+
+class Stage(ABC, Generic[Batch]):
+    """Data, network and loss. For a run to resume exactly, a batch depends on nothing but `rng` and `step`."""
+
+    network: torch.nn.Module
+
+    @abstractmethod
+    def batch(self, rng: np.random.Generator, step: int) -> Batch:
+        """One process's batch. Its tensors, also inside dataclasses, tuples and dicts, are moved to the device."""
+
+    @abstractmethod
+    def losses(self, batch: Batch) -> Losses:
+        """`"loss"` is minimised; every entry is logged. Runs under autocast."""
+
+    def validate(self) -> Mapping[str, float]:
+        """Figures on held-out data. Runs in eval mode with no gradients and no autocast, in the main process."""
+        return {}
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """AdamW's groups; each may set its own `lr` and `weight_decay`. By default only matrices decay."""
+        trainable = [
+            parameter for parameter in self.network.parameters() if parameter.requires_grad
+        ]
+        return [
+            {"params": [parameter for parameter in trainable if parameter.ndim > 1]},
+            {
+                "params": [parameter for parameter in trainable if parameter.ndim <= 1],
+                "weight_decay": 0.0,
+            },
+        ]
+
+    def trained_state(self) -> dict[str, torch.Tensor]:
+        """What training changes, and so what a checkpoint holds: all but the frozen parameters."""
+        state = self.network.state_dict(keep_vars=True)
+        return {
+            name: tensor.detach()
+            for name, tensor in state.items()
+            if tensor.requires_grad or not isinstance(tensor, torch.nn.Parameter)
+        }
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """AdamW with a linear warm-up and a cosine decay."""
+
+    steps: int
+    learning_rate: float = 1e-3
+    warmup_steps: int = 100
+    final_rate_share: float = 0.01
+    weight_decay: float = 0.02
+    betas: tuple[float, float] = (0.9, 0.99)
+    clip_norm: float = 1.0
+    batches_per_step: int = 1
+    validations: int = 5
+
+    def __post_init__(self) -> None:
+        if self.steps < 1 or self.batches_per_step < 1:
+            raise HisError(
+                ErrorCode.BAD_REQUEST,
+                f"training needs at least one step of one batch, not {self.steps}",
+            )
+
+    def rate_share(self, step: int) -> float:
+        warmup = min(self.warmup_steps, self.steps // 2)
+        if step < warmup:
+            return (step + 1) / warmup
+        cosine = 0.5 + 0.5 * np.cos(np.pi * (step - warmup) / max(self.steps - warmup - 1, 1))
+        return float(self.final_rate_share + (1 - self.final_rate_share) * cosine)
+
+
+@dataclass(frozen=True)
+class StageOptions:
+    corpus: Path = Path("corpus")
+    """The folder that `his-gpt corpus` wrote."""
+    out: Path = Path("runs")
+    """Checkpoints and curves go to OUT/<network>, trained weights to OUT/weights/<network>."""
+    steps: int | None = None
+    """Optimiser steps; by default as many as the shipped weights had."""
+    tiny: bool = False
+    """A few steps on little data, to check the set-up."""
+    seed: int = 0
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    """`auto` mixes in bfloat16 where the processor has it."""
+    checkpoint_every_s: float = 60.0
+
+    def step_count(self, full: int, tiny: int = 4) -> int:
+        return self.steps if self.steps is not None else tiny if self.tiny else full
+
+    def weights_folder(self, network: str) -> Path:
+        return self.out / "weights" / network

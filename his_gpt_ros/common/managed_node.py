@@ -1,0 +1,280 @@
+"""What the scene node and the agent node share: the lifecycle, parameters, tf, poses and diagnostics."""
+
+import ctypes
+import os
+import sys
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, ClassVar
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.task import Future
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+
+from his_gpt_core.sensors.frames import Conventions, FrameJump
+from his_gpt_core.sensors.pose_feed import Pose, PoseFeed, TimeJump
+from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_ros.common import qos
+from his_gpt_ros.common.diagnostics import OK, WARN, InputMonitor, status
+from his_gpt_ros.common.inputs import Input
+from his_gpt_ros.common.parameters import checked, declare_settings, read_settings, settings_for
+from his_gpt_ros.common.settings import PARAMETER_NAMES
+from his_gpt_ros.msg import SmplPose
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what loading a model or segmenting a map has freed: hundreds of megabytes."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+class ManagedNode(LifecycleNode):
+    """Configuring reads the parameters and makes the state, activating subscribes, and cleaning up forgets it all.
+
+    Callbacks run on one thread and are short: anything slow goes to a worker.
+    """
+
+    settings_class: ClassVar[type]
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        declare_settings(self, self.settings_class)
+        self.settings: Any = read_settings(self, self.settings_class)
+        for unknown in sorted(set(self._parameter_overrides) - PARAMETER_NAMES):
+            if "." not in unknown:
+                self.get_logger().warning(
+                    f"there is no parameter {unknown!r}; config/agent.yaml lists them all"
+                )
+        self.add_on_set_parameters_callback(self._on_set_parameters)
+        self.is_configured = self.is_active = False
+        self._failure: Exception | None = None
+        self._inputs: list[Input] = []
+        self._logged: dict[str, float] = {}
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", qos.reliable(10))
+        # On the steady clock, so that deadlines and reports go on when simulated time stands still.
+        self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(1.0, self._publish_diagnostics, clock=self._steady_clock)
+        self.create_timer(10.0, _return_freed_memory, clock=self._steady_clock)
+        self.create_timer(0.1, self._tick, clock=self._steady_clock)
+
+    def configure(self) -> None:
+        raise NotImplementedError
+
+    def activate(self) -> None:
+        raise NotImplementedError
+
+    def deactivate(self) -> None:
+        """Called once the inputs are closed."""
+
+    def clean_up(self) -> None:
+        raise NotImplementedError
+
+    def observe(self, observation: Pose | FrameJump | TimeJump) -> None:
+        raise NotImplementedError
+
+    def tick(self) -> None:
+        """Called ten times a second while active."""
+
+    def statuses(self) -> list[DiagnosticStatus]:
+        raise NotImplementedError
+
+    def start(self) -> None:
+        if self.settings.autostart:
+            for transition in (self.trigger_configure, self.trigger_activate):
+                transition()
+                if self._failure is not None:
+                    raise self._failure
+
+    def stop(self) -> None:
+        self._deactivate()
+        self._clean_up()
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition(self._configure)
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition(self._activate)
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition(self._deactivate)
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition(self._clean_up)
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self._transition(self.stop)
+
+    def now_s(self) -> float:
+        return self.get_clock().now().nanoseconds * 1e-9
+
+    def header(self) -> Header:
+        return Header(stamp=self.get_clock().now().to_msg(), frame_id=self.settings.fixed_frame)
+
+    def add_input(
+        self,
+        message_type: type,
+        topic: str,
+        receive: Callable[[Any], None],
+        depth: int,
+        latched: bool = False,
+    ) -> Input:
+        """Subscribed until the node is deactivated."""
+        self._inputs.append(Input(self, message_type, topic, receive, depth, latched))
+        return self._inputs[-1]
+
+    def catch_up(self) -> None:
+        """Take in every transform and pose that has arrived."""
+        for source in self._motion_inputs:
+            source.drain()
+        self._release_poses()
+
+    def require_active(self) -> None:
+        if not self.is_active:
+            raise HisError(
+                ErrorCode.BUSY, f"{self.get_name()} is not active: configure and activate it"
+            )
+
+    def as_refusal(self, error: Exception) -> HisError:
+        """Whatever went wrong, as a numbered error. The unforeseen is logged too."""
+        if isinstance(error, HisError):
+            return error
+        if isinstance(error, OSError):
+            return HisError(ErrorCode.BAD_FILE, str(error))
+        self.get_logger().error("".join(traceback.format_exception(error)), throttle_duration_sec=5)
+        return HisError(ErrorCode.INTERNAL, f"{type(error).__name__}: {error}")
+
+    async def result_of(self, work: Any) -> Any:
+        """Await a `concurrent.futures.Future`, while the executor carries on."""
+        executor = self.executor
+        done = Future(executor=executor)
+
+        def finish(_: object) -> None:
+            done.set_result(None)
+            executor.wake()
+
+        work.add_done_callback(finish)
+        await done
+        return work.result()
+
+    def _transition(self, step: Callable[[], None]) -> TransitionCallbackReturn:
+        try:
+            step()
+        except Exception as error:
+            self._failure = self.as_refusal(error)
+            self.get_logger().error(str(self._failure))
+            return TransitionCallbackReturn.FAILURE
+        self._failure = None
+        return TransitionCallbackReturn.SUCCESS
+
+    def _configure(self) -> None:
+        self.settings = read_settings(self, self.settings_class)
+        settings = self.settings
+        os.environ["OMP_NUM_THREADS"] = str(
+            settings.threads
+        )  # PyTorch reads it when first imported
+        if "torch" in sys.modules:
+            sys.modules["torch"].set_num_threads(settings.threads)
+        exact_joints = None
+        if settings.body_model_file:
+            from his_gpt_core.formats.motion.body_model import BodyModel
+
+            exact_joints = BodyModel(settings.body_model_file).joints
+        self.conventions = settings_for(Conventions, settings)
+        self.poses = PoseFeed(self.conventions, exact_joints, settings.ros4hri)
+        self.configure()
+        self.is_configured = True
+
+    def _activate(self) -> None:
+        self._motion_inputs = [
+            self.add_input(
+                TFMessage, "/tf_static", partial(self._on_transforms, True), 100, latched=True
+            ),
+            tf := self.add_input(TFMessage, "/tf", partial(self._on_transforms, False), 2000),
+            poses := self.add_input(SmplPose, "smpl_pose", self._on_pose, 2000),
+        ]
+        self.transform_monitor = InputMonitor("transforms", tf, self.poses.transform_health)
+        self.pose_monitor = InputMonitor(
+            "poses", poses, self.poses.health, "start a pose tracker, or remap smpl_pose"
+        )
+        self.is_active = True
+        self.activate()
+
+    def _deactivate(self) -> None:
+        if self.is_active:
+            self.is_active = False
+            while self._inputs:
+                self._inputs.pop().close()
+            self.deactivate()
+
+    def _clean_up(self) -> None:
+        if self.is_configured:
+            self.is_configured = False
+            self.clean_up()
+
+    def _on_set_parameters(self, parameters: Sequence[Any]) -> SetParametersResult:
+        entries = {entry.name: entry for entry in fields(self.settings_class)}
+        try:
+            changes = {
+                p.name: checked(entries[p.name], p.value) for p in parameters if p.name in entries
+            }
+        except HisError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        for name, value in changes.items():
+            if (
+                self.is_configured
+                and not entries[name].metadata["live"]
+                and value != getattr(self.settings, name)
+            ):
+                reason = f"{name} can change only while the node is unconfigured: deactivate it and clean it up first"
+                return SetParametersResult(successful=False, reason=reason)
+        self.settings = replace(self.settings, **changes)
+        return SetParametersResult(successful=True)
+
+    def _on_pose(self, message: SmplPose) -> None:
+        self.poses.add_pose(message, self.now_s())
+        self._release_poses()
+
+    def _on_transforms(self, is_static: bool, message: TFMessage) -> None:
+        self.poses.add_transforms(message, is_static, self.now_s())
+
+    def _release_poses(self) -> None:
+        for observation in self.poses.release(self.now_s()):
+            try:
+                self.observe(observation)
+            except Exception as error:
+                self.poses.health.used -= isinstance(observation, Pose)
+                self.poses.health.refuse(self.as_refusal(error))
+
+    def _tick(self) -> None:
+        if self.is_active:
+            for source in self._inputs:
+                source.follow_publishers()
+            self._release_poses()
+            self.tick()
+
+    def _publish_diagnostics(self) -> None:
+        if self.is_active:
+            statuses = self.statuses()
+        else:
+            cause = self._failure or "configure and activate it, or set autostart"
+            statuses = [status("lifecycle", WARN, f"not active: {cause}")]
+        for entry in statuses:
+            self._log_problem(entry)
+            entry.name = f"{self.get_fully_qualified_name().lstrip('/')}: {entry.name}"
+        self._diagnostics.publish(DiagnosticArray(header=self.header(), status=statuses))
+
+    def _log_problem(self, entry: DiagnosticStatus) -> None:
+        """Once a problem has lasted a few seconds, and then once a minute."""
+        now_s = time.monotonic()
+        if entry.level == OK:
+            self._logged.pop(entry.name, None)
+        elif now_s >= self._logged.setdefault(entry.name, now_s + 3):
+            self._logged[entry.name] = now_s + 60
+            self.get_logger().warning(f"{entry.name}: {entry.message}")

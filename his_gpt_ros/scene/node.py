@@ -1,0 +1,177 @@
+"""The scene node: turns clouds into the live map of named objects."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from nav_msgs.msg import OccupancyGrid
+from rclpy.callback_groups import ReentrantCallbackGroup
+from sensor_msgs.msg import PointCloud2
+from vision_msgs.msg import Detection3DArray
+
+from his_gpt_core.formats.stored.saved_map import encode_scene
+from his_gpt_core.sensors.cloud_feed import CloudFeed, PlacedCloud
+from his_gpt_core.sensors.frames import FrameJump
+from his_gpt_core.sensors.health import InputHealth
+from his_gpt_core.sensors.occupancy import decode_grid
+from his_gpt_core.sensors.pose_feed import Pose, TimeJump
+from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_core.world.scene import Scene
+from his_gpt_ros import msg, srv
+from his_gpt_ros.common import qos
+from his_gpt_ros.common.conversions import byte_array, objects_message
+from his_gpt_ros.common.diagnostics import InputMonitor
+from his_gpt_ros.common.managed_node import ManagedNode
+from his_gpt_ros.common.settings import SceneSettings
+from his_gpt_ros.scene.map_keeper import MapKeeper
+from his_gpt_ros.scene.side_inputs import SideInput, detections_of
+
+_NAMES_WAIT_S = 2.0
+
+
+class SceneNode(ManagedNode):
+    settings_class = SceneSettings
+    settings: SceneSettings
+
+    def __init__(self) -> None:
+        super().__init__("his_scene")
+        self._add_service(
+            srv.RenameObject, "his/rename_object", lambda r: self.keeper.rename(r.object_id, r.name)
+        )
+        self._add_service(
+            srv.MapFile, "his/save_map", lambda request: self.keeper.save(request.path)
+        )
+        self._add_service(
+            srv.MapFile, "his/load_map", lambda request: self.keeper.load(request.path)
+        )
+
+    def configure(self) -> None:
+        self._clouds = CloudFeed(
+            self.conventions, self.poses.transforms, self.settings.max_cloud_rate_hz
+        )
+        self._label_names = dict(enumerate(self.settings.label_names))
+        self._last_map_cloud: PlacedCloud | None = None
+        self.keeper = MapKeeper(self)
+        self._snapshots = self.create_publisher(msg.SceneSnapshot, "his/_scene", qos.latched())
+        self._objects = self.create_publisher(msg.SceneObjects, "his/objects", qos.latched())
+
+    def activate(self) -> None:
+        self._names_input = self.add_input(
+            msg.LabelNames, "label_names", self._on_label_names, 1, latched=True
+        )
+        self._names_due_s: float | None = None
+        cache = self.keeper.cache
+        self._extras = [
+            SideInput(
+                self,
+                OccupancyGrid,
+                "map",
+                lambda grid, T: cache.set_occupancy(decode_grid(grid, T)),
+            ),
+            SideInput(
+                self,
+                Detection3DArray,
+                "detections",
+                lambda m, T: cache.set_detections(detections_of(m, T, self._label_names)),
+            ),
+        ]
+        self._cloud_monitor = None
+        if not self.settings.scene_file:
+            points = self.add_input(
+                PointCloud2, "points", lambda m: self._clouds.add_cloud(m, self.now_s()), 8
+            )
+            self._cloud_monitor = InputMonitor(
+                "points", points, self._clouds.health, "start a camera, or remap points"
+            )
+        self.keeper.republish()
+
+    def clean_up(self) -> None:
+        for publisher in (
+            self._snapshots,
+            self._objects,
+        ):  # or the forgotten map would stay latched
+            self.destroy_publisher(publisher)
+        self.keeper.close()
+
+    def observe(self, observation: Pose | FrameJump | TimeJump) -> None:
+        self._clouds.note(observation)
+
+    def tick(self) -> None:
+        self.catch_up()
+        for extra in self._extras:
+            extra.release()
+        if self._names_are_due():
+            return
+        for placed in self._clouds.release(self.now_s()):
+            if isinstance(placed, FrameJump):
+                self.keeper.fuse(partial(self.keeper.cache.shift, placed.T_new_old))
+            else:
+                self._fuse(placed)
+
+    def statuses(self) -> list[DiagnosticStatus]:
+        monitors = [self._cloud_monitor, *(extra.monitor for extra in self._extras)]
+        return [*(monitor.report() for monitor in monitors if monitor), self.keeper.report()]
+
+    def publish_scene(self, scene: Scene) -> None:
+        if not self.is_active:
+            return
+        header = self.header()
+        self._snapshots.publish(
+            msg.SceneSnapshot(header=header, data=byte_array(encode_scene(scene)))
+        )
+        self._objects.publish(objects_message(scene, header))
+
+    def _add_service(self, service_type: type, name: str, begin: Callable[[Any], Future]) -> None:
+        async def serve(request: Any, response: Any) -> Any:
+            try:
+                self.require_active()
+                await self.result_of(begin(request))
+            except Exception as error:
+                refusal = self.as_refusal(error)
+                response.error_code, response.error_msg = int(refusal.code), str(refusal)
+            return response
+
+        self.create_service(service_type, name, serve, callback_group=ReentrantCallbackGroup())
+
+    def _fuse(self, placed: PlacedCloud) -> None:
+        cache, health, names = self.keeper.cache, self._clouds.health, self._label_names
+
+        def integrate() -> None:
+            cloud = placed.decode(self.conventions, names)
+            cache.integrate(cloud, placed.time_s, placed.T_fixed_sensor, placed.people)
+
+        if not placed.from_sensor:
+            self._last_map_cloud = placed
+        self.change_map(integrate, health)
+
+    def change_map(
+        self, step: Callable[[], None], health: InputHealth, may_skip: bool = True
+    ) -> None:
+        def counted() -> None:
+            try:
+                step()
+                health.used += 1
+            except Exception as error:
+                health.refuse(self.as_refusal(error))
+
+        health.skipped += not self.keeper.fuse(counted, may_skip)
+
+    def _on_label_names(self, message: msg.LabelNames) -> None:
+        if len(message.values) != len(message.names):
+            cause = f"label_names has {len(message.values)} values for {len(message.names)} names"
+            self._clouds.health.refuse(HisError(ErrorCode.BAD_CLOUD, cause))
+        elif (names := dict(zip(message.values, message.names, strict=True))) != self._label_names:
+            self._label_names = names
+            if self._last_map_cloud is not None:
+                self._fuse(self._last_map_cloud)
+
+    def _names_are_due(self) -> bool:
+        """A table that is on its way holds the clouds back briefly, so that no revision goes out unnamed."""
+        self._names_input.drain()
+        if self._label_names or not self._names_input.publisher_count:
+            return False
+        self._names_due_s = self._names_due_s or time.monotonic() + _NAMES_WAIT_S
+        return time.monotonic() < self._names_due_s

@@ -1,0 +1,1 @@
+"""The player, and what the `his-ros` commands are made of."""

@@ -1,0 +1,115 @@
+"""The nodes as child processes, for where there is no `ros2 launch`."""
+
+from __future__ import annotations
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+import psutil
+
+from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_ros.programs import SUPERVISOR
+
+FIRST_START_S = 900.0  # the models may have to be downloaded
+_STOP_WAIT_S = 10.0
+
+
+def use_private_graph() -> None:
+    """Keep this process and its children on this computer, in a ROS domain of their own."""
+    for name in (
+        "ROS_STATIC_PEERS",
+        "ROS_DISCOVERY_SERVER",
+        "FASTDDS_DEFAULT_PROFILES_FILE",
+        "FASTRTPS_DEFAULT_PROFILES_FILE",
+    ):
+        os.environ.pop(name, None)
+    taken = os.environ.get("ROS_DOMAIN_ID")
+    os.environ["ROS_DOMAIN_ID"] = secrets.choice(
+        [str(domain) for domain in range(50, 101) if str(domain) != taken]
+    )
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+def parameter_arguments(parameters: Mapping[str, object]) -> list[str]:
+    """Quoted, so that text such as `007` or `a: b` stays text."""
+    pairs = (
+        f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in parameters.items()
+    )
+    return [word for pair in pairs for word in ("-p", pair)]
+
+
+class NodeProcesses:
+    """Stops them all on leaving a `with` block. They also stop by themselves if this process is killed."""
+
+    def __init__(self, ros_arguments: Sequence[str] = ()) -> None:
+        self._ros_arguments = list(ros_arguments)
+        self._parameters: dict[str, Mapping[str, object]] = {}
+        self.running: dict[str, subprocess.Popen] = {}
+
+    def __enter__(self) -> NodeProcesses:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop(*self.running)
+
+    def start(self, program: str, **parameters: object) -> None:
+        self._parameters[program] = parameters
+        arguments = ["--ros-args", *self._ros_arguments, *parameter_arguments(parameters)]
+        self.running[program] = subprocess.Popen(
+            [sys.executable, "-m", "his_gpt_ros.programs", program, *arguments],
+            env=os.environ | {SUPERVISOR: str(os.getpid())},
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C reaches only this process, which then stops each child once
+        )
+
+    def restart(self, program: str) -> None:
+        self.stop(program)
+        self.start(program, **self._parameters[program])
+
+    def ended(self) -> dict[str, int]:
+        """The exit status of each that is no longer running."""
+        return {
+            name: process.returncode
+            for name, process in self.running.items()
+            if process.poll() is not None
+        }
+
+    def cpu_s(self) -> list[float]:
+        """The processor time that each has used, in the order of their start."""
+        return [
+            sum(psutil.Process(process.pid).cpu_times()[:2]) for process in self.running.values()
+        ]
+
+    def resident_mb(self) -> list[float]:
+        return [
+            psutil.Process(process.pid).memory_info().rss / 2**20
+            for process in self.running.values()
+        ]
+
+    def wait_until(self, condition: Callable[[], object], what: str, timeout_s: float) -> None:
+        """Raises `HisError` where a node ends first, or the time runs out."""
+        deadline_s = time.monotonic() + timeout_s
+        while not condition():
+            for program, status in self.ended().items():
+                raise HisError(ErrorCode.INTERNAL, f"{program} ended with status {status}")
+            if time.monotonic() > deadline_s:
+                raise HisError(ErrorCode.TIMEOUT, f"waited {timeout_s:g} s in vain for {what}")
+            time.sleep(0.05)
+
+    def stop(self, *programs: str) -> None:
+        processes = [self.running.pop(program) for program in programs]
+        for process in processes:
+            process.terminate()
+        for process in processes:
+            try:
+                process.wait(_STOP_WAIT_S)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()

@@ -1,0 +1,209 @@
+import csv
+import json
+from dataclasses import replace
+
+import pytest
+import torch
+from his_fixtures import (
+    TOY_ENCODERS,
+    room,
+    tiny_config,
+    tiny_llama,
+    walk,
+    write_corpus,
+    write_release,
+)
+
+from his_gpt_core.answering.generation.his_gpt import HisGptBackend, ReleaseBackend
+from his_gpt_core.cli import eval as evaluate
+from his_gpt_core.cli import train
+from his_gpt_core.formats.datasets.his_release import Release
+from his_gpt_core.formats.stored.weights_file import load_weights
+from his_gpt_core.training.his_gpt import his_gpt_paper_stage
+from his_gpt_core.training.his_gpt.his_gpt_stage import HisOptions, run
+from his_gpt_core.training.his_gpt.language_loss import language_loss
+from his_gpt_core.training.his_gpt.options import AintWeights, FitOptions, LanguageOptions
+from his_gpt_core.training.his_gpt.release_samples import activity_named_in
+from his_gpt_core.world.errors import HisError
+
+SHORT = LanguageOptions(2, 1e-2, 1, 1, 3)
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    tiny_llama(folder / "llama")
+    write_corpus(folder / "corpus")
+    return write_release(folder)
+
+
+@pytest.fixture
+def options(data, tmp_path):
+    return HisOptions(
+        corpus=data / "corpus",
+        out=tmp_path,
+        tiny=True,
+        precision="fp32",
+        model=tiny_config(data / "llama"),
+        fit=FitOptions(2, scenes_per_step=2),
+        stage1=SHORT,
+        stage2=replace(SHORT, tune_tokens=False),
+        cache=data / "cache",
+    )
+
+
+def curves(options, phase):
+    with (options.out / f"his_gpt_{phase}" / "curves.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def weights(options):
+    return load_weights(options.weights_folder("his_gpt"))[1]
+
+
+def test_all_three_phases_learn_and_the_weights_answer(options):
+    options = replace(options, steps=20)
+    run(options, TOY_ENCODERS)
+    fit, tuning = curves(options, "fit"), curves(options, "stage2")
+    assert float(fit[-1]["sides"]) < 0.7 * float(fit[0]["sides"])
+    assert float(tuning[-1]["language"]) < float(curves(options, "stage1")[0]["language"])
+    assert {"activity", "relation", "contact"} <= curves(options, "stage1")[0].keys()
+    assert "activity" not in tuning[0]
+    backend = HisGptBackend(options.weights_folder("his_gpt"), TOY_ENCODERS)
+    assert "".join(backend.generate(room(), walk(), "What is he doing?", None, max_tokens=4))
+
+
+def test_a_finished_run_is_resumed_to_the_same_weights(options):
+    run(options, TOY_ENCODERS)
+    first = weights(options)
+    (options.out / "his_gpt_stage2" / "step-00000004.safetensors").unlink()
+    run(options, TOY_ENCODERS)
+    assert all(torch.equal(tensor, first[name]) for name, tensor in weights(options).items())
+
+
+def test_table_3_each_loss_and_the_sine_encoding_are_settings(options):
+    model = replace(options.model, positions="sine", shuffle_objects=True)
+    options = replace(options, model=model, aint=AintWeights(0, 0.5, 0), captions=("joint",))
+    run(options, TOY_ENCODERS)
+    assert curves(options, "stage1")[0].keys() & {"activity", "relation", "contact"} == {"relation"}
+    assert not any(name.startswith("positions.") for name in weights(options))
+
+
+@pytest.mark.parametrize(("left_out", "kept"), [("stage1", "stage2"), ("stage2", "stage1")])
+def test_table_4_each_stage_and_its_data_are_settings(options, left_out, kept):
+    options = replace(options, captions=("scene", "motion"), **{left_out: replace(SHORT, steps=0)})
+    run(options, TOY_ENCODERS)
+    assert not (options.out / f"his_gpt_{left_out}").exists()
+    assert "relation" not in curves(options, kept)[0]
+
+
+@pytest.mark.parametrize("lora", [False, True])
+def test_table_9_lora_is_a_setting_of_each_stage(options, lora):
+    options = replace(options, stage1=replace(SHORT, lora=False), stage2=replace(SHORT, lora=lora))
+    run(options, TOY_ENCODERS)
+    assert (
+        any(tensor.any() for name, tensor in weights(options).items() if name.startswith("lora.up"))
+        == lora
+    )
+
+
+def test_a_run_can_start_from_anothers_lora(options, tmp_path):
+    run(options, TOY_ENCODERS)
+    frozen = replace(SHORT, learning_rate=0)
+    later = replace(
+        options,
+        out=tmp_path / "later",
+        lora_from=options.weights_folder("his_gpt"),
+        stage1=frozen,
+        stage2=frozen,
+    )
+    run(later, TOY_ENCODERS)
+    assert torch.equal(weights(later)["lora.up.0"], weights(options)["lora.up.0"])
+    with pytest.raises(HisError, match="another backbone, rank"):
+        run(replace(later, model=replace(options.model, lora_rank=3)), TOY_ENCODERS)
+
+
+def test_users_texts_are_trained_on(options, tmp_path):
+    record = {
+        "episode": "validation-0",
+        "qa": [{"task": "mine", "question": "Comfy?", "answer": "Very."}],
+    }
+    (tmp_path / "texts.jsonl").write_text(f"{json.dumps(record)}\n" * 30)
+    options = replace(options, texts=tmp_path / "texts.jsonl", cuts_per_episode=1, steps=1)
+    assert "mine" in run(options, TOY_ENCODERS)
+    (tmp_path / "texts.jsonl").write_text(json.dumps(record | {"episode": "elsewhere"}))
+    with pytest.raises(HisError, match="'elsewhere', which the corpus lacks"):
+        run(options, TOY_ENCODERS)
+
+
+def test_a_stage_that_trains_nothing_is_refused(options):
+    with pytest.raises(HisError, match="stage2 would train nothing"):
+        run(replace(options, stage2=replace(SHORT, lora=False, tune_tokens=False)), TOY_ENCODERS)
+
+
+def test_paper_runs_end_to_end_on_the_released_layout(data, tmp_path):
+    arguments = [
+        "--release",
+        data / "annotations",
+        "--model.backbone",
+        data / "llama",
+        "--out",
+        tmp_path,
+        "--tiny",
+    ]
+    train.main(["his-gpt-paper", *map(str, arguments), "--steps", "12"])
+    config, state = load_weights(tmp_path / "weights" / "his_gpt")
+    assert (config["scene_encoder"]["width"], config["motion_encoder"]["width"]) == (1024, 768)
+    assert {name.split(".")[0] for name in state} == {
+        "scene_projector",
+        "motion_projector",
+        "positions",
+        "aint",
+    }
+    assert any(float(row["contact"] or 0) for row in curves(HisOptions(out=tmp_path), "stage1"))
+
+    bench = Release(data / "hisbench")
+    (item,) = bench.items()
+    assert ReleaseBackend(tmp_path / "weights" / "his_gpt", bench).answer(
+        item, item.qa[0][0], max_tokens=4
+    )
+    system = ["--systems", "released", "--backend", tmp_path / "weights" / "his_gpt"]
+    evaluate.main(list(map(str, [data / "hisbench", "--out", tmp_path / "run", *system])))
+    assert json.loads((tmp_path / "run" / "released.answers.jsonl").read_text())["answer"]
+    with pytest.raises(HisError, match="made for the scene encoder Uni3D"):
+        HisGptBackend(tmp_path / "weights" / "his_gpt", TOY_ENCODERS)
+
+
+def test_paper_also_trains_on_our_corpus(options, data):
+    paper = his_gpt_paper_stage.HisGptPaperOptions()
+    model = replace(paper.model, backbone=str(data / "llama"))
+    paper = replace(
+        paper, model=model, corpus=options.corpus, out=options.out, tiny=True, captions=("joint",)
+    )
+    assert run(paper, TOY_ENCODERS)["language"] > 0
+
+
+def test_the_release_is_refused_with_the_cause(options, data):
+    with pytest.raises(HisError, match="his-gpt-paper"):
+        run(replace(options, release=data / "annotations"))
+    with pytest.raises(HisError, match="no joint texts in humanise/qas_pt_v1"):
+        run(his_gpt_paper_stage.HisGptPaperOptions(release=data / "hisbench"))
+
+
+@pytest.mark.parametrize(
+    ("caption", "activity"),
+    [
+        ("He walks to the bed and lies down.", "lie"),
+        ("She stands up from a chair", "stand up"),
+        ("A yawn.", "other"),
+    ],
+)
+def test_a_captions_activity(caption, activity):
+    assert activity_named_in(caption) == activity
+
+
+def test_the_language_loss_and_its_gradient_are_cross_entropys():
+    logits, targets = (3 * torch.randn(11, 50)).requires_grad_(), torch.randint(50, (11,))
+    losses = language_loss(logits, targets), torch.nn.functional.cross_entropy(logits, targets)
+    torch.testing.assert_close(*losses)
+    torch.testing.assert_close(*(torch.autograd.grad(0.5 * loss, logits)[0] for loss in losses))
