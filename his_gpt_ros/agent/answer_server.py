@@ -1,11 +1,9 @@
 """The his_qa service and the his/ask action, and the topics that answers go out on."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
@@ -13,18 +11,19 @@ from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 
+from his_gpt_core.agent import Agent
 from his_gpt_core.world.answer import Answer, FloorPose
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros import msg
 from his_gpt_ros.action import Ask
-from his_gpt_ros.agent.question_queue import Ticket
+from his_gpt_ros.agent.question_queue import QuestionQueue, Ticket
+from his_gpt_ros.agent.state_publisher import StatePublisher
 from his_gpt_ros.common import qos
 from his_gpt_ros.common.conversions import answer_message
 from his_gpt_ros.common.diagnostics import OK, status
+from his_gpt_ros.common.managed_node import ManagedNode
+from his_gpt_ros.common.settings import AgentSettings
 from his_gpt_ros.srv import HisQA
-
-if TYPE_CHECKING:
-    from his_gpt_ros.agent.node import AgentNode
 
 MAX_ECHOED_CHARACTERS = 2000
 MAX_ID_CHARACTERS = 128
@@ -34,7 +33,7 @@ MAX_TIMEOUT_S = 3600.0
 class AnswerServer:
     """Lives as long as the node, so that a question to an inactive node gets an error rather than silence."""
 
-    def __init__(self, node: AgentNode) -> None:
+    def __init__(self, node: ManagedNode[AgentSettings]) -> None:
         self._node = node
         self._counts: Counter[str] = Counter()
         self.last_object_ids: list[int] = []
@@ -56,6 +55,12 @@ class AnswerServer:
             cancel_callback=lambda _: CancelResponse.ACCEPT,
             result_timeout=30,
         )
+
+    def attach(self, agent: Agent, questions: QuestionQueue, state: StatePublisher) -> None:
+        """Answer with these from now on. The node makes them anew each time it is configured."""
+        self._agent = agent
+        self._questions = questions
+        self._state = state
 
     def report(self, in_hand: int) -> DiagnosticStatus:
         return status(
@@ -111,14 +116,12 @@ class AnswerServer:
                     f"an id is longer than the limit of {MAX_ID_CHARACTERS} characters",
                 )
             node.catch_up()
-            work = node.questions.submit(
+            work = self._questions.submit(
                 self._job(request, on_text),
                 request.timeout_s or node.settings.timeout_s,
                 is_cancelled,
             )
-            message = answer_message(
-                await node.result_of(work), node.watcher.floor_z, node.header()
-            )
+            message = answer_message(await node.result_of(work), self._state.floor_z, node.header())
             if is_cancelled():
                 raise HisError(ErrorCode.CANCELLED, "the question was cancelled")
         except Exception as error:
@@ -138,7 +141,7 @@ class AnswerServer:
     ) -> Callable[[Ticket], Answer]:
         """Takes what it needs from the node now, on the executor's thread."""
         node = self._node
-        agent, questions, is_ready = node.agent, node.questions, node.watcher.is_ready
+        agent, questions, is_ready = self._agent, self._questions, self._state.is_ready
         mode, robot_pose, poses_now_s = (
             request.mode or node.settings.mode,
             self._robot_pose(),
@@ -173,7 +176,7 @@ class AnswerServer:
     def _hint(self, code: ErrorCode) -> str:
         """What the node knows of the cause, and the core cannot."""
         node = self._node
-        if code == ErrorCode.TIMEOUT and node.is_active and not node.watcher.is_ready.is_set():
+        if code == ErrorCode.TIMEOUT and node.is_active and not self._state.is_ready.is_set():
             return "; the models are still loading"
         if code == ErrorCode.NO_PERSON and node.poses.health.last_refusal:
             return f"; the last pose was refused: {node.poses.health.last_refusal}"

@@ -1,17 +1,16 @@
 """The agent node's slow thread: loads the models, swaps in scenes, and publishes what people are doing."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
+from his_gpt_core.agent import Agent
 from his_gpt_core.formats.stored.saved_map import decode_scene
 from his_gpt_core.space.preparation import prepare
 from his_gpt_core.world.answer import PersonState
@@ -20,11 +19,11 @@ from his_gpt_core.world.scene import Scene
 from his_gpt_core.world.skeleton import Joint
 from his_gpt_ros import msg
 from his_gpt_ros.agent.markers import object_markers, person_markers
+from his_gpt_ros.common import qos
 from his_gpt_ros.common.conversions import event_message, objects_message, person_message
 from his_gpt_ros.common.diagnostics import ERROR, OK, WARN, status
-
-if TYPE_CHECKING:
-    from his_gpt_ros.agent.node import AgentNode
+from his_gpt_ros.common.managed_node import ManagedNode
+from his_gpt_ros.common.settings import AgentSettings
 
 _GREATEST_LOAD = 0.3  # the share of the time that updates may take; past it they come less often
 # transformers patches its own classes while it loads a model, so two loads at once spoil every later one. A node that
@@ -32,9 +31,30 @@ _GREATEST_LOAD = 0.3  # the share of the time that updates may take; past it the
 _LOADING = threading.Lock()
 
 
+class StateTopics:
+    """The publishers, which outlast a `StatePublisher` so that their readers stay matched."""
+
+    def __init__(self, node: Node) -> None:
+        self.people = node.create_publisher(msg.People, "his/people", qos.reliable(5))
+        self.events = node.create_publisher(msg.Event, "his/events", qos.reliable(100))
+        self.markers = node.create_publisher(MarkerArray, "his/markers", qos.reliable(5))
+
+
 class StatePublisher:
-    def __init__(self, node: AgentNode) -> None:
-        self._node, self._agent = node, node.agent
+    """Runs from when the node is configured until it is cleaned up."""
+
+    def __init__(
+        self,
+        node: ManagedNode[AgentSettings],
+        agent: Agent,
+        topics: StateTopics,
+        highlighted_ids: Callable[[], Sequence[int]],
+    ) -> None:
+        """`highlighted_ids` gives the objects whose markers should stand out."""
+        self._node = node
+        self._agent = agent
+        self._topics = topics
+        self._highlighted_ids = highlighted_ids
         self.is_ready = threading.Event()
         self._scene: Scene | None = None
         self._objects: msg.SceneObjects | None = None
@@ -42,7 +62,7 @@ class StatePublisher:
         self._problems: dict[str, HisError] = {}
         self._wake, self._is_closed = threading.Event(), False
         self._objects_drawn_s = 0.0
-        threading.Thread(target=self._run, name="watcher", daemon=True).start()
+        threading.Thread(target=self._run, name="state_publisher", daemon=True).start()
 
     @property
     def floor_z(self) -> float:
@@ -117,10 +137,10 @@ class StatePublisher:
         node = self._node
         states, events = self._agent.update(node.poses_now_s())
         people = [person_message(state, self.floor_z) for state in states]
-        node.people_publisher.publish(msg.People(header=node.header(), people=people))
+        self._topics.people.publish(msg.People(header=node.header(), people=people))
         for event in events:
-            node.event_publisher.publish(event_message(event, node.settings.fixed_frame))
-        if node.marker_publisher.get_subscription_count():
+            self._topics.events.publish(event_message(event, node.settings.fixed_frame))
+        if self._topics.markers.get_subscription_count():
             self._draw([state for state in states if state.present])
 
     def _draw(self, states: list[PersonState]) -> None:
@@ -132,9 +152,9 @@ class StatePublisher:
             )
         if self._scene is not None and time.monotonic() > self._objects_drawn_s + 1:
             self._objects = self._objects or objects_message(self._scene, node.header())
-            markers += object_markers(self._objects, node.server.last_object_ids)
+            markers += object_markers(self._objects, self._highlighted_ids())
             self._objects_drawn_s = time.monotonic()
-        node.marker_publisher.publish(MarkerArray(markers=markers))
+        self._topics.markers.publish(MarkerArray(markers=markers))
 
     def _forecast(self, state: PersonState) -> np.ndarray | None:
         if state.posture != "walk":

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import SetParametersResult
@@ -25,8 +25,10 @@ from his_gpt_ros.common import qos
 from his_gpt_ros.common.diagnostics import OK, WARN, InputMonitor, status
 from his_gpt_ros.common.inputs import Input
 from his_gpt_ros.common.parameters import checked, declare_settings, read_settings, settings_for
-from his_gpt_ros.common.settings import PARAMETER_NAMES
+from his_gpt_ros.common.settings import PARAMETER_NAMES, CommonSettings
 from his_gpt_ros.msg import SmplPose
+
+NodeSettings = TypeVar("NodeSettings", bound=CommonSettings)
 
 
 def _return_freed_memory() -> None:
@@ -35,18 +37,18 @@ def _return_freed_memory() -> None:
         trim(0)
 
 
-class ManagedNode(LifecycleNode):
+class ManagedNode(LifecycleNode, Generic[NodeSettings]):
     """Configuring reads the parameters and makes the state, activating subscribes, and cleaning up forgets it all.
 
     Callbacks run on one thread and are short: anything slow goes to a worker.
     """
 
-    settings_class: ClassVar[type]
+    settings_class: type[NodeSettings]
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         declare_settings(self, self.settings_class)
-        self.settings: Any = read_settings(self, self.settings_class)
+        self.settings: NodeSettings = read_settings(self, self.settings_class)
         for unknown in sorted(set(self._parameter_overrides) - PARAMETER_NAMES):
             if "." not in unknown:
                 self.get_logger().warning(
@@ -113,6 +115,10 @@ class ManagedNode(LifecycleNode):
 
     def now_s(self) -> float:
         return self.get_clock().now().nanoseconds * 1e-9
+
+    def poses_now_s(self) -> float:
+        """The present, on the clock that stamps the poses."""
+        return self.poses.clock.now_s(self.now_s()) or 0.0
 
     def header(self) -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=self.settings.fixed_frame)

@@ -1,7 +1,5 @@
 """The scene node's two slow threads: one fuses clouds, and one finds objects, publishes and saves."""
 
-from __future__ import annotations
-
 import glob
 import threading
 import time
@@ -10,28 +8,30 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
 
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from his_gpt_core.formats.stored.saved_map import SUFFIX, load_scene, save_scene
 from his_gpt_core.perception.object_cache import ObjectCache, ObjectCacheConfig
 from his_gpt_core.perception.scene_builder import open_scene
+from his_gpt_core.sensors.health import InputHealth
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.scene import Scene
 from his_gpt_ros.common.diagnostics import ERROR, OK, WARN, status
+from his_gpt_ros.common.managed_node import ManagedNode
 from his_gpt_ros.common.parameters import settings_for
-
-if TYPE_CHECKING:
-    from his_gpt_ros.scene.node import SceneNode
+from his_gpt_ros.common.settings import SceneSettings
 
 MAX_NAME_CHARACTERS = 100
 _MAX_BACKLOG = 6
 
 
 class MapKeeper:
-    def __init__(self, node: SceneNode) -> None:
-        self._node, settings = node, node.settings
+    def __init__(self, node: ManagedNode[SceneSettings], publish: Callable[[Scene], None]) -> None:
+        """`publish` gets each new revision, on this object's own thread."""
+        settings = node.settings
+        self._node = node
+        self._publish = publish
         self.cache = ObjectCache(settings_for(ObjectCacheConfig, settings))
         self.scene: Scene | None = None
         self._map_file = _map_path(settings.map_file) if settings.map_file else None
@@ -64,6 +64,22 @@ class MapKeeper:
             work.add_done_callback(lambda _: self._backlog.release())
         return True
 
+    def fuse_input(
+        self, step: Callable[[], None], health: InputHealth, may_skip: bool = True
+    ) -> None:
+        """As `fuse`, and counts the input in `health` as used, refused or skipped."""
+
+        def counted() -> None:
+            try:
+                step()
+                health.used += 1
+            except Exception as error:
+                health.refuse(self._node.as_refusal(error))
+
+        is_queued = self.fuse(counted, may_skip)
+        if not is_queued:
+            health.skipped += 1
+
     def rename(self, object_id: int, name: str) -> Future:
         if len(name) > MAX_NAME_CHARACTERS:
             raise HisError(
@@ -80,7 +96,7 @@ class MapKeeper:
 
     def republish(self) -> None:
         """Send the map again, which may have changed while the node was inactive."""
-        self._command(lambda: self._node.publish_scene(self.scene) if self.scene else None)
+        self._command(lambda: self._publish(self.scene) if self.scene else None)
 
     def close(self) -> None:
         self._is_closed = True
@@ -140,7 +156,7 @@ class MapKeeper:
         scene = self.cache.refresh() or self.cache.scene
         if scene is not None and scene is not self.scene and not self._is_closed:
             self.scene, self._problem = scene, None
-            self._node.publish_scene(scene)
+            self._publish(scene)
 
     def _autosave(self) -> None:
         with self._save_lock:

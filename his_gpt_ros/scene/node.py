@@ -15,7 +15,6 @@ from vision_msgs.msg import Detection3DArray
 from his_gpt_core.formats.stored.saved_map import encode_scene
 from his_gpt_core.sensors.cloud_feed import CloudFeed, PlacedCloud
 from his_gpt_core.sensors.frames import FrameJump
-from his_gpt_core.sensors.health import InputHealth
 from his_gpt_core.sensors.occupancy import decode_grid
 from his_gpt_core.sensors.pose_feed import Pose, TimeJump
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -32,9 +31,8 @@ from his_gpt_ros.scene.side_inputs import SideInput, detections_of
 _NAMES_WAIT_S = 2.0
 
 
-class SceneNode(ManagedNode):
+class SceneNode(ManagedNode[SceneSettings]):
     settings_class = SceneSettings
-    settings: SceneSettings
 
     def __init__(self) -> None:
         super().__init__("his_scene")
@@ -54,7 +52,7 @@ class SceneNode(ManagedNode):
         )
         self._label_names = dict(enumerate(self.settings.label_names))
         self._last_map_cloud: PlacedCloud | None = None
-        self.keeper = MapKeeper(self)
+        self.keeper = MapKeeper(self, self._publish_scene)
         self._snapshots = self.create_publisher(msg.SceneSnapshot, "his/_scene", qos.latched())
         self._objects = self.create_publisher(msg.SceneObjects, "his/objects", qos.latched())
 
@@ -67,12 +65,14 @@ class SceneNode(ManagedNode):
         self._extras = [
             SideInput(
                 self,
+                self.keeper,
                 OccupancyGrid,
                 "map",
                 lambda grid, T: cache.set_occupancy(decode_grid(grid, T)),
             ),
             SideInput(
                 self,
+                self.keeper,
                 Detection3DArray,
                 "detections",
                 lambda m, T: cache.set_detections(detections_of(m, T, self._label_names)),
@@ -115,7 +115,7 @@ class SceneNode(ManagedNode):
         monitors = [self._cloud_monitor, *(extra.monitor for extra in self._extras)]
         return [*(monitor.report() for monitor in monitors if monitor), self.keeper.report()]
 
-    def publish_scene(self, scene: Scene) -> None:
+    def _publish_scene(self, scene: Scene) -> None:
         if not self.is_active:
             return
         header = self.header()
@@ -145,19 +145,7 @@ class SceneNode(ManagedNode):
 
         if not placed.from_sensor:
             self._last_map_cloud = placed
-        self.change_map(integrate, health)
-
-    def change_map(
-        self, step: Callable[[], None], health: InputHealth, may_skip: bool = True
-    ) -> None:
-        def counted() -> None:
-            try:
-                step()
-                health.used += 1
-            except Exception as error:
-                health.refuse(self.as_refusal(error))
-
-        health.skipped += not self.keeper.fuse(counted, may_skip)
+        self.keeper.fuse_input(integrate, health)
 
     def _on_label_names(self, message: msg.LabelNames) -> None:
         if len(message.values) != len(message.names):

@@ -1,12 +1,10 @@
 """What the rest of the robot knows of the room: Nav2's map, and another detector's boxes."""
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -24,9 +22,9 @@ from his_gpt_core.sensors.pose_feed import TRANSFORM_WAIT_S
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.scene import plain_label
 from his_gpt_ros.common.diagnostics import InputMonitor
-
-if TYPE_CHECKING:
-    from his_gpt_ros.scene.node import SceneNode
+from his_gpt_ros.common.managed_node import ManagedNode
+from his_gpt_ros.common.settings import SceneSettings
+from his_gpt_ros.scene.map_keeper import MapKeeper
 
 MAX_DETECTIONS = 1000
 _LONGEST_LABEL = 100
@@ -36,9 +34,16 @@ class SideInput:
     """An optional topic. Each message waits for its transform, and the newest for as long as it takes."""
 
     def __init__(
-        self, node: SceneNode, message_type: type, topic: str, use: Callable[[Any, Transform], None]
+        self,
+        node: ManagedNode[SceneSettings],
+        keeper: MapKeeper,
+        message_type: type,
+        topic: str,
+        use: Callable[[Any, Transform], None],
     ) -> None:
-        self._node, self._use = node, use
+        self._node = node
+        self._keeper = keeper
+        self._use = use
         self._health = InputHealth()
         self._waiting: deque[tuple[Message, float]] = deque(maxlen=30)
         self._refused: Message = None
@@ -68,7 +73,7 @@ class SideInput:
                     break
             self._waiting.popleft()
         if newest is not None:
-            self._node.change_map(partial(self._use, *newest), self._health, may_skip=False)
+            self._keeper.fuse_input(partial(self._use, *newest), self._health, may_skip=False)
 
     def _receive(self, message: Message) -> None:
         self._health.received += 1
