@@ -11,19 +11,14 @@ from his_gpt_core.answering.reference import candidates
 from his_gpt_core.answering.speech import doing, lasting
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.situation.timeline import overlap_s
-from his_gpt_core.world.activities import HAND_TO_MOUTH, Span
+from his_gpt_core.world.activities import ACTIVITY_TABLE, OTHER, Span
 
-# What also counts, since a skeleton hardly tells them apart.
-ALSO_COUNTS = {
-    "pick up": ("put down", "crouch", "bend"), "put down": ("pick up",), "bend": ("pick up", "put down", "crouch"),
-    "crouch": ("pick up", "put down"), "wipe": ("wash", "sweep"), "reach": ("open", "push", "pull"), "walk": ("run",),
-    "drink": (HAND_TO_MOUTH,),
-}  # fmt: skip
-UNKNOWABLE = ("other", "sleep")
+UNKNOWABLE = (OTHER, *(name for name, row in ACTIVITY_TABLE.items() if row.role == "unobservable"))
 
 
 def counts_as(span: Span, activity: str) -> bool:
-    return span.activity == activity or span.activity in ALSO_COUNTS.get(activity, ())
+    row = ACTIVITY_TABLE.get(activity)
+    return span.activity in (activity, *(row.also_counts if row else ()))
 
 
 def occurrences(asking: Asking, activity: str, object_phrase: str = "") -> list[Span]:

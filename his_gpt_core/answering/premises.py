@@ -10,8 +10,9 @@ from his_gpt_core.answering.moments import never_seen, occurrences
 from his_gpt_core.answering.parsing.mentions import mentions_in
 from his_gpt_core.answering.parsing.query import PLAN_INTENTS
 from his_gpt_core.answering.reference import candidates
+from his_gpt_core.world.activities import ACTIVITY_TABLE
 from his_gpt_core.world.answer import Answer
-from his_gpt_core.world.kinds import kind_of
+from his_gpt_core.world.kinds import kind_of, kinds_with
 from his_gpt_core.world.scene import STRUCTURE_LABELS
 
 _PERSON = r"(?:he|she|they|i|(?:the|this|that) (?:person|man|woman|guy|lady)|(?:my )?(?:dad|mum|mom|gran\w*))"
@@ -23,23 +24,9 @@ _ABOUT_A_DEED = re.compile(rf"\b(?:is|are|am) {_PERSON} (\w+ing)\b")
 _YES_OR_NO = re.compile(
     r"^(is|are|does|has)(n't)?\b|, (is|are|does|has)(n't)? (it|he|she|they)\W*$"
 )
-_HAND_HELD = (
-    "glass",
-    "bottle",
-    "book",
-    "telephone",
-    "seat",
-)  # too small to be mapped, or just a way of speaking
-_DEEDS = {
-    "fall": r"fell|fall(en|ing)?|tumbled?|collaps\w+",
-    "wave": r"wav(e|ed|e?ing)",
-    "sweep": r"sweep(ing)?|swept|mopp(ed|ing)",
-    "jump": r"jump(ed|ing)?",
-    "run": r"ran|running",
-    "crawl": r"crawl(ed|ing)?",
-    "eat": r"ate|eat(en|ing)?",
-    "drink": r"drank|drinking",
-    "exercise": r"workout|exercis(ed|ing)",
+_HAND_HELD = (*kinds_with("hand-held"), "seat")  # A seat is often just a way of speaking.
+_PRESUPPOSING = {
+    name: row.presupposed_by for name, row in ACTIVITY_TABLE.items() if row.presupposed_by
 }
 
 
@@ -63,7 +50,7 @@ def _absent_object(asking: Asking, text: str) -> Answer | None:
 def _unseen_deed(asking: Asking) -> Answer | None:
     query, text = asking.query, asking.query.text.lower()
     if _ABOUT_THE_PAST.search(text) or re.search(r"\bdid\b", text):
-        for activity, words in _DEEDS.items():
+        for activity, words in _PRESUPPOSING.items():
             asked_outright = (
                 query.intent in ("activity_check", "count_activity") and activity == query.activity
             )

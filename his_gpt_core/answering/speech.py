@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from his_gpt_core.situation.relations import Placement
-from his_gpt_core.world.activities import HAND_TO_MOUTH, Span
+from his_gpt_core.world.activities import ACTIVITY_TABLE, OTHER, Span
 from his_gpt_core.world.scene import Scene, SceneObject
 
 
@@ -41,24 +41,6 @@ _VOICES = (
     (r"they|their", Voice("they", "them", "their", plural=True)),
     (r"i|im|ive|my|wanna|(?<!tell )(?<!give )me", YOU),
 )
-
-# activity: (doing, did, what links it to its object)
-_VERBS = {
-    "stand": ("standing", "stood still", "by"), "walk": ("walking", "walked", "to"),
-    "sit": ("sitting", "sat down", "on"), "lie": ("lying down", "lay down", "on"),
-    "crouch": ("crouching", "crouched down", "by"), "bend": ("bending over", "bent over", "by"),
-    "run": ("running", "ran", "to"), "fall": ("falling", "fell", "by"), "crawl": ("crawling", "crawled", "to"),
-    "stand up": ("standing up", "stood up", "from"), "pick up": ("picking something up", "picked something up", "from"),
-    "put down": ("putting something down", "put something down", "on"),
-    "carry": ("carrying something", "carried something", "to"), "reach": ("reaching", "reached", "for"),
-    "wave": ("waving", "waved", "at"), "drink": ("drinking", "had a drink", "at"), "eat": ("eating", "ate", "at"),
-    "phone": ("on the phone", "used the phone", "at"), "wipe": ("wiping", "wiped", ""),
-    "wash": ("washing", "washed", "at"), "sweep": ("sweeping", "swept", "by"), "type": ("typing", "typed", "at"),
-    "open": ("opening", "opened", ""), "push": ("pushing", "pushed", ""), "pull": ("pulling", "pulled", ""),
-    "jump": ("jumping", "jumped", "by"), "exercise": ("exercising", "exercised", "by"),
-    "talk": ("talking", "talked", "by"), "sleep": ("sleeping", "slept", "on"),
-    HAND_TO_MOUTH: ("holding a hand to the mouth, perhaps to drink", "put a hand to the mouth, perhaps to drink", "at"),
-}  # fmt: skip
 
 
 def voice_of(question: str, otherwise: Voice | None = None) -> Voice:
@@ -136,12 +118,13 @@ def whereabouts(placement: Placement, voice: Voice) -> str:
 
 
 def doing(activity: str) -> str:
-    return _VERBS.get(activity, ("doing that",))[0]
+    return ACTIVITY_TABLE.get(activity, ACTIVITY_TABLE[OTHER]).ongoing
 
 
 def told(span: Span, scene: Scene, past: bool = False, target: str = "") -> str:
     """A span as `sitting on the sofa` or, in the past, `sat down on the sofa`."""
-    verb, link = _VERBS[span.activity][past], _VERBS[span.activity][2]
+    words = ACTIVITY_TABLE[span.activity]
+    verb, link = words.past if past else words.ongoing, words.preposition
     if not target and span.object_id in scene.by_id:
         target = the(scene.by_id[span.object_id])
     if target:

@@ -19,7 +19,7 @@ from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.planner import Reach, Route
 from his_gpt_core.space.surfaces import Footprints, shape_of
 from his_gpt_core.world.activities import Span
-from his_gpt_core.world.kinds import is_a, kind_of
+from his_gpt_core.world.kinds import facts_about, is_a, kind_of, kinds_with
 from his_gpt_core.world.scene import Scene, SceneObject
 from his_gpt_core.world.skeleton import to_person_frame
 
@@ -30,7 +30,7 @@ FEATURES = (
     "course_range", "course_beyond", "stride_heading", "walked",
 )  # fmt: skip
 _MOST_GOALS = 5
-_PARTS_OF_SEATS = ("cushion", "blanket")
+_PARTS_OF_SEATS = kinds_with("lies on seats")
 _FAR_M = 8.0
 
 
@@ -141,9 +141,10 @@ def goal_features(
 
 
 def likely_use(item: SceneObject) -> str:
-    if kind_of(item.label) == "bed":
+    uses = facts_about(item.label).uses
+    if "lie" in uses:
         return "lie"
-    return "sit" if is_a(item.label, "seat") or kind_of(item.label) == "toilet" else "reach"
+    return "sit" if "sit" in uses or is_a(item.label, "seat") else "reach"
 
 
 def forecast(

@@ -11,7 +11,7 @@ from jaxtyping import Bool, Float, Int
 from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import POSTURES, Span
-from his_gpt_core.world.kinds import is_a
+from his_gpt_core.world.kinds import is_a, kinds_with
 from his_gpt_core.world.scene import NO_OBJECT, Scene
 from his_gpt_core.world.skeleton import ANKLES, HIPS, KNEES, Joint
 
@@ -19,7 +19,7 @@ WALKING_M_PER_S = 0.28
 SHORTEST_WALK_M = 0.45
 _SWITCH_COST = 0.22 * FPS  # a posture must outvote its neighbours for about half a second
 _SEAT_REACH_M = 0.27
-_NOT_SEATS = ("door", "window", "curtain", "picture", "mirror", "lamp", "plant")
+_NOT_SEATS = kinds_with("bears no weight")
 
 
 def supports(scene: Scene, track: Track) -> Float[np.ndarray, "time objects"]:

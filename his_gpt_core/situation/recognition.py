@@ -23,7 +23,7 @@ from his_gpt_core.model.motion.activity_features import FPS, body_features
 from his_gpt_core.model.motion.features import completed, steady_heading
 from his_gpt_core.model.runtime.hub import SHIPPED_WEIGHTS
 from his_gpt_core.space.surfaces import shape_of
-from his_gpt_core.world.activities import MOVES, UNSURE, Span
+from his_gpt_core.world.activities import ACTIVITY_TABLE, MOVES, UNSURE, Span
 from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene
@@ -34,19 +34,7 @@ LIKELY = 0.4  # a span lasts while its activity is at least this probable
 SURE = 0.7  # and it must get to this, or it is reported as UNSURE
 SURE_OF_A_MOVE = 0.55
 # The hands do one of these at a time.
-_RIVALS = {
-    "reach",
-    "wipe",
-    "wave",
-    "wash",
-    "open",
-    "drink",
-    "eat",
-    "phone",
-    "talk",
-    "type",
-    "exercise",
-}
+_RIVALS = {name for name, row in ACTIVITY_TABLE.items() if row.occupies_hands}
 _OBJECT_STRIDE = 3
 _SHORTEST_FRAMES = 3
 _FEWEST_JOINTS = 4

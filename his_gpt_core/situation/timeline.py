@@ -13,14 +13,13 @@ from his_gpt_core.situation.hands import (
 )
 from his_gpt_core.situation.track import FPS, Track
 from his_gpt_core.space.surfaces import shape_of
-from his_gpt_core.world.activities import MOVES, POSTURES, UNSURE, Span
-from his_gpt_core.world.kinds import kind_of
+from his_gpt_core.world.activities import ACTIVITY_TABLE, MOVES, POSTURES, UNSURE, Span
+from his_gpt_core.world.kinds import facts_about
 from his_gpt_core.world.scene import NO_OBJECT, Scene
 from his_gpt_core.world.skeleton import WRISTS, to_person_frame
 
 _TOLD_BY_POSTURES = MOVES | {"kneel", "other", UNSURE}
-ON_OBJECTS = frozenset({"reach", "wipe", "wash", "open", "push", "pull", "type"})
-_WITH_TAPS = ("sink", "bathtub", "shower", "counter", "kitchen cabinet")
+ON_OBJECTS = frozenset(name for name, row in ACTIVITY_TABLE.items() if row.acts_on_object)
 _FALLING_M_PER_S = 1.7
 _HAND_RANGE_M = 0.7
 _SHORTEST_ACTION_S = 0.5
@@ -85,7 +84,7 @@ def _borne_out(scene: Scene, track: Track, span: Span) -> bool:
     if span.activity == "wash":
         place = track.pelvis[track.frame_at(span.end_s)]
         return any(
-            kind_of(item.label) in _WITH_TAPS and shape_of(item).gap_m(place) < 1.0
+            "wash" in facts_about(item.label).uses and shape_of(item).gap_m(place) < 1.0
             for item in scene.things
         )
     if span.activity == "fall":

@@ -1,131 +1,117 @@
-"""Common household objects: their other names, and the wider words that cover them."""
+"""Kinds of household object: the rows of `kinds.yaml`, and which kind a label names.
 
-from functools import cache
-
-# kind: (other names, wider words). An unlisted label is still understood, through its embedding.
-_TABLE = """
-sofa: couch, settee, loveseat, love seat, sectional, divan, futon, sofa bed, chaise longue | seat
-chair: dining chair, kitchen chair, folding chair | seat
-armchair: arm chair, easy chair, recliner, lounge chair, rocking chair | chair, seat
-office chair: desk chair, swivel chair, computer chair | chair, seat
-stool: bar stool, barstool, footstool, ottoman, pouf, pouffe | chair, seat
-bench: | seat
-exercise bench: weight bench, workout bench, gym bench, bench press | bench, seat, gym equipment
-bed: mattress, bunk, bunk bed, double bed, single bed |
-crib: cot, cradle |
-table: |
-dining table: dinner table, kitchen table | table
-coffee table: low table | table
-side table: end table, console table | table
-desk: writing desk, workstation, work table, cubicle | table
-nightstand: night stand, bedside table, night table, bedside cabinet | side table, cabinet, storage
-cabinet: cupboard, sideboard, buffet, credenza, hutch, locker | storage
-kitchen cabinet: kitchen cupboard, kitchen unit | cabinet, counter, storage
-counter: countertop, worktop, kitchen counter, kitchen island, island |
-wardrobe: closet, armoire, closet door | cabinet, storage
-dresser: chest of drawers, drawers, drawer, bureau, commode, chest | cabinet, storage
-tv stand: tv cabinet, television stand, television cabinet, tv unit, media console, media unit | cabinet, storage
-shelf: shelves, shelving, shelving unit, rack | storage
-bookcase: bookshelf, bookshelves, book shelf, book case | shelf, storage
-shoe rack: shoe shelf, shoe cabinet | shelf, storage
-coat rack: coat stand, hat stand, coat hook, clothes rack | storage
-television: tv, telly, tv set, flat screen, tv screen | screen
-monitor: computer screen, computer monitor, display | screen, computer
-computer: pc, desktop |
-laptop: notebook computer | computer, screen
-tablet: ipad |
-keyboard: |
-printer: |
-telephone: phone, landline |
-speaker: loudspeaker, stereo, radio, hifi, sound system |
-refrigerator: fridge, freezer, icebox, fridge freezer | appliance
-stove: cooker, cooktop, hob, range, stovetop, burner | appliance
-oven: | stove, appliance
-microwave: microwave oven | oven, appliance
-range hood: extractor hood, cooker hood, extractor fan | appliance
-coffee maker: coffee machine, espresso machine, coffeemaker | appliance
-kettle: teakettle | appliance
-toaster: | appliance
-dishwasher: | appliance
-washing machine: washer, laundry machine | appliance
-dryer: tumble dryer | appliance
-sink: basin, washbasin, wash basin, tap, faucet, kitchen sink, washstand |
-toilet: loo, wc, lavatory |
-bathtub: bath, tub, bath tub |
-shower: shower cabin, shower stall |
-towel: towel rail, towel rack |
-door: doorway, exit, entrance, front door, way out, folding door, sliding door |
-window: |
-curtain: drapes, drape, blinds, blind, shades |
-stairs: staircase, stairway |
-lamp: light, floor lamp, desk lamp, table lamp, wall lamp, reading lamp, standing lamp, sconce, spotlight |
-chandelier: pendant lamp, ceiling lamp, ceiling light, hanging lamp, pendant light | lamp
-plant: houseplant, house plant, potted plant, pot plant, flower, flowerpot, fern, greenery, ficus, cactus |
-vase: | decoration
-picture: painting, photo, photograph, poster, artwork, art, picture frame, photo frame, portrait, print | decoration
-mirror: looking glass |
-clock: wall clock, alarm clock |
-rug: carpet, mat, floor mat | floor
-floor: ground |
-wall: partition |
-ceiling: |
-cushion: pillow, throw pillow |
-blanket: duvet, quilt |
-trash can: bin, trash, garbage can, rubbish bin, wastebasket, waste basket, trash bin, dustbin, garbage, waste bin,
-    garbage bin, wastepaper basket, trashcan, recycling bin |
-basket: laundry basket, hamper |
-box: carton, crate |
-bag: backpack, handbag, suitcase, rucksack |
-fireplace: hearth, fire, mantelpiece, mantel, wood stove, fire place |
-radiator: heater |
-air conditioner: air conditioning, aircon, ac, ac unit, air con |
-fan: ceiling fan |
-piano: grand piano, upright piano | instrument
-guitar: | instrument
-exercise ball: gym ball, yoga ball, fitness ball, ball | gym equipment
-barbell: weights, dumbbell | gym equipment
-treadmill: running machine | gym equipment
-exercise bike: stationary bike, spin bike | gym equipment
-book: novel, magazine |
-bottle: water bottle, wine bottle |
-glass: cup, mug, tumbler, wine glass |
-tableware: dishes, plate, crockery, bowl |
-kitchen utensils: utensils, cutlery |
-candle: candlestick, candle holder | decoration
-ornament: figurine, statue, sculpture | decoration
-toy: teddy bear, doll |
-aquarium: fish tank |
-whiteboard: blackboard, chalkboard |
-vacuum cleaner: hoover, vacuum | appliance
+A label that is not listed is still understood, through its embedding.
 """
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(word.strip() for word in text.split(",") if word.strip())
+import numpy as np
+from jaxtyping import Bool
+
+from his_gpt_core.world.errors import require_choice
+from his_gpt_core.world.tables import make_rows, read_table
+
+_USES = ("sit", "lie", "wash")
+_TRAITS = ("large", "bears no weight", "lies on seats", "hand-held")
+_USUAL_SIZE_M = (0.3, 0.5)
+_PLURAL_ENDINGS = {"": "", "s": "", "es": "", "ies": "y", "ves": "f"}
 
 
-_ROWS = [
-    (line.split(":")[0], *map(_words, line.split(":")[1].split("|")))
-    for line in _TABLE.strip().replace("\n    ", " ").splitlines()
-]
-WIDER_WORDS: dict[str, tuple[str, ...]] = {str(kind): tuple(wider) for kind, _, wider in _ROWS}
-KIND_OF_NAME: dict[str, str] = {
-    **{word: word for _, _, wider in _ROWS for word in wider},
-    **{name: str(kind) for kind, names, _ in _ROWS for name in (str(kind), *names)},
+@dataclass(frozen=True)
+class Form:
+    """One way in which generated rooms make a kind: a sofa may be straight, or a corner sofa.
+
+    Attributes:
+        label: What perception learns to call it; by default the form's name.
+        width_m: The least and the most, as are `depth_m` and `height_m`.
+        builder: A function in `corpus/furniture/` that makes it in any size: `seating.chair`.
+        meshes: Models in Sweet Home 3D's libraries, each as `library/file`.
+        stretches: A mesh takes the sizes above. Otherwise it keeps roughly its own.
+        rooms: Kinds of room that get one against a wall, besides those whose recipes place it.
+    """
+
+    name: str
+    label: str
+    width_m: tuple[float, float] = _USUAL_SIZE_M
+    depth_m: tuple[float, float] = _USUAL_SIZE_M
+    height_m: tuple[float, float] = _USUAL_SIZE_M
+    builder: str = ""
+    meshes: tuple[str, ...] = ()
+    stretches: bool = False
+    rooms: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One row of the table. Every field is optional.
+
+    Attributes:
+        synonyms: Its other names.
+        is_a: The wider words that cover it: a `stool` is a `chair` and a `seat`.
+        family: Shared by kinds of much the same shape. Doubt between an armchair and an office
+            chair is no doubt that it is a chair.
+        uses: The activities that it serves: `sit`, `lie` or `wash`.
+        traits: `large` (a few voxels of it, or of the family of this name, are only a scrap),
+            `bears no weight`, `lies on seats`, or `hand-held` (often too small to be mapped).
+        marks_room: The kind of room that it gives away.
+        pastime: Completes "One could ... the sofa".
+        forms: How generated rooms make it. Perception is trained only on kinds that have some.
+    """
+
+    name: str
+    synonyms: tuple[str, ...] = ()
+    is_a: tuple[str, ...] = ()
+    family: str = ""
+    uses: tuple[str, ...] = ()
+    traits: tuple[str, ...] = ()
+    marks_room: str = ""
+    pastime: str = ""
+    forms: tuple[Form, ...] = ()
+
+    def __post_init__(self) -> None:
+        for use in self.uses:
+            require_choice("use", use, _USES)
+        for trait in self.traits:
+            require_choice("trait", trait, _TRAITS)
+
+
+def _form(name: str, label: str = "", **fields: Any) -> Form:
+    return Form(name, label or name, **fields)
+
+
+def _kind(name: str, forms: Mapping[str, Any] | None = None, **fields: Any) -> Kind:
+    made = make_rows(forms or {}, _form, "forms")
+    return Kind(name, forms=tuple(made.values()), **fields)
+
+
+KINDS = read_table(Path(__file__).with_suffix(".yaml"), _kind)
+FORMS = {form.name: form for kind in KINDS.values() for form in kind.forms}
+WIDER_WORDS = {name: kind.is_a for name, kind in KINDS.items()}
+KIND_OF_NAME = {
+    **{word: word for kind in KINDS.values() for word in kind.is_a},
+    **{name: kind.name for kind in KINDS.values() for name in (kind.name, *kind.synonyms)},
+}
+_FAMILY_OF_LABEL = {
+    label: kind.family
+    for kind in KINDS.values()
+    for label in (kind.name, *(form.label for form in kind.forms))
+    if kind.family
 }
 
 
 def singulars(noun: str) -> list[str]:
     """The noun, and what it would be if it is a plural."""
-    endings = (("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"))
-    return [
-        noun.removesuffix(plural) + single for plural, single in endings if noun.endswith(plural)
-    ]
+    endings = _PLURAL_ENDINGS.items()
+    return [noun.removesuffix(plural) + one for plural, one in endings if noun.endswith(plural)]
 
 
 @cache
 def kind_of(label: str) -> str:
-    """The listed kind that a label names, by its last words if need be: `leather couch` is a `sofa`."""
+    """The kind that a label names, by its last words if need be: `leather couch` is a `sofa`."""
     words = label.split()
     for first in range(len(words)):
         for noun in singulars(" ".join(words[first:])):
@@ -134,5 +120,27 @@ def kind_of(label: str) -> str:
     return label
 
 
+def facts_about(label: str) -> Kind:
+    """The row of the kind that a label names, or an empty one."""
+    name = kind_of(label)
+    return KINDS.get(name) or Kind(name)
+
+
 def is_a(label: str, kind: str) -> bool:
+    """Whether `kind`, which may be a wider word such as `seat`, covers the label."""
     return kind_of(label) == kind or kind in WIDER_WORDS.get(kind_of(label), ())
+
+
+def kinds_with(trait: str) -> tuple[str, ...]:
+    require_choice("trait", trait, _TRAITS)
+    return tuple(name for name, kind in KINDS.items() if trait in kind.traits)
+
+
+def family_of(label: str) -> str:
+    """A label with no family is a family of its own."""
+    return _FAMILY_OF_LABEL.get(label, label)
+
+
+def same_family(labels: Sequence[str]) -> Bool[np.ndarray, "labels labels"]:
+    families = np.array([family_of(label) for label in labels])
+    return families[:, None] == families

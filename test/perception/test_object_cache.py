@@ -13,12 +13,12 @@ from his_gpt_core.corpus.rooms.depth_camera import DepthCamera, look_at
 from his_gpt_core.corpus.rooms.generator import generate_room
 from his_gpt_core.corpus.rooms.piece import Piece
 from his_gpt_core.formats.stored.saved_map import decode_scene, encode_scene
-from his_gpt_core.perception.families import family_of
 from his_gpt_core.perception.object_cache import Detection, ObjectCache, ObjectCacheConfig
 from his_gpt_core.perception.segmentation import instances as segmentation
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.grid import FREE, FloorGrid
+from his_gpt_core.world.kinds import family_of
 from his_gpt_core.world.scene import Scene
 from his_gpt_core.world.smpl import joints_from_smpl
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from his_gpt_core.cli import objects
-from his_gpt_core.perception.families import family_of
 from his_gpt_core.perception.naming.embedding import embed_shapes
 from his_gpt_core.perception.networks import shipped_scene_encoder
 from his_gpt_core.perception.scene_builder import open_scene
+from his_gpt_core.world.kinds import family_of
 
 SCANNED = (
     "aws_small_house",

@@ -2,18 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from his_gpt_core.perception.naming.embedding import embed_objects
 from scipy.spatial.transform import Rotation
 
 from his_gpt_core.corpus.rooms.generator import generate_room
 from his_gpt_core.formats.scenes.scene_file import write_scene
 from his_gpt_core.formats.stored.saved_map import save_scene
 from his_gpt_core.model.text.encoder import shared_text_encoder
-from his_gpt_core.perception.families import family_of
+from his_gpt_core.perception.naming.embedding import embed_objects
 from his_gpt_core.perception.naming.labels import name_objects
 from his_gpt_core.perception.scene_builder import build_scene, open_scene
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import HisError
+from his_gpt_core.world.kinds import family_of
 from his_gpt_core.world.scene import Scene, SceneObject
 
 FURNITURE = ("sofa", "chair", "table")

@@ -16,16 +16,13 @@ from his_gpt_core.answering.reference import resolve
 from his_gpt_core.answering.speech import a, the
 from his_gpt_core.model.text.encoder import name_feature, shared_text_encoder
 from his_gpt_core.space.planner import Reach
+from his_gpt_core.world.activities import ACTIVITY_TABLE
 from his_gpt_core.world.kinds import WIDER_WORDS, is_a, kind_of
 from his_gpt_core.world.scene import UNNAMED, SceneObject
 
 _SERVES = 0.36  # cosine between a request and the label of something that no listed need uses
 _NEXT_BEST_M = 2.5  # how much nearer the next kind on a need's list must be, to be chosen instead
 _VERBS = r"open|close|shut|(?:turn|switch) o(?:n|ff)|clean|wipe|dust|empty|water|sit on|lie on|check|look at|play|fix"
-_NEED_OF_ACTIVITY = {
-    "drink": "drink", "eat": "eat", "wipe": "clean", "sweep": "clean", "wash": "dishes", "carry": "set down",
-    "pick up": "set down", "exercise": "drink", "sit": "drink", "lie": "dim",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -117,7 +114,7 @@ def _unasked(asking: Asking, reach: Reach) -> Errand:
         raise EarlyAnswer(
             f"{voice.he} may be heading for {the(goals[0].item)}, so keep the way there clear"
         )
-    for name in (_NEED_OF_ACTIVITY.get(activity, "rest"), "read", "watch", "light", "air", "rest"):
+    for name in (ACTIVITY_TABLE[activity].need, "read", "watch", "light", "air", "rest"):
         need = known_needs()[name]
         kinds, steps = need.choices[0]
         if (found := _nearest(asking, reach, kinds)) and found[0] is not situation.support:

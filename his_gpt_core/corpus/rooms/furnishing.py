@@ -14,6 +14,7 @@ from his_gpt_core.corpus.rooms.groups import (
     scatter,
 )
 from his_gpt_core.corpus.rooms.layout import Layout
+from his_gpt_core.world.kinds import FORMS
 
 _ON_THE_FLOOR = "plant, plant, floor lamp, trash can, box, bag, suitcase, laundry basket, shoes, toy, guitar, stool"
 _RARITIES = "bean bag, wheelchair, clothes rack, exercise ball, exercise bike, bench, chair, armchair, side table"
@@ -157,3 +158,6 @@ def furnish(layout: Layout, kind: str) -> None:
         layout.put(
             "pendant lamp", layout.shape("pendant lamp"), [*middle, rng.uniform(1.7, 2.05)], 0
         )
+    for form in FORMS.values():
+        if kind in form.rooms:
+            layout.put_at_wall(form.name)

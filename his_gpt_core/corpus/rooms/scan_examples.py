@@ -12,17 +12,19 @@ from rich.console import Console
 from rich.progress import track
 from scipy.spatial.transform import Rotation
 
-from his_gpt_core.corpus.furniture.kinds import KINDS, label_of
 from his_gpt_core.corpus.rooms.generator import generate_home, generate_room
 from his_gpt_core.corpus.rooms.roughening import roughen_room, roughen_scan
 from his_gpt_core.formats.atomic import write_atomically
+from his_gpt_core.formats.stored import version_1_classes
 from his_gpt_core.model.scene.encoder import POINT_WIDTH
 from his_gpt_core.perception.geometry import group_bounds
 from his_gpt_core.perception.naming.object_points import SAMPLES, sample_object
 from his_gpt_core.perception.segmentation.patch_graph import describe_patches
+from his_gpt_core.world.kinds import FORMS
 from his_gpt_core.world.scene import Scene
 
-LABELS = ("floor", "wall", *dict.fromkeys(label_of(kind) for kind in KINDS))
+# New labels go last, so that a seed trains the same network whatever the order of the table.
+LABELS = tuple(dict.fromkeys([*version_1_classes.LABELS, *(form.label for form in FORMS.values())]))
 _FIRST_SEED = 1_000_000  # clear of the rooms that episodes and tests use
 _STYLE_SHARES = {"fused": 0.27, "model": 0.25, "headset": 0.3, "view": 0.18}
 _FEWEST_OBJECT_POINTS = 12

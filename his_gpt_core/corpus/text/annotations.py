@@ -13,18 +13,18 @@ from jaxtyping import Float
 from his_gpt_core.corpus.store import Episode
 from his_gpt_core.corpus.text.pose_narration import narrate_pose
 from his_gpt_core.corpus.text.scene_graph import Edge, referring_expressions, scene_graph
-from his_gpt_core.model.his_gpt.cue_words import DOINGS, SIDES, phases
+from his_gpt_core.model.his_gpt.cue_words import SIDES, phases
 from his_gpt_core.situation.relations import Placement
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.situation.surroundings import toward
 from his_gpt_core.space.surfaces import shape_of
-from his_gpt_core.world.activities import Span
+from his_gpt_core.world.activities import ACTIVITY_TABLE, ANNOTATED_ACTIVITIES, Span
 from his_gpt_core.world.kinds import is_a, kind_of
 from his_gpt_core.world.scene import NO_OBJECT, SceneObject
 from his_gpt_core.world.skeleton import JOINT_NAMES, WRISTS
 
 RESTING = ("sit", "lie")
-_TOLD_AS = {"sit down": "sit", "lie down": "lie", "get up": "stand up", "turn": "stand"}
+_TOLD_AS = {name: row.annotated_as for name, row in ACTIVITY_TABLE.items() if row.annotated_as}
 _POSTURES = (
     "stand",
     "walk",
@@ -91,7 +91,7 @@ class Annotation:
     @property
     def story(self) -> list[Moment]:
         """The last few things done, in order."""
-        runs = phases([list(DOINGS).index(moment.activity or "stand") for moment in self.moments])
+        runs = phases([moment.activity or "stand" for moment in self.moments])
         return [self.moments[run[-1]] for run in runs]
 
     def note(self, object_id: int | None) -> ObjectNote | None:
@@ -114,7 +114,12 @@ def moment_at(spans: Sequence[Span], time_s: float) -> Moment:
     posture = next((name for name in reversed(_POSTURES) if name in active), "stand")
     support_id = active[posture] if posture in RESTING else NO_OBJECT
     action = next(
-        (name for name in reversed(active) if name in DOINGS and name not in _POSTURES), None
+        (
+            name
+            for name in reversed(active)
+            if name in ANNOTATED_ACTIVITIES and name not in _POSTURES
+        ),
+        None,
     )
     if action:
         return Moment(action, posture, active[action], support_id)

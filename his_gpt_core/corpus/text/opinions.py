@@ -6,24 +6,12 @@ from his_gpt_core.corpus.text.annotations import Annotation
 from his_gpt_core.corpus.text.captions import inventory
 from his_gpt_core.corpus.text.phrasing import Pronouns, doing_now, sentence, split_list, whereabouts
 from his_gpt_core.corpus.text.questions import Exchange
+from his_gpt_core.world.activities import ACTIVITY_TABLE, OTHER
+from his_gpt_core.world.kinds import KINDS
 
-_REASONS = {"sit": "to rest", "lie": "to rest or sleep", "drink": "out of thirst", "eat": "out of hunger",
-            "wave": "to greet someone", "wipe": "to clean up", "sweep": "to clean up", "wash": "to clean up",
-            "reach": "to take something", "pick up": "to tidy up", "walk": "to get somewhere",
-            "exercise": "to keep fit", "phone": "to talk to someone", "stand": "to wait or think"}  # fmt: skip
-_DEEDS = {"sit": ("sit down", "sat down"), "lie": ("lie down", "lay down"), "drink": ("have a drink", "had a drink"),
-          "wave": ("wave", "waved"), "reach": ("reach out", "reached out"), "walk": ("walk over", "walked over"),
-          "wipe": ("wipe it", "wiped it"), "pick up": ("pick that up", "picked that up")}  # fmt: skip
-_ROOMS = {
-    "bed": "bedroom",
-    "toilet": "bathroom",
-    "stove": "kitchen",
-    "sofa": "living room",
-    "desk": "study",
-}
-_PLEASURES = {"sofa": "relax on", "armchair": "curl up in", "television": "watch", "piano": "play", "bed": "rest on",
-              "bookcase": "pick a book from", "table": "share a meal at", "desk": "work at", "stove": "cook at",
-              "bathtub": "soak in", "chair": "sit on"}  # fmt: skip
+_DEEDS = {name: row.asked_why for name, row in ACTIVITY_TABLE.items() if row.asked_why}
+_ROOMS = {name: kind.marks_room for name, kind in KINDS.items() if kind.marks_room}
+_PLEASURES = {name: kind.pastime for name, kind in KINDS.items() if kind.pastime}
 _QUESTIONS = {
     "why": "Why might {he} be doing that?; Why do you think {he_is} there?; What could explain {his} behaviour?; "
     "Why {is_he} doing that?; What's the reason for it, do you reckon?",
@@ -79,8 +67,8 @@ def open_question(facts: Annotation, rng: random.Random) -> Exchange:
         if note.kind in _PLEASURES
     ]
     answers = {
-        "why": f"{state}, perhaps {_REASONS.get(activity, 'as part of a chore')}",
-        "deed": f"perhaps {person.he} {did} {_REASONS[deed]}",
+        "why": f"{state}, perhaps {ACTIVITY_TABLE[activity or OTHER].reason}",
+        "deed": f"perhaps {person.he} {did} {ACTIVITY_TABLE[deed].reason}",
         "mood": f"I can't be sure, but {state}, which looks {'relaxed' if at_rest else 'active'}",
         "disturb": f"{state}, so "
         + ("now seems fine" if activity in ("sit", "stand") else "it may be better to wait"),

@@ -7,13 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from his_gpt_core.corpus.text.annotations import Annotation, Moment, ObjectNote
-from his_gpt_core.model.his_gpt.cue_words import DISTANCE_STEP_M, DISTANCES, DOINGS
+from his_gpt_core.model.his_gpt.cue_words import DISTANCE_STEP_M, DISTANCES
+from his_gpt_core.world.activities import ACTIVITY_TABLE
 
-_WHOLE = {"stand up": "standing up", "pick up": "picking something up", "put down": "putting something down",
-          "carry": "carrying something", "phone": "on the phone", "bend": "bending over", "lie": "lying down",
-          "reach": "reaching out", "open": "opening something", "wipe": "wiping something"}  # fmt: skip
-_BEFORE_OBJECT = {"sit": "on", "lie": "on", "reach": "for", "wipe": "", "open": "", "push": "", "pull": "",
-                  "pick up": "up", "put down": "down", "carry": ""}  # fmt: skip
 _CUES = (
     ("she", r"\b(she|her|woman|lady|mother|mum|grandma)\b"),
     ("they", r"\b(they|them|their)\b"),
@@ -80,24 +76,18 @@ def metres(note: ObjectNote) -> str:
 
 def with_object(activity: str, noun: str) -> str:
     """Such as `reaching for the shelf`."""
-    if activity not in _BEFORE_OBJECT:
-        return f"{_WHOLE.get(activity, DOINGS[activity])} at {noun}"
-    return " ".join(filter(None, [DOINGS[activity], _BEFORE_OBJECT[activity], noun]))
+    return f"{ACTIVITY_TABLE[activity].caption_before_object} {noun}"
 
 
 def doing(annotation: Annotation, moment: Moment) -> str:
     activity, note = moment.activity or "stand", annotation.note(moment.object_id)
-    return (
-        with_object(activity, f"the {note.kind}")
-        if note
-        else _WHOLE.get(activity, DOINGS[activity])
-    )
+    return with_object(activity, f"the {note.kind}") if note else ACTIVITY_TABLE[activity].caption
 
 
 def doing_now(annotation: Annotation) -> str:
     now = annotation.now
     also = (
-        f" while {DOINGS[now.posture]}"
+        f" while {ACTIVITY_TABLE[now.posture].cue_word}"
         if now.posture in ("sit", "lie") and now.activity != now.posture
         else ""
     )

@@ -23,10 +23,8 @@ from his_gpt_core.corpus.text.phrasing import (
     with_object,
 )
 from his_gpt_core.model.his_gpt.cue_words import SIDES
+from his_gpt_core.world.activities import ACTIVITY_TABLE
 from his_gpt_core.world.kinds import kind_of
-
-_NEXT = {"sit": "sit on", "lie": "lie on", "reach": "reach for", "wipe": "wipe", "open": "open", "wash": "wash at",
-         "pick up": "pick up"}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -222,7 +220,8 @@ def _focus(asked: Asked) -> str | None:
 def _intent(asked: Asked) -> str | None:
     activity, goal = asked.facts.next_activity, asked.facts.pointed("heading")
     if goal:
-        return f"{asked.person.he} will probably {_NEXT.get(activity, 'use')} the {goal.kind}"
+        intention = ACTIVITY_TABLE[activity].intention if activity else "use"
+        return f"{asked.person.he} will probably {intention} the {goal.kind}"
     return f"{asked.person.he} will probably stand up" if activity == "stand up" else None
 
 

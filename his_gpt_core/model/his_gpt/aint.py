@@ -57,11 +57,13 @@ class PairScores(nn.Module):
 class AuxiliaryInteraction(nn.Module):
     """Equations 3 and 4 sum over pairs. These losses take the mean, so that a large room weighs as a small one."""
 
-    def __init__(self, width: int, hidden_width: int, neighbours: int) -> None:
+    def __init__(
+        self, width: int, hidden_width: int, neighbours: int, activity_count: int = len(ACTIVITIES)
+    ) -> None:
         super().__init__()
         self.neighbours = neighbours
         self.activity = nn.Sequential(
-            nn.Linear(width, hidden_width), nn.GELU(), nn.Linear(hidden_width, len(ACTIVITIES))
+            nn.Linear(width, hidden_width), nn.GELU(), nn.Linear(hidden_width, activity_count)
         )
         self.relation = PairScores(width, len(RELATIONS), hidden_width // 8)
         self.contact = PairScores(width, JOINT_COUNT, hidden_width // 8)

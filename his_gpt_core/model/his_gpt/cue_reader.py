@@ -5,7 +5,7 @@ from its prompt. So this network, which is far cheaper to train, learns the geom
 blends of the language model's own word embeddings. It is not in the paper.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -15,10 +15,9 @@ from torch import Tensor, nn
 from his_gpt_core.model.his_gpt.aint import mean_cross_entropy
 from his_gpt_core.model.his_gpt.cue_words import (
     DISTANCES,
-    DOINGS,
+    HANDS,
     POINTERS,
     SIDES,
-    STATES,
     CueLabels,
     phases,
 )
@@ -62,8 +61,9 @@ def _masked_max(values: Tensor, mask: Tensor, dim: int) -> Tensor:
 class CueReader(nn.Module):
     """`geometry` is off under the sine encoding, where no token knows a position."""
 
-    def __init__(self, width: int, geometry: bool) -> None:
+    def __init__(self, width: int, geometry: bool, activity_count: int) -> None:
         super().__init__()
+        self.activity_count = activity_count
         self.geometry = float(geometry)
         self.object_in, self.step_in = (
             nn.Sequential(nn.LayerNorm(width), nn.Dropout(0.1), nn.Linear(width, out))
@@ -79,14 +79,12 @@ class CueReader(nn.Module):
             nn.Conv1d(_WIDTH, _WIDTH, 3, padding=gap, dilation=gap) for gap in (1, 2, 4)
         )
         self.dropout = nn.Dropout(0.1)
-        self.step_out = nn.Linear(_WIDTH, 2 * len(DOINGS) + 1)
+        self.step_out = nn.Linear(_WIDTH, 2 * self.activity_count + 1)
         self.step_to_pair = nn.Linear(_WIDTH, _PAIR_WIDTH)
         self.involvement = nn.Linear(_PAIR_WIDTH, 1)
         self.object_state = _mlp(3 * _PAIR_WIDTH + OFFSET_WIDTH + 28, _WIDTH, _WIDTH)
         self.object_out = _mlp(_WIDTH, 2 * _WIDTH, len(SIDES) + len(DISTANCES) + len(POINTERS))
-        self.person_out = _mlp(
-            3 * _WIDTH, _WIDTH, len(POINTERS) + len(DOINGS) + len(STATES["hand"])
-        )
+        self.person_out = _mlp(3 * _WIDTH, _WIDTH, len(POINTERS) + self.activity_count + len(HANDS))
 
     def forward(self, objects: Tensor, steps: Tensor, inputs: HisInputs) -> Cues:
         pair_mask = inputs.object_mask[:, :, None] & inputs.step_mask[:, None]
@@ -101,7 +99,7 @@ class CueReader(nn.Module):
             person = person + nn.functional.gelu(convolution(seen.mT).mT)
         person = self.norms[-1](person)
         doings, postures, uninvolved = self.step_out(person).split(
-            [len(DOINGS), len(DOINGS), 1], dim=-1
+            [self.activity_count, self.activity_count, 1], dim=-1
         )
 
         pairs = (pairs + self.step_to_pair(person)[:, None]).relu()
@@ -126,7 +124,7 @@ class CueReader(nn.Module):
             [person[:, -1], _masked_max(states, inputs.object_mask, dim=1), goal], dim=-1
         )
         nothing, next_doing, hand = self.person_out(overall).split(
-            [len(POINTERS), len(DOINGS), 4], dim=-1
+            [len(POINTERS), self.activity_count, 4], dim=-1
         )
 
         def choices(for_nothing: Tensor, for_objects: Tensor) -> Tensor:
@@ -151,14 +149,19 @@ class CueWriter(nn.Module):
 
     tables: Tensor
 
-    def __init__(self, embed: Callable[[Sequence[str]], Tensor]) -> None:
+    def __init__(
+        self, embed: Callable[[Sequence[str]], Tensor], cue_words: Mapping[str, str]
+    ) -> None:
         super().__init__()
+        self._activities = list(cue_words)
+        activity_words = tuple(cue_words.values())
+        states = {"next": activity_words, "hand": HANDS, "posture": activity_words}
         groups = {
             "sides": SIDES,
             "distances": DISTANCES,
             "pointers": POINTERS,
-            "states": tuple(STATES),
-            **STATES,
+            "states": tuple(states),
+            **states,
         }
         groups |= {"nothing": ("nothing",), "now": ("now",)}
         self._sizes = {name: len(words) for name, words in groups.items()}
@@ -186,7 +189,7 @@ class CueWriter(nn.Module):
             blend(getattr(cues, name)[row, present], words[name]) for name in ("sides", "distances")
         )
         doings, involved = cues.doings[row, seen], cues.involved[row, seen]
-        runs = phases(doings.argmax(dim=-1).tolist())
+        runs = phases([self._activities[index] for index in doings.argmax(dim=-1).tolist()])
         story = interleave(
             blend(torch.stack([doings[run].mean(dim=0) for run in runs]), words["posture"]),
             blend(torch.stack([involved[run[-3:]].mean(dim=0) for run in runs]), named),
@@ -197,7 +200,7 @@ class CueWriter(nn.Module):
             "posture": cues.postures[row, -1],
         }
         states = interleave(
-            words["states"], torch.stack([blend(logits[name], words[name]) for name in STATES])
+            words["states"], torch.stack([blend(logits[name], words[name]) for name in logits])
         )
         pointers = interleave(words["pointers"], blend(cues.pointers[row], named))
         # The last phase again, under a word of its own: after a long story, a small model loses track of its end.

@@ -9,14 +9,6 @@ from torch import Tensor
 from his_gpt_core.model.his_gpt.inputs import Batched
 
 # Trained weights index all these tuples.
-DOINGS = {
-    "stand": "standing", "walk": "walking", "run": "running", "sit": "sitting", "stand up": "rising",
-    "lie": "lying", "fall": "falling", "crouch": "crouching", "kneel": "kneeling", "crawl": "crawling",
-    "bend": "bending", "pick up": "picking", "put down": "putting", "carry": "carrying", "reach": "reaching",
-    "wave": "waving", "drink": "drinking", "eat": "eating", "phone": "phone", "wipe": "wiping", "wash": "washing",
-    "sweep": "sweeping", "type": "typing", "open": "opening", "push": "pushing", "pull": "pulling",
-    "jump": "jumping", "exercise": "exercising", "talk": "talking",
-}  # fmt: skip
 SIDES = ("front", "left", "right", "behind")
 DISTANCE_STEP_M = 0.5
 DISTANCES = tuple(f"{step // 2}{' half' if step % 2 else ''}" for step in range(20))
@@ -32,13 +24,8 @@ POINTERS = (
     "near",
     "on",
 )
-STATES = {
-    "next": tuple(DOINGS.values()),
-    "hand": ("none", "left", "right", "both"),
-    "posture": tuple(DOINGS.values()),
-}
+HANDS = ("none", "left", "right", "both")
 MOST_PHASES = 4
-_STANDING = list(DOINGS).index("stand")
 _SHORTEST_PHASE_STEPS = 2
 _SHORTEST_OPENING_PAUSE_STEPS, _SHORTEST_PAUSE_STEPS = 4, 8
 
@@ -57,7 +44,7 @@ class CueLabels(Batched):
     hand: Int[Tensor, " batch"]
 
 
-def phases(doings: Sequence[int]) -> list[list[int]]:
+def phases(doings: Sequence[str]) -> list[list[int]]:
     """The steps of each of the last few things done. A flicker is left out, and so is a pause between two of them."""
     runs: list[list[int]] = []
     for step, doing in enumerate(doings):
@@ -69,7 +56,7 @@ def phases(doings: Sequence[int]) -> list[list[int]]:
     for run in runs:
         pause = _SHORTEST_OPENING_PAUSE_STEPS if run is runs[0] else _SHORTEST_PAUSE_STEPS
         if run is not runs[-1] and len(run) < (
-            pause if doings[run[0]] == _STANDING else _SHORTEST_PHASE_STEPS
+            pause if doings[run[0]] == "stand" else _SHORTEST_PHASE_STEPS
         ):
             continue
         if kept and doings[kept[-1][0]] == doings[run[0]]:

@@ -16,6 +16,7 @@ from transformers.utils import logging
 
 from his_gpt_core.formats.stored.weights_file import load_weights, save_weights
 from his_gpt_core.model.his_gpt.aint import AuxiliaryInteraction
+from his_gpt_core.model.his_gpt.classes import HisGptClasses
 from his_gpt_core.model.his_gpt.config import EncoderSignature, HisGptConfig
 from his_gpt_core.model.his_gpt.cue_reader import CueReader, Cues, CueWriter
 from his_gpt_core.model.his_gpt.inputs import HisInputs
@@ -59,8 +60,10 @@ class HisGpt(nn.Module):
         scene: EncoderSignature,
         motion: EncoderSignature,
         dtype: torch.dtype | None = None,
+        classes: HisGptClasses | None = None,
     ) -> None:
         super().__init__()
+        self.classes = classes or HisGptClasses()
         self.config, self.scene_signature, self.motion_signature = config, scene, motion
         logging.disable_progress_bar()
         folder = model_folder(config.backbone)
@@ -81,9 +84,15 @@ class HisGpt(nn.Module):
             self.positions = LayoutTrajectoryEncoding(
                 width, 0.15 if config.frame == "person" else 1.0
             )
-        self.aint = AuxiliaryInteraction(width, config.aint_width, config.neighbours)
-        self.reader = CueReader(width, geometry=config.positions == "ltp") if config.cues else None
-        self.writer = CueWriter(self.embed_phrases)
+        self.aint = AuxiliaryInteraction(
+            width, config.aint_width, config.neighbours, len(self.classes.activities)
+        )
+        self.reader = (
+            CueReader(width, config.positions == "ltp", len(self.classes.cue_words))
+            if config.cues
+            else None
+        )
+        self.writer = CueWriter(self.embed_phrases, self.classes.cue_words)
         self.lora = Lora(self.backbone, config.lora_rank, config.lora_targets, config.lora_skip)
 
     @property
@@ -183,6 +192,7 @@ class HisGpt(nn.Module):
             "motion_encoder": asdict(self.motion_signature),
         }
         config = {**asdict(self.config), "backbone_digest": self.backbone_digest, **made_for}
+        config["classes"] = asdict(self.classes)
         save_weights(folder, config, self.own_state())
 
     @classmethod
@@ -196,12 +206,15 @@ class HisGpt(nn.Module):
                 EncoderSignature(**saved.pop(key)) for key in ("scene_encoder", "motion_encoder")
             )
             digest = saved.pop("backbone_digest")
+            classes = HisGptClasses.from_stored(saved.pop("classes", {}))
             config = replace(HisGptConfig(**saved), lora_targets=tuple(saved["lora_targets"]))
         except (KeyError, TypeError) as error:
             raise HisError(
                 ErrorCode.MODEL_UNAVAILABLE, f"{folder} holds no HIS-GPT weights: {error!r}"
             ) from error
-        model = cls(replace(config, backbone=backbone or config.backbone), scene, motion, dtype)
+        model = cls(
+            replace(config, backbone=backbone or config.backbone), scene, motion, dtype, classes
+        )
         if model.backbone_digest != digest:
             raise HisError(
                 ErrorCode.MODEL_UNAVAILABLE,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from jaxtyping import Int
 
-from his_gpt_core.perception.families import family_of
+from his_gpt_core.world.kinds import family_of
 from his_gpt_core.world.scene import UNNAMED, SceneObject
 
 _MOST_LOST = 64

@@ -9,10 +9,9 @@ import torch
 from jaxtyping import Float
 from scipy.special import softmax
 
-from his_gpt_core.perception.families import family_of, same_family
 from his_gpt_core.perception.naming.embedding import embed_shapes
 from his_gpt_core.perception.networks import shipped_scene_encoder
-from his_gpt_core.world.kinds import kind_of
+from his_gpt_core.world.kinds import family_of, kind_of, same_family
 from his_gpt_core.world.scene import UNNAMED, SceneObject, plain_label
 
 LEAST_CONFIDENCE = 0.4

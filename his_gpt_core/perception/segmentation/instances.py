@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from jaxtyping import Bool, Float, Int
 
-from his_gpt_core.perception.families import family_of
 from his_gpt_core.perception.geometry import group_means, quick_tree
 from his_gpt_core.perception.naming.labels import name_objects
 from his_gpt_core.perception.networks import shipped_scene_encoder, shipped_segmenter
@@ -20,6 +19,7 @@ from his_gpt_core.perception.segmentation.patch_graph import (
     describe_patches,
 )
 from his_gpt_core.world.cloud import Cloud
+from his_gpt_core.world.kinds import family_of, kinds_with
 from his_gpt_core.world.scene import NO_OBJECT, SceneObject
 
 STRUCTURE = ("floor", "wall", "ceiling")
@@ -27,19 +27,7 @@ FLOOR, WALL, CEILING = range(len(STRUCTURE))
 _SYMMETRIES = (0, 3, 5, 6)
 _LEAST_CHANCE_TOGETHER = 0.35
 _FEWEST_OBJECT_VOXELS = 10
-_LARGE_KINDS = {
-    "chair",
-    "table",
-    "cabinet",
-    "shelf",
-    "sofa",
-    "bed",
-    "refrigerator",
-    "stove",
-    "fireplace",
-    "piano",
-}
-_LARGE_KINDS |= {"door", "window", "bathtub", "washing machine", "air conditioner"}
+_LARGE_KINDS = kinds_with("large")
 _FEWEST_LARGE_VOXELS = 70
 _SPECK_REACH_M = 0.1
 

@@ -10,6 +10,7 @@ from his_gpt_core.answering.generation.his_gpt import released_signatures
 from his_gpt_core.corpus.store import Corpus
 from his_gpt_core.corpus.text.written_texts import WrittenTexts, read_written_texts
 from his_gpt_core.formats.stored.weights_file import load_weights
+from his_gpt_core.model.his_gpt.classes import HisGptClasses
 from his_gpt_core.model.his_gpt.config import HisGptConfig
 from his_gpt_core.model.his_gpt.network import HisGpt
 from his_gpt_core.training.his_gpt.examples import EncodedExample, ExampleEncoder, prepare_examples
@@ -18,6 +19,7 @@ from his_gpt_core.training.his_gpt.phases import Course, ExtraLoss, FitPhase, La
 from his_gpt_core.training.his_gpt.release_samples import ReleaseLessons
 from his_gpt_core.training.his_gpt.samples import CorpusLessons
 from his_gpt_core.training.his_gpt.self_distillation import own_replies
+from his_gpt_core.training.loop.run_folder import stored_classes
 from his_gpt_core.training.loop.stage import Schedule
 from his_gpt_core.training.loop.trainer import is_main_process, train
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -65,7 +67,13 @@ def _require_episodes(
 def _corpus_course(options: HisOptions, config: HisGptConfig, encoders: Encoders) -> Course:
     corpus, cache = Corpus(options.corpus), options.cache or options.out / "his_gpt_examples"
     texts = read_written_texts(options.texts) if options.texts else []
-    model = HisGpt(config, encoders.objects.signature, encoders.motion.signature, _dtype(options))
+    model = HisGpt(
+        config,
+        encoders.objects.signature,
+        encoders.motion.signature,
+        _dtype(options),
+        _classes(options),
+    )
     maker, most_rooms = (
         ExampleEncoder(config, encoders),
         None if texts else 1 if options.tiny else options.rooms,
@@ -79,9 +87,14 @@ def _corpus_course(options: HisOptions, config: HisGptConfig, encoders: Encoders
     return Course(
         model,
         CorpusLessons(
-            training, config.shuffle_objects, replies, texts, rename=config.name_weight > 0.5
+            training,
+            model.classes,
+            config.shuffle_objects,
+            replies,
+            texts,
+            rename=config.name_weight > 0.5,
         ),
-        CorpusLessons(validation, config.shuffle_objects, texts=texts, plain=True),
+        CorpusLessons(validation, model.classes, config.shuffle_objects, texts=texts, plain=True),
         options.aint,
         options.checks,
     )
@@ -92,8 +105,9 @@ def _release_course(options: HisOptions, config: HisGptConfig, folder: Path) -> 
         *(options.captions if options.stage1.steps else ()),
         *(["questions"] if options.stage2.steps else []),
     ]
-    training, validation = ReleaseLessons.open(folder, config, kinds)
-    model = HisGpt(config, *released_signatures(*training.widths), _dtype(options))
+    classes = _classes(options)
+    training, validation = ReleaseLessons.open(folder, config, classes, kinds)
+    model = HisGpt(config, *released_signatures(*training.widths), _dtype(options), classes)
     return Course(model, training, validation, options.aint, options.checks)
 
 
@@ -114,6 +128,15 @@ def _take_lora(model: HisGpt, folder: Path) -> None:
             f"the LoRA in {folder} is for another backbone, rank or set of layers",
         )
     model.lora.load_state_dict(adapters)
+
+
+def _classes(options: HisOptions) -> HisGptClasses:
+    """Those that the run began with, if it is resumed."""
+    for phase in ("his_gpt_fit", "his_gpt_stage1", "his_gpt_stage2"):
+        stored = stored_classes(options.out / phase)
+        if stored is not None:
+            return HisGptClasses.from_stored(stored)
+    return HisGptClasses()
 
 
 def _dtype(options: HisOptions) -> torch.dtype | None:

@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -47,6 +47,7 @@ class _Phase(Stage[list[Lesson]]):
     def __init__(self, course: Course, tune_tokens: bool, lora: bool) -> None:
         self.course = course
         self.network = self.model = course.model
+        self.classes = asdict(self.model.classes)
         self.model.requires_grad_(tune_tokens)
         self.model.backbone.requires_grad_(False)
         self.model.lora.requires_grad_(lora)

@@ -22,6 +22,7 @@ from his_gpt_core.formats.datasets.his_release import (
     ReleasedScene,
     read_items,
 )
+from his_gpt_core.model.his_gpt.classes import HisGptClasses
 from his_gpt_core.model.his_gpt.config import HisGptConfig
 from his_gpt_core.situation.contact import PAPER
 from his_gpt_core.situation.relations import relations
@@ -41,7 +42,7 @@ _DATASETS = {
 _HELD_OUT_EVERY = 100
 _BOX = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 7)] * 2, [-0.5, 0.5]), axis=-1).reshape(-1, 3)
 _VERB_PATTERNS = {
-    activity: re.compile(rf"\b({'|'.join(verbs.split(';')[0].split()[0].split('/'))})s?\b")
+    activity: re.compile(rf"\b({'|'.join(verbs[0].split()[0].split('/'))})s?\b")
     for activity, verbs in VERBS.items()
     if activity in ACTIVITIES and activity != "other"
 }
@@ -75,7 +76,12 @@ def _stand_in_joints(trajectory: np.ndarray) -> np.ndarray:
 
 
 def box_labels(
-    scene: ReleasedScene, motion: ReleasedMotion, rows: np.ndarray, caption: str, rng: random.Random
+    scene: ReleasedScene,
+    motion: ReleasedMotion,
+    rows: np.ndarray,
+    caption: str,
+    classes: HisGptClasses,
+    rng: random.Random,
 ) -> InteractionLabels:
     """AInt's labels from the objects' boxes. Contacts count only where the trajectory's file holds all the joints."""
     joints = (_stand_in_joints(motion.trajectory) if motion.joints is None else motion.joints)[rows]
@@ -92,18 +98,21 @@ def box_labels(
     )
     related = torch.from_numpy(relations(room, joints).T)
     contacts = None if motion.joints is None else touching
-    return interaction_labels(activity_named_in(caption), related, contacts, scene.labels, rng)
+    return interaction_labels(
+        activity_named_in(caption), related, contacts, scene.labels, classes, rng
+    )
 
 
 @dataclass(frozen=True)
 class ReleaseLessons:
     config: HisGptConfig
+    classes: HisGptClasses
     records: Mapping[str, Sequence[tuple[Release, ReleasedItem]]]
     widths: tuple[int, int]
 
     @classmethod
     def open(
-        cls, folder: Path, config: HisGptConfig, kinds: Sequence[str]
+        cls, folder: Path, config: HisGptConfig, classes: HisGptClasses, kinds: Sequence[str]
     ) -> tuple[ReleaseLessons, ReleaseLessons]:
         """For training, and every hundredth record for validation."""
         if config.cues:
@@ -136,7 +145,7 @@ class ReleaseLessons:
             for kind, rows in records.items()
         }
         held = {kind: rows[last::_HELD_OUT_EVERY] or rows for kind, rows in records.items()}
-        return cls(config, kept, widths), cls(config, held, widths)
+        return cls(config, classes, kept, widths), cls(config, classes, held, widths)
 
     def draw(self, kind: str, count: int, rng: random.Random) -> Lesson:
         release, item = rng.choice(self.records[kind])
@@ -163,4 +172,6 @@ class ReleaseLessons:
         if kind != "joint" or not (scene and motion):
             return lesson
         rows = released_rows(motion, self.config)
-        return replace(lesson, interactions=box_labels(scene, motion, rows, item.qa[0][1], rng))
+        return replace(
+            lesson, interactions=box_labels(scene, motion, rows, item.qa[0][1], self.classes, rng)
+        )

@@ -27,27 +27,18 @@ from his_gpt_core.corpus.text.phrasing import distance_step
 from his_gpt_core.corpus.text.questions import Exchange, write_questions
 from his_gpt_core.corpus.text.small_talk import small_talk
 from his_gpt_core.corpus.text.written_texts import WrittenTexts
-from his_gpt_core.model.his_gpt.cue_words import DOINGS, POINTERS, SIDES, STATES, CueLabels
+from his_gpt_core.model.his_gpt.classes import HisGptClasses
+from his_gpt_core.model.his_gpt.cue_words import HANDS, POINTERS, SIDES, CueLabels
 from his_gpt_core.model.his_gpt.inputs import IGNORED, Batched, HisInputs
 from his_gpt_core.model.text.encoder import name_feature
 from his_gpt_core.training.his_gpt.examples import EncodedExample
-from his_gpt_core.world.activities import ACTIVITIES
+from his_gpt_core.world.activities import ACTIVITY_TABLE, OTHER
 from his_gpt_core.world.kinds import WIDER_WORDS, is_a
 from his_gpt_core.world.scene import FLOOR_LABELS, NO_OBJECT, STRUCTURE_LABELS
 
 _FLOOR_COUNTED_SHARE = 0.2
 _FACTS_SHARE, _HISTORY_SHARE, _ONE_MODALITY_SHARE = 0.14, 0.08, 0.02
 _RENAMED_SHARE = 0.22
-_ACTIVITY_INTEREST = {
-    "sit": 2.0,
-    "reach": 2.5,
-    "drink": 1.5,
-    "wipe": 1.5,
-    "lie": 1.0,
-    "wave": 1.0,
-    "pick up": 1.0,
-}
-_DOING_INDEX = {name: index for index, name in enumerate(DOINGS)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +54,7 @@ def interaction_labels(
     relations: Tensor,
     contacts: Tensor | None,
     kinds: Sequence[str],
+    classes: HisGptClasses,
     rng: random.Random,
 ) -> InteractionLabels:
     """Feet are nearly always on the floor, so most of its contacts do not count."""
@@ -71,7 +63,9 @@ def interaction_labels(
         for kind in kinds
     ]
     return InteractionLabels(
-        torch.tensor([ACTIVITIES.index(activity) if activity else IGNORED]),
+        torch.tensor(
+            [classes.activities.index(activity) if activity in classes.activities else IGNORED]
+        ),
         relations[None].long(),
         (torch.zeros(*relations.shape, 22, dtype=torch.bool) if contacts is None else contacts)[
             None
@@ -98,23 +92,24 @@ class Lessons(Protocol):
         """`kind` is `labels`, `questions`, or a kind of caption. The lesson has up to `count` texts."""
 
 
-def cue_labels(annotation: Annotation) -> CueLabels:
+def cue_labels(annotation: Annotation, classes: HisGptClasses) -> CueLabels:
+    activity_index = {name: index for index, name in enumerate(classes.cue_words)}
     notes, moments = annotation.objects, annotation.moments
     choice = {note.id: len(notes) - index for index, note in enumerate(notes)} | {NO_OBJECT: 0}
     rows = {
         "sides": [SIDES.index(note.side) for note in notes],
         "distances": [distance_step(note) for note in notes],
-        "doings": [_DOING_INDEX.get(moment.activity, IGNORED) for moment in moments],
+        "doings": [activity_index.get(moment.activity, IGNORED) for moment in moments],
         "postures": [
-            _DOING_INDEX[moment.posture] if moment.activity else IGNORED for moment in moments
+            activity_index[moment.posture] if moment.activity else IGNORED for moment in moments
         ],
         "involved": [choice.get(moment.object_id, 0) for moment in moments],
         "pointers": [
             choice.get(annotation.pointers[p], 0) if p in annotation.pointers else IGNORED
             for p in POINTERS
         ],
-        "next_doing": _DOING_INDEX.get(annotation.next_activity, IGNORED),
-        "hand": STATES["hand"].index(annotation.hand) if annotation.hand else IGNORED,
+        "next_doing": activity_index.get(annotation.next_activity, IGNORED),
+        "hand": HANDS.index(annotation.hand) if annotation.hand else IGNORED,
     }
     return CueLabels(**{name: torch.tensor([row], dtype=torch.long) for name, row in rows.items()})
 
@@ -153,7 +148,7 @@ def _other_kinds() -> list[str]:
 def _interest(facts: Annotation) -> float:
     """Most tasks need someone who uses or heads for something, and people at home sit more than the corpus's do."""
     return (
-        _ACTIVITY_INTEREST.get(facts.now.activity, 0.5)
+        ACTIVITY_TABLE[facts.now.activity or OTHER].training_weight
         + bool(facts.pointed("heading"))
         + bool(facts.pointed("on"))
     )
@@ -164,6 +159,7 @@ class CorpusLessons:
     """Texts are written afresh at every draw. `plain` keeps to the 16 tasks, with no facts, history or small talk."""
 
     examples: Sequence[EncodedExample]
+    classes: HisGptClasses
     shuffle_objects: bool
     own_replies: Sequence[tuple[str, str]] = ()
     texts: Sequence[WrittenTexts] = ()
@@ -203,9 +199,9 @@ class CorpusLessons:
 
         (activity, _), *_ = Counter(moment.activity for moment in facts.moments).most_common()
         labels = interaction_labels(
-            activity, example.relations[rows], example.contacts[rows], kinds, rng
+            activity, example.relations[rows], example.contacts[rows], kinds, self.classes, rng
         )
-        lesson = Lesson(inputs, kinds, labels, cue_labels(facts))
+        lesson = Lesson(inputs, kinds, labels, cue_labels(facts, self.classes))
         written = None if example.written is None else self.texts[example.written]
         if kind == "joint":
             own = (

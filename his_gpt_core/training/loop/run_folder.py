@@ -18,13 +18,30 @@ Row = dict[str, float]
 _KEPT_CHECKPOINTS = 2
 
 
+def stored_classes(folder: Path) -> dict[str, Any] | None:
+    """The class lists that the run in `folder` began with, or None if there is no run to resume.
+
+    A stage builds its network on these, so a run resumes after the tables have gained rows. They
+    are empty for a run of the first release, whose lists are in `version_1_classes`.
+    """
+    checkpoints = _checkpoints_in(folder)
+    if not checkpoints:
+        return None
+    return load_checkpoint(checkpoints[-1]).record.get("classes", {})
+
+
+def _checkpoints_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("step-*.safetensors"))
+
+
 class RunFolder:
-    def __init__(self, path: Path, settings: Mapping[str, Any]) -> None:
+    def __init__(self, path: Path, settings: Mapping[str, Any], classes: Mapping[str, Any]) -> None:
         self.path = path
+        self.classes = dict(classes)
         self.settings = json.loads(json.dumps(settings, default=str))
 
     def _checkpoints(self) -> list[Path]:
-        return sorted(self.path.glob("step-*.safetensors"))
+        return _checkpoints_in(self.path)
 
     def describe(self) -> None:
         commit = ""
@@ -85,7 +102,12 @@ class RunFolder:
         tensors = {f"network/{name}": tensor for name, tensor in state.items()}
         for index, moments in optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser/{index}/{kind}": tensor for kind, tensor in moments.items()}
-        record = {"step": step, "settings": self.settings, "curves": curves}
+        record = {
+            "step": step,
+            "settings": self.settings,
+            "curves": curves,
+            "classes": self.classes,
+        }
         save_checkpoint(Checkpoint(tensors, record), self.path / f"step-{step:08d}.safetensors")
         for stale in [*self._checkpoints()[:-_KEPT_CHECKPOINTS], *self.path.glob(".step-*")]:
             stale.unlink()

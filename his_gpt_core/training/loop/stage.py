@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -19,6 +20,8 @@ class Stage(ABC, Generic[Batch]):
     """Data, network and loss. For a run to resume exactly, a batch depends on nothing but `rng` and `step`."""
 
     network: torch.nn.Module
+    classes: Mapping[str, Any] = MappingProxyType({})
+    """The lists that the network's outputs index. Checkpoints keep them: see `stored_classes`."""
 
     @abstractmethod
     def batch(self, rng: np.random.Generator, step: int) -> Batch:

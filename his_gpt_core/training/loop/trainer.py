@@ -92,7 +92,9 @@ class _Run:
         settings["precision"] = "bf16" if self.bfloat16 else "fp32"
         free = ("out", "checkpoint_every_s", "validations")
         self.folder = RunFolder(
-            options.out / name, {key: value for key, value in settings.items() if key not in free}
+            options.out / name,
+            {key: value for key, value in settings.items() if key not in free},
+            stage.classes,
         )
         self.first_step, self.curves = self.folder.resume(stage.trained_state(), self.optimiser)
         self.objective = self.accelerator.prepare_model(_Objective(stage))

@@ -9,12 +9,14 @@ from rich.console import Console
 from rich.progress import track
 
 from his_gpt_core.corpus.store import Corpus
+from his_gpt_core.formats.stored import version_1_classes
 from his_gpt_core.model.motion.activity_classifier import (
     ActivityClassifier,
     ActivityConfig,
     ActivityInputs,
 )
 from his_gpt_core.situation.recognition import Recogniser
+from his_gpt_core.training.loop.run_folder import stored_classes
 from his_gpt_core.training.loop.stage import Losses, Schedule, Stage, StageOptions
 from his_gpt_core.training.loop.trainer import is_main_process, train
 from his_gpt_core.training.stages.activity_examples import ActivityExample, ActivityExampleMaker
@@ -24,6 +26,8 @@ from his_gpt_core.training.stages.activity_scores import (
     macro_f1,
     score_activities,
 )
+from his_gpt_core.world.activities import ACTIVITIES
+from his_gpt_core.world.errors import require_choice
 
 NAME = "activity"
 _WINDOWS = (
@@ -55,7 +59,14 @@ class ActivityBatch:
 class ActivityStage(Stage[ActivityBatch]):
     network: ActivityClassifier
 
-    def __init__(self, corpus: Corpus, excerpts: int, seed: int, share_alike: bool) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        excerpts: int,
+        seed: int,
+        share_alike: bool,
+        activities: tuple[str, ...] = ACTIVITIES,
+    ) -> None:
         maker, rng = (
             ActivityExampleMaker(corpus, corpus.clips("train", share_alike)),
             np.random.default_rng(seed),
@@ -76,7 +87,11 @@ class ActivityStage(Stage[ActivityBatch]):
             for field in fields(ActivityExample)
         }
         self.validation = corpus.clips("validation", share_alike=True)
-        self.network = ActivityClassifier(ActivityConfig(maker.kinds))
+        columns = [ACTIVITIES.index(name) for name in activities]
+        for name in ("labels", "known"):
+            self.frames[name] = self.frames[name][:, columns]
+        self.classes = {"activities": activities}
+        self.network = ActivityClassifier(ActivityConfig(maker.kinds, activities))
 
     def batch(self, rng: np.random.Generator, step: int) -> ActivityBatch:
         window = _WINDOWS[step % len(_WINDOWS)]
@@ -121,11 +136,26 @@ def _test_figures(recogniser: Recogniser, corpus: Corpus) -> dict[str, float]:
     }
 
 
+def _activities(options: ActivityOptions) -> tuple[str, ...]:
+    """Those that the run began with, if it is resumed."""
+    stored = stored_classes(options.out / NAME)
+    if stored is None:
+        return ACTIVITIES
+    activities = tuple(stored.get("activities", version_1_classes.ACTIVITIES))
+    for name in activities:
+        require_choice("activity of the resumed run", name, ACTIVITIES)
+    return activities
+
+
 def run(options: ActivityOptions) -> dict[str, float]:
     torch.manual_seed(options.seed)
     corpus = Corpus(options.corpus)
     stage = ActivityStage(
-        corpus, 40 if options.tiny else options.excerpts, options.seed, options.share_alike
+        corpus,
+        40 if options.tiny else options.excerpts,
+        options.seed,
+        options.share_alike,
+        _activities(options),
     )
     schedule = Schedule(
         options.step_count(full=7000), 3e-3, weight_decay=0.1, validations=1 if options.tiny else 4

@@ -1,9 +1,12 @@
 """The options of the two stages that learn from scans of generated rooms."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from his_gpt_core.corpus.rooms.scan_examples import FIRST_ROUGH
+from his_gpt_core.corpus.rooms.scan_examples import FIRST_ROUGH, LABELS
+from his_gpt_core.formats.stored import version_1_classes
+from his_gpt_core.training.loop.run_folder import stored_classes
 from his_gpt_core.training.loop.stage import StageOptions
 from his_gpt_core.world.errors import ErrorCode, HisError
 
@@ -34,3 +37,21 @@ class ScanOptions(StageOptions):
     def held_out(self) -> int:
         """The first scans are for validation."""
         return max(1, self.scan_count // 25)
+
+    def labels(self, network: str) -> tuple[str, ...]:
+        """The labels to learn: those that the network's run began with, if it is resumed."""
+        stored = stored_classes(self.out / network)
+        if stored is None:
+            return LABELS
+        return tuple(stored.get("labels", version_1_classes.LABELS))
+
+
+def label_indices(names: Iterable[str], labels: Sequence[str]) -> list[int]:
+    """Each name's place among the `labels` that a network learns."""
+    indices = []
+    for name in names:
+        if name not in labels:
+            message = f"a scan holds a {name}, which this run does not know: give another --out"
+            raise HisError(ErrorCode.BAD_REQUEST, message)
+        indices.append(labels.index(name))
+    return indices

@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from his_gpt_core.corpus.rooms.scan_examples import LABELS, load_examples
+from his_gpt_core.corpus.rooms.scan_examples import load_examples
 from his_gpt_core.formats.stored.weights_file import save_weights
 from his_gpt_core.model.scene.encoder import SceneEncoder, SceneEncoderConfig
 from his_gpt_core.model.text.encoder import shared_text_encoder
-from his_gpt_core.perception.families import same_family
 from his_gpt_core.training.loop.stage import Losses, Schedule, Stage
 from his_gpt_core.training.loop.trainer import is_main_process, train
-from his_gpt_core.training.stages.scan_options import ScanOptions
+from his_gpt_core.training.stages.scan_options import ScanOptions, label_indices
+from his_gpt_core.world.kinds import same_family
 
 _BATCH = 64
 
@@ -27,17 +27,22 @@ class SceneEncoderOptions(ScanOptions):
 class SceneEncoderStage(Stage[tuple[Tensor, Tensor]]):
     network: SceneEncoder
 
-    def __init__(self, examples: list[dict[str, np.ndarray]], held_out: int) -> None:
-        self.network = SceneEncoder(SceneEncoderConfig(LABELS))
-        self.network.label_vectors.copy_(torch.from_numpy(shared_text_encoder().embed(LABELS)))
+    def __init__(
+        self, examples: list[dict[str, np.ndarray]], held_out: int, label_names: tuple[str, ...]
+    ) -> None:
+        self.classes = {"labels": label_names}
+        self.network = SceneEncoder(SceneEncoderConfig(label_names))
+        self.network.label_vectors.copy_(torch.from_numpy(shared_text_encoder().embed(label_names)))
         self.points = torch.from_numpy(
             np.concatenate([example["object_points"] for example in examples])
         )
         self.labels = torch.tensor(
-            [LABELS.index(name) for example in examples for name in example["object_labels"]]
+            label_indices(
+                (name for example in examples for name in example["object_labels"]), label_names
+            )
         )
         self.held_out = sum(len(example["object_labels"]) for example in examples[:held_out])
-        self.related = torch.from_numpy(same_family(LABELS)).float()
+        self.related = torch.from_numpy(same_family(label_names)).float()
         # Rare kinds and large things are drawn more often than they occur; floors and walls are easy.
         labels, places = (
             self.labels[self.held_out :].numpy(),
@@ -135,7 +140,7 @@ def run(options: SceneEncoderOptions) -> dict[str, float]:
     examples = load_examples(
         options.scan_folder, range(options.scan_count), not options.tiny, options.workers
     )
-    stage = SceneEncoderStage(examples, options.held_out)
+    stage = SceneEncoderStage(examples, options.held_out, options.labels("scene_encoder"))
     schedule = Schedule(options.step_count(full=5000), learning_rate=2.5e-3, weight_decay=0.05)
     figures = train("scene_encoder", stage, schedule, options)
     if is_main_process():

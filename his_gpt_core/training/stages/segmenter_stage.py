@@ -16,10 +16,10 @@ from his_gpt_core.model.scene.segmenter import (
     SegmenterConfig,
     mirror,
 )
-from his_gpt_core.perception.families import same_family
 from his_gpt_core.training.loop.stage import Losses, Schedule, Stage
 from his_gpt_core.training.loop.trainer import is_main_process, to_device, train
-from his_gpt_core.training.stages.scan_options import ScanOptions
+from his_gpt_core.training.stages.scan_options import ScanOptions, label_indices
+from his_gpt_core.world.kinds import same_family
 
 _PATCHES_PER_BATCH = 1024
 _PAIRS_PER_PATCH = 3
@@ -45,15 +45,20 @@ class Rooms:
 class SegmenterStage(Stage[Rooms]):
     network: Segmenter
 
-    def __init__(self, examples: list[dict[str, np.ndarray]], held_out: int) -> None:
-        self.network = Segmenter(SegmenterConfig(LABELS))
-        self.related = torch.from_numpy(same_family(LABELS)).float()
+    def __init__(
+        self, examples: list[dict[str, np.ndarray]], held_out: int, label_names: tuple[str, ...]
+    ) -> None:
+        self.classes = {"labels": label_names}
+        self.network = Segmenter(SegmenterConfig(label_names))
+        self.related = torch.from_numpy(same_family(label_names)).float()
         self.validation: list[Rooms] = []
         self.rooms: list[Rooms] = []
         self.add(examples, held_out)
 
     def add(self, examples: list[dict[str, np.ndarray]], held_out: int, repeats: int = 1) -> None:
-        rooms = [_room(example) for example in examples if "owners" in example]
+        rooms = [
+            _room(example, self.classes["labels"]) for example in examples if "owners" in example
+        ]
         self.validation = rooms[:held_out]
         self.rooms += rooms[held_out:] * repeats
 
@@ -108,11 +113,11 @@ class SegmenterStage(Stage[Rooms]):
         return {"family": float(torch.cat(named).mean()), "pairs": float(torch.cat(paired).mean())}
 
 
-def _room(example: dict[str, np.ndarray]) -> Rooms:
+def _room(example: dict[str, np.ndarray], label_names: tuple[str, ...]) -> Rooms:
     graph = PatchGraph(*(torch.from_numpy(example[field.name]) for field in fields(PatchGraph)))
     graph = replace(graph, neighbours=graph.neighbours.long(), pairs=graph.pairs.long())
     owners, sizes = example["owners"], example["sizes"]
-    labels = np.array([LABELS.index(name) for name in example["owner_labels"]])[owners]
+    labels = np.array(label_indices(example["owner_labels"], label_names))[owners]
     # Objects are scored one by one, so a wall must not outweigh a chair. Mixed patches have no true answer.
     weights = (
         example["purity"] ** 3
@@ -163,7 +168,7 @@ def run(options: SegmenterOptions) -> dict[str, float]:
     examples = load_examples(
         options.scan_folder, range(options.scan_count), not options.tiny, options.workers
     )
-    stage = SegmenterStage(examples, options.held_out)
+    stage = SegmenterStage(examples, options.held_out, options.labels("segmenter"))
     schedule = Schedule(
         options.step_count(full=9000), learning_rate=2.5e-3, warmup_steps=200, weight_decay=0.08
     )

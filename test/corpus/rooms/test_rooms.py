@@ -3,13 +3,14 @@ import pytest
 from scipy.spatial import KDTree
 
 from his_gpt_core.corpus.furniture import catalogue as furniture_catalogue
-from his_gpt_core.corpus.furniture.kinds import KINDS, make_shape
+from his_gpt_core.corpus.furniture.kinds import make_shape
 from his_gpt_core.corpus.rooms.depth_camera import DepthCamera, look_at
 from his_gpt_core.corpus.rooms.furnishing import ROOM_KINDS
 from his_gpt_core.corpus.rooms.generator import generate_home, generate_room
 from his_gpt_core.corpus.rooms.scans import STYLES
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.grid import FREE
+from his_gpt_core.world.kinds import FORMS
 
 needs_meshes = pytest.mark.skipif(
     not furniture_catalogue.is_installed(), reason="sweethome3d-furniture is missing"
@@ -43,9 +44,9 @@ def test_furniture_is_inside_the_walls_and_leaves_floor_to_walk_on(kind):
 
 
 def test_every_builder_makes_a_shape_that_stands_on_the_floor():
-    for kind, spec in KINDS.items():
+    for kind, spec in FORMS.items():
         shape = make_shape(kind, np.random.default_rng(1), catalogue=False)
-        assert (shape is None) == (spec.build is None)
+        assert (shape is None) == (not spec.builder)
         if shape is not None:
             assert shape.vertices[:, 2].min() == 0 and len(shape.colours) == len(shape.faces), kind
 

@@ -142,7 +142,7 @@ def test_a_chat_format_without_a_system_role_gets_the_scene_in_the_first_turn(ll
 
 
 def test_phases_drop_flickers_and_short_pauses():
-    stand, walk, sit = 0, 1, 3
+    stand, walk, sit = "stand", "walk", "sit"
     doings = [stand] * 4 + [walk] * 3 + [sit] + [walk] * 2 + [stand] * 5 + [sit]
     assert phases(doings) == [[0, 1, 2, 3], [4, 5, 6, 8, 9], [15]]
 

@@ -6,9 +6,9 @@ from scipy.spatial import KDTree
 
 from his_gpt_core.corpus.rooms.depth_camera import DepthCamera, look_at
 from his_gpt_core.corpus.rooms.generator import generate_home
-from his_gpt_core.perception.families import family_of
 from his_gpt_core.perception.object_cache import ObjectCache
 from his_gpt_core.world.grid import FREE
+from his_gpt_core.world.kinds import family_of
 from his_gpt_core.world.smpl import joints_from_smpl
 
 pytest.importorskip("open3d")

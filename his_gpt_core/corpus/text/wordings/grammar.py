@@ -127,7 +127,7 @@ class _Expansion:
         table = words.TRANSITIVE_VERBS if form.endswith(" to") else words.VERBS
         common = [name for name in words.COMMON_ACTIVITIES if name in table]
         self.slots[slot] = self.rng.choice([*table, *common, *common])
-        *forms, last = self.choice(table[self.slots[slot]].split("; ")).split("/")
+        *forms, last = self.choice(list(table[self.slots[slot]])).split("/")
         last, _, rest = last.partition(" ")
         return f"{[*forms, last][_VERB_FORMS.index(form.removesuffix(' to'))]} {rest}"
 
