@@ -12,11 +12,13 @@ from his_gpt_core.sensors.frames import FrameJump
 from his_gpt_core.sensors.pose_feed import TRANSFORM_WAIT_S, Pose, PoseFeed, TimeJump
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-_STEP_S = 0.1
+_RELEASE_EVERY_S = 0.1
 _UPDATE_EVERY_S = 20.0
+_FLUSH_S = 2 * TRANSFORM_WAIT_S  # By this long after the end, no message is still waiting.
 
 
 def tell_agent(agent: Agent, observation: Pose | FrameJump | TimeJump) -> None:
+    """Pass on what a `PoseFeed` released."""
     if isinstance(observation, Pose):
         agent.observe_pose(observation.joints, observation.time_s, observation.person_id)
     elif isinstance(observation, FrameJump):
@@ -34,48 +36,58 @@ def replay_bag(
     ignore_labels: bool = False,
     options: BagOptions | None = None,
 ) -> float:
-    """Returns the `now_s` to ask with. Times count from the bag's start; `start_s` cuts only the motion."""
+    """Feed a bag's clouds, poses and transforms to the agent.
+
+    Args:
+        agent: The one to observe them.
+        path: The bag's folder, or one .mcap or .db3 file.
+        start_s: Motion before this time since the bag's start is left out. Clouds are not.
+        end_s: Nothing after this time since the bag's start is read.
+        ignore_labels: Find and name the objects even where the clouds have labels.
+        options: The bag's topics, frames and units.
+
+    Returns:
+        The `now_s` to ask the agent with.
+    """
     from rich.console import Console
 
     options = options or BagOptions()
     replay = _Replay(agent, options, ignore_labels)
-    now_s = stepped_s = updated_s = 0.0
+    now_s = released_s = updated_s = 0.0
     with Console(stderr=True).status("Reading the bag") as progress:
         for record in bags.read_bag(path, options, end_s):
             now_s = record.time_s
             replay.add(record, is_in_range=record.elapsed_s >= (start_s or 0.0))
-            if record.elapsed_s > stepped_s + _STEP_S:
-                stepped_s = record.elapsed_s
+            if record.elapsed_s > released_s + _RELEASE_EVERY_S:
+                released_s = record.elapsed_s
                 replay.release(now_s)
             if record.elapsed_s > updated_s + _UPDATE_EVERY_S:
                 updated_s = record.elapsed_s
                 progress.update(f"Reading the bag: {updated_s:.0f} s")
                 replay.update(now_s)
-        replay.release(now_s + 2 * TRANSFORM_WAIT_S)
+        replay.release(now_s + _FLUSH_S)
         replay.update(now_s)
-    for what, health in (("cloud", replay.clouds.health), ("pose", replay.poses.health)):
-        if health.last_refusal and not health.used:
-            raise HisError(
-                health.last_refusal.code,
-                f"no {what} in {path} could be used: {health.last_refusal}",
-            )
-    if warning := replay.poses.upright.warning():
-        raise HisError(ErrorCode.BAD_POSE, f"in {path}, {warning}")
-    return replay.poses.clock.now_s(now_s) or now_s
+    replay.check_inputs(path)
+    return replay.stream_time_s(now_s)
 
 
 class _Replay:
+    """The scene node's and the agent node's work, in one thread and on the bag's clock."""
+
     def __init__(self, agent: Agent, options: BagOptions, ignore_labels: bool) -> None:
         self.poses = PoseFeed(options)
         self.clouds = CloudFeed(options, self.poses.transforms)
-        self._agent, self._options = agent, options
+        self._agent = agent
+        self._options = options
         self._cache = ObjectCache(ObjectCacheConfig(ignore_labels=ignore_labels))
         self._label_names = dict(enumerate(options.label_names))
         self._snapshot: bytes | None = None
         self._is_in_range = False
 
     def add(self, record: bags.Record, is_in_range: bool) -> None:
-        message, self._is_in_range = record.message, is_in_range
+        """Queue one message. Poses reach the agent only while `is_in_range`."""
+        self._is_in_range = is_in_range
+        message = record.message
         if record.type_name == bags.TRANSFORMS:
             self.poses.add_transforms(message, record.topic.endswith("_static"), record.time_s)
         elif record.type_name == bags.POSE:
@@ -88,6 +100,7 @@ class _Replay:
             self._snapshot = message.data.tobytes()
 
     def release(self, now_s: float) -> None:
+        """Pass on the poses and clouds that are ready."""
         for observation in self.poses.release(now_s):
             self.clouds.note(observation)
             if self._is_in_range:
@@ -103,8 +116,25 @@ class _Replay:
                 self.clouds.health.used += 1
 
     def update(self, now_s: float) -> None:
-        """Keeps the agent's log of events going, which outlives its window of motion."""
-        snapshot, self._snapshot = self._snapshot, None
-        if scene := decode_scene(snapshot) if snapshot else self._cache.refresh():
+        """Keep the agent's log of events going, which outlives its window of motion."""
+        scene = decode_scene(self._snapshot) if self._snapshot else self._cache.refresh()
+        self._snapshot = None
+        if scene is not None:
             self._agent.observe_scene(scene)
-        self._agent.update(self.poses.clock.now_s(now_s) or now_s)
+        self._agent.update(self.stream_time_s(now_s))
+
+    def stream_time_s(self, now_s: float) -> float:
+        """The time on the poses' clock, or on the bag's if there were none."""
+        return self.poses.clock.now_s(now_s) or now_s
+
+    def check_inputs(self, path: Path | str) -> None:
+        """Refuse a bag whose clouds or poses were all bad, or whose poses are in a wrong frame."""
+        for what, health in (("cloud", self.clouds.health), ("pose", self.poses.health)):
+            if health.last_refusal and not health.used:
+                raise HisError(
+                    health.last_refusal.code,
+                    f"no {what} in {path} could be used: {health.last_refusal}",
+                )
+        warning = self.poses.upright.warning()
+        if warning:
+            raise HisError(ErrorCode.BAD_POSE, f"in {path}, {warning}")

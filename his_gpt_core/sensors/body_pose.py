@@ -7,9 +7,9 @@ import numpy as np
 from jaxtyping import Float
 
 from his_gpt_core.sensors.keypoints import LAYOUTS, joints_from_keypoints
-from his_gpt_core.sensors.messages import Message, xyz
+from his_gpt_core.sensors.messages import FARTHEST_POSITION_M, Message, xyz
 from his_gpt_core.world.errors import ErrorCode, HisError
-from his_gpt_core.world.skeleton import JOINT_COUNT, JOINT_NAMES, Joint
+from his_gpt_core.world.skeleton import JOINT_COUNT, JOINT_NAMES, LEAST_LENGTH_M, Joint
 from his_gpt_core.world.smpl import POSE_LENGTHS, joints_from_smpl
 
 Joints = Float[np.ndarray, "22 3"]
@@ -17,14 +17,41 @@ ExactJoints = Callable[[np.ndarray, np.ndarray, np.ndarray | None], np.ndarray]
 
 MAX_KEYPOINTS = 1000
 MAX_ID_LENGTH = 128
-_LARGEST_BODY_M = 4.0
 _SMPL_JOINT_COUNTS = (22, 24, 52, 55)
+_SMPLX_POSE_LENGTH = 165
+_LARGEST_ANGLE_RAD = 1e3  # A larger value in a pose is treated as missing.
+
+# The size of a body is the longest side of its bounding box.
+_SMALLEST_BODY_M = 0.1
+_FEW_JOINTS = 8  # So few may all be close together, so they have no least size.
+_LARGEST_BODY_M = 4.0
+_LIKELY_CENTIMETRES_M = 40  # A body larger than this is probably in centimetres,
+_LIKELY_MILLIMETRES_M = 300  # and one larger than this in millimetres.
+
+_CHECKED_POSES = 60
+_FEWEST_CHECKED_POSES = 10
+_MOST_POSES_SHARE = 0.9
+_UPSIDE_DOWN_COSINE = -0.7  # Of the angle between the trunk and Z.
+_ALONG_Y_COSINE = 0.85  # Of the angle between the trunk and Y, either way.
+# The pelvis of someone who really lies along Y stays level, and at a likely height.
+_LYING_RISE_M = 0.3
+_LOWEST_LYING_M = -0.1
+_HIGHEST_LYING_M = 1.2
+_STRIDE_POSES = 6
+_LONGEST_STRIDE_M = 30  # Moving farther in that many poses shows a wrong unit.
 
 
 def decode_pose(
     message: Message, metres_per_unit: float = 1.0, exact_joints: ExactJoints | None = None
 ) -> Joints:
-    """In the message's own frame, NaN where hidden. `exact_joints` maps `transl`, pose and `betas` to joints."""
+    """The joints in metres in the message's own frame, NaN where hidden.
+
+    Args:
+        message: A `SmplPose`, with keypoints or with SMPL parameters.
+        metres_per_unit: The length of the message's unit.
+        exact_joints: A body model, which maps `transl`, the pose and `betas` to joints. Without
+            one, the average skeleton is used.
+    """
     if len(message.person_id) > MAX_ID_LENGTH:
         raise HisError(
             ErrorCode.OVER_LIMIT,
@@ -37,93 +64,110 @@ def decode_pose(
     seen = joints[np.isfinite(joints).all(axis=1)]
     if len(seen) == 0:
         raise HisError(ErrorCode.BAD_POSE, "the pose has no joint that is finite and confident")
-    if np.abs(seen).max() > 1e8:
-        raise HisError(ErrorCode.BAD_POSE, f"the pose has a joint {np.abs(seen).max():.3g} m away")
-    size_m = np.ptp(seen, axis=0).max()
-    if size_m > _LARGEST_BODY_M:
-        cause = "is a joint misplaced? Send NaN for a hidden one"
-        if size_m > 40:
-            unit, word = ("mm", "millimetres") if size_m > 300 else ("cm", "centimetres")
-            cause = f"is it in {word}? Set pose_unit to {unit}"
-        raise HisError(ErrorCode.BAD_POSE, f"the body is {size_m:.4g} m across: {cause}")
-    if len(seen) > 8 and size_m < 0.1:
-        raise HisError(
-            ErrorCode.BAD_POSE, f"the body is only {size_m:.3f} m across: is pose_unit right?"
-        )
+    farthest_m = np.abs(seen).max()
+    if farthest_m > FARTHEST_POSITION_M:
+        raise HisError(ErrorCode.BAD_POSE, f"the pose has a joint {farthest_m:.3g} m away")
+    _check_size(seen)
     return joints
 
 
+def _check_size(seen: Float[np.ndarray, "joints 3"]) -> None:
+    size_m = np.ptp(seen, axis=0).max()
+    if size_m > _LARGEST_BODY_M:
+        if size_m > _LIKELY_MILLIMETRES_M:
+            cause = "is it in millimetres? Set pose_unit to mm"
+        elif size_m > _LIKELY_CENTIMETRES_M:
+            cause = "is it in centimetres? Set pose_unit to cm"
+        else:
+            cause = "is a joint misplaced? Send NaN for a hidden one"
+        raise HisError(ErrorCode.BAD_POSE, f"the body is {size_m:.4g} m across: {cause}")
+    if len(seen) > _FEW_JOINTS and size_m < _SMALLEST_BODY_M:
+        raise HisError(
+            ErrorCode.BAD_POSE, f"the body is only {size_m:.3f} m across: is pose_unit right?"
+        )
+
+
 def _given_joints(message: Message) -> Joints:
-    count, names = len(message.joints), list(message.joint_names)
+    """From the message's keypoints, in its own unit."""
+    count = len(message.joints)
     if count > MAX_KEYPOINTS:
         raise HisError(
             ErrorCode.OVER_LIMIT, f"the pose has {count} joints, and the limit is {MAX_KEYPOINTS}"
         )
+    names = list(message.joint_names)
     if not names:
         if count not in _SMPL_JOINT_COUNTS:
             raise HisError(
                 ErrorCode.BAD_POSE,
-                f"the pose has {count} joints, not SMPL's 22: name each in joint_names, or give just one of "
-                f"{', '.join(LAYOUTS)}",
+                f"the pose has {count} joints, not SMPL's 22: name each in joint_names, "
+                f"or give just one of {', '.join(LAYOUTS)}",
             )
-        names = [*JOINT_NAMES, *[""] * (count - JOINT_COUNT)]
+        names = list(JOINT_NAMES) + [""] * (count - JOINT_COUNT)
     points = np.array([xyz(point) for point in message.joints], float)
-    points[~points.any(axis=1)] = np.nan  # a joint that a tracker left unset
-    return joints_from_keypoints(
-        points, names, np.array(message.confidences) if len(message.confidences) else None
-    )
+    points[~points.any(axis=1)] = np.nan  # A joint that a tracker left unset is all zeros.
+    confidences = np.array(message.confidences) if len(message.confidences) else None
+    return joints_from_keypoints(points, names, confidences)
 
 
 def _posed_joints(
     message: Message, metres_per_unit: float, exact_joints: ExactJoints | None
 ) -> Joints:
-    transl, betas = (
-        np.array(message.transl, float) * metres_per_unit,
-        np.array(message.betas, float),
-    )
+    """From the message's SMPL parameters, in metres."""
+    transl = np.array(message.transl, float) * metres_per_unit
+    betas = np.array(message.betas, float)
     pose = np.concatenate([message.global_orient, message.body_pose]).astype(float)
-    if (
-        len(transl) != 3
-        or len(message.global_orient) not in (0, 3)
-        or len(pose) not in POSE_LENGTHS
-    ):
+    orient_length = len(message.global_orient)
+    if len(transl) != 3 or orient_length not in (0, 3) or len(pose) not in POSE_LENGTHS:
         raise HisError(
             ErrorCode.BAD_POSE,
-            "a pose needs joints, or 3 values of transl and 66, 72, 156 or 165 of global_orient and body_pose "
-            f"together; this has {len(transl)}, and {len(message.global_orient)} + {len(message.body_pose)}",
+            "a pose needs joints, or 3 values of transl and 66, 72, 156 or 165 of global_orient "
+            f"and body_pose together; this has {len(transl)}, "
+            f"and {orient_length} + {len(message.body_pose)}",
         )
-    pose = np.where(np.abs(pose) < 1e3, pose, np.nan)
+    pose = np.where(np.abs(pose) < _LARGEST_ANGLE_RAD, pose, np.nan)
     if exact_joints is not None:
         return exact_joints(transl, pose, betas if len(betas) else None)
     body_model = message.body_model.lower().replace("-", "").replace("+", "")
-    return joints_from_smpl(transl, pose, body_model or ("smplx" if len(pose) == 165 else "smpl"))
+    if not body_model:
+        body_model = "smplx" if len(pose) == _SMPLX_POSE_LENGTH else "smpl"
+    return joints_from_smpl(transl, pose, body_model)
 
 
 class UprightCheck:
-    """Notices bodies that stay upside down, or that move about on their side, as a wrong frame makes them."""
+    """Notices a wrong frame, by bodies that stay upside down or that move about on their side."""
 
     def __init__(self) -> None:
-        self._trunks: deque[np.ndarray] = deque(maxlen=60)
+        self._trunks: deque[Float[np.ndarray, "2 3"]] = deque(maxlen=_CHECKED_POSES)
 
     def add(self, joints: Joints) -> None:
+        """Take a pose in the fixed frame."""
         self._trunks.append(joints[[Joint.PELVIS, Joint.NECK]])
 
     def warning(self) -> str:
+        """What is wrong with the latest poses and how to put it right, or an empty string."""
         trunks = np.array(self._trunks).reshape(-1, 2, 3)
         trunks = trunks[np.isfinite(trunks).all(axis=(1, 2))]
-        if len(trunks) < 10:
+        if len(trunks) < _FEWEST_CHECKED_POSES:
             return ""
-        upward = trunks[:, 1] - trunks[:, 0]
-        upward /= np.linalg.norm(upward, axis=1, keepdims=True) + 1e-9
-        if np.mean(upward[:, 2] < -0.7) > 0.9:
+        pelvises = trunks[:, 0]
+        upward = trunks[:, 1] - pelvises
+        upward /= np.linalg.norm(upward, axis=1, keepdims=True) + LEAST_LENGTH_M
+        if np.mean(upward[:, 2] < _UPSIDE_DOWN_COSINE) > _MOST_POSES_SHARE:
             return "the body is upside down: check the pose's frame_id and its transform"
-        heights = trunks[:, 0, 2]
-        if np.mean(np.abs(upward[:, 1]) > 0.85) > 0.9 and (
-            np.ptp(heights) > 0.3 or not -0.1 < heights.mean() < 1.2
-        ):
+        is_along_y = np.mean(np.abs(upward[:, 1]) > _ALONG_Y_COSINE) > _MOST_POSES_SHARE
+        if is_along_y and not _may_be_lying(pelvises[:, 2]):
             if upward[:, 1].mean() > 0:
                 return "the body is upright along Y: if the poses are Y-up, set pose_up to y"
-            return "the body is upright along -Y, as in a camera's optical frame: give that frame as frame_id"
-        if np.median(np.linalg.norm(np.diff(trunks[::6, 0], axis=0), axis=1)) > 30:
+            return (
+                "the body is upright along -Y, as in a camera's optical frame: "
+                "give that frame as frame_id"
+            )
+        strides_m = np.linalg.norm(np.diff(pelvises[::_STRIDE_POSES], axis=0), axis=1)
+        if np.median(strides_m) > _LONGEST_STRIDE_M:
             return "the body jumps tens of metres: if transl is in millimetres, set pose_unit to mm"
         return ""
+
+
+def _may_be_lying(pelvis_heights_m: Float[np.ndarray, " poses"]) -> bool:
+    is_level = np.ptp(pelvis_heights_m) <= _LYING_RISE_M
+    return bool(is_level and _LOWEST_LYING_M < pelvis_heights_m.mean() < _HIGHEST_LYING_M)

@@ -9,6 +9,7 @@ from his_gpt_core.sensors.messages import Transform
 from his_gpt_core.sensors.transforms import TransformBuffer
 from his_gpt_core.world.errors import require_choice
 
+# A correction by the localiser is a jump if it moves the sensor, or turns, by more than this.
 JUMP_M = 0.2
 JUMP_RAD = np.radians(5)
 
@@ -33,30 +34,46 @@ class Conventions:
 
 @dataclass(frozen=True, eq=False)
 class FrameJump:
-    """The localiser moved the fixed frame, as at a loop closure: what was placed before belongs at `T_new_old`."""
+    """The localiser moved the fixed frame, as at a loop closure.
+
+    What was placed before belongs at `T_new_old`.
+    """
 
     T_new_old: Transform
 
 
 class Placer:
-    """Looks up one stream's transforms, and notices when the fixed frame jumps between two of its messages."""
+    """Looks up one stream's transforms, and notices when the fixed frame jumps between two."""
 
     def __init__(self, transforms: TransformBuffer, fixed_frame: str) -> None:
-        self._transforms, self._fixed_frame = transforms, fixed_frame
+        self._transforms = transforms
+        self._fixed_frame = fixed_frame
         self._T_fixed_odom: Transform | None = None
 
     def place(self, frame: str, time_s: float | None) -> tuple[Transform, FrameJump | None]:
-        """`T_fixed_frame`, and the jump since the last call, if any. An empty frame is the fixed one."""
+        """`T_fixed_frame`, and the jump since the last call, if any.
+
+        An empty frame is the fixed one. With no time, the latest transforms are used.
+        """
         if frame in ("", self._fixed_frame):
             return np.eye(4), None
         T_fixed_frame = self._transforms.lookup(self._fixed_frame, frame, time_s)
-        jump, odom_frame = None, self._transforms.odom_frame
-        if odom_frame in self._transforms.path(self._fixed_frame, frame)[1]:
-            T_fixed_odom = self._transforms.lookup(self._fixed_frame, odom_frame, time_s)
-            if self._T_fixed_odom is not None:
-                T_new_old = T_fixed_odom @ np.linalg.inv(self._T_fixed_odom)
-                moved_m = np.linalg.norm((T_new_old - np.eye(4)) @ T_fixed_frame[:, 3])
-                if moved_m > JUMP_M or np.trace(T_new_old[:3, :3]) < 1 + 2 * np.cos(JUMP_RAD):
-                    jump = FrameJump(T_new_old)
-            self._T_fixed_odom = T_fixed_odom
+        odom_frame = self._transforms.odom_frame
+        _, from_frame = self._transforms.path(self._fixed_frame, frame)
+        if odom_frame not in from_frame:
+            return T_fixed_frame, None
+
+        T_fixed_odom = self._transforms.lookup(self._fixed_frame, odom_frame, time_s)
+        jump = None
+        if self._T_fixed_odom is not None:
+            T_new_old = T_fixed_odom @ np.linalg.inv(self._T_fixed_odom)
+            if _is_jump(T_new_old, T_fixed_frame):
+                jump = FrameJump(T_new_old)
+        self._T_fixed_odom = T_fixed_odom
         return T_fixed_frame, jump
+
+
+def _is_jump(T_new_old: Transform, T_fixed_frame: Transform) -> bool:
+    moved_m = np.linalg.norm((T_new_old - np.eye(4)) @ T_fixed_frame[:, 3])
+    # The trace of a rotation is 1 + 2 cos(angle).
+    return bool(moved_m > JUMP_M or np.trace(T_new_old[:3, :3]) < 1 + 2 * np.cos(JUMP_RAD))

@@ -9,6 +9,11 @@ from his_gpt_core.world.errors import HisError
 
 @dataclass
 class InputHealth:
+    """Counts of messages. A `refused` one was bad, and a `skipped` one was merely not used.
+
+    `stamp_age_s` is how old the latest one was when it arrived.
+    """
+
     received: int = 0
     used: int = 0
     refused: int = 0
@@ -17,11 +22,13 @@ class InputHealth:
     stamp_age_s: float = 0.0
 
     def refuse(self, error: HisError) -> None:
-        self.last_refusal = error.with_traceback(None)  # a traceback would keep the message alive
+        """Count a bad message, and keep the reason."""
+        self.last_refusal = error.with_traceback(None)  # A traceback would keep the message alive.
         self.refused += 1
 
     @contextmanager
     def counting_refusals(self) -> Iterator[None]:
+        """Count a `HisError` in the block as a refusal, and go on after it."""
         try:
             yield
         except HisError as error:

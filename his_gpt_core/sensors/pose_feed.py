@@ -8,19 +8,19 @@ from his_gpt_core.sensors import ros4hri
 from his_gpt_core.sensors.body_pose import ExactJoints, Joints, UprightCheck, decode_pose
 from his_gpt_core.sensors.frames import Conventions, FrameJump, Placer
 from his_gpt_core.sensors.health import InputHealth
-from his_gpt_core.sensors.messages import Message, frame_name, stamp_s
+from his_gpt_core.sensors.messages import Message, Transform, frame_name, stamp_s
 from his_gpt_core.sensors.stream_clock import StreamClock
 from his_gpt_core.sensors.transforms import TransformBuffer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-TRANSFORM_WAIT_S = (
-    4.0  # longer than the three seconds after which Fast DDS sends a lost message again
-)
+TRANSFORM_WAIT_S = 4.0  # Longer than the 3 s after which Fast DDS sends a lost message again.
 _MAX_WAITING = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Pose:
+    """One person's joints in `frame`. Unless it `is_stamped`, `time_s` is when it arrived."""
+
     person_id: str
     time_s: float
     joints: Joints
@@ -33,10 +33,21 @@ class TimeJump:
     """Time went back, as when a bag loops."""
 
 
-class PoseFeed:
-    """Add messages, then `release` them. A bad message is counted in `health`, and changes nothing else.
+@dataclass
+class _WaitingPose:
+    pose: Pose
+    arrival_s: float
 
-    `now_s` is always on the receiver's clock.
+
+class PoseFeed:
+    """Add messages, then `release` them. `now_s` is always on the receiver's clock.
+
+    A bad message is counted in `health` or `transform_health`, and changes nothing else.
+
+    Args:
+        conventions: The robot's frames, and the unit and up axis of its poses.
+        exact_joints: A body model, to use in place of the average skeleton.
+        hri: Whether ROS4HRI's bodies in tf count as poses.
     """
 
     def __init__(
@@ -44,84 +55,95 @@ class PoseFeed:
     ) -> None:
         self.transforms = TransformBuffer(conventions.odom_frame)
         self.clock: StreamClock[Pose] = StreamClock()
-        self.health, self.transform_health = InputHealth(), InputHealth()
+        self.health = InputHealth()
+        self.transform_health = InputHealth()
         self.upright = UprightCheck()
-        self._conventions, self._exact_joints, self._hri = conventions, exact_joints, hri
+        self._conventions = conventions
+        self._exact_joints = exact_joints
+        self._hri = hri
         self._placer = Placer(self.transforms, conventions.fixed_frame)
-        self._waiting: list[tuple[Pose, float]] = []
+        self._waiting: list[_WaitingPose] = []
         self._time_jumped = False
 
     def add_pose(self, message: Message, now_s: float) -> None:
+        """Queue a `SmplPose`."""
         self.health.received += 1
         with self.health.counting_refusals():
-            joints = decode_pose(
-                message, METRES_PER_UNIT[self._conventions.pose_unit], self._exact_joints
-            )
+            metres_per_unit = METRES_PER_UNIT[self._conventions.pose_unit]
+            joints = decode_pose(message, metres_per_unit, self._exact_joints)
             joints = to_z_up(joints, self._conventions.pose_up)
-            time_s, frame = stamp_s(message.header), frame_name(message.header.frame_id)
-            self._admit(
-                Pose(message.person_id, time_s or now_s, joints, frame, is_stamped=time_s != 0),
-                now_s,
-            )
+            time_s = stamp_s(message.header)
+            frame = frame_name(message.header.frame_id)
+            pose = Pose(message.person_id, time_s or now_s, joints, frame, is_stamped=time_s != 0)
+            self._admit(pose, now_s)
 
     def add_transforms(self, message: Message, is_static: bool, now_s: float) -> None:
-        """A `tf2_msgs/TFMessage`. A ROS4HRI body's root frame also counts as a pose."""
+        """Store a `tf2_msgs/TFMessage`. A ROS4HRI body's root frame also counts as a pose."""
         for transform in message.transforms:
             self.transform_health.received += 1
             with self.transform_health.counting_refusals():
                 self.transforms.add(transform, is_static)
-        for transform in message.transforms if self._hri and not is_static else ():
-            frame = frame_name(transform.child_frame_id)
-            if name := ros4hri.body_id(frame, self.transforms):
-                self.health.received += 1
-                with self.health.counting_refusals():
-                    joints = ros4hri.body_joints(name, self.transforms)
-                    self._admit(Pose(name, stamp_s(transform.header), joints, frame), now_s)
+        if self._hri and not is_static:
+            for transform in message.transforms:
+                self._add_hri_body(transform, now_s)
 
     def release(self, now_s: float) -> Iterator[Pose | FrameJump | TimeJump]:
         """The poses whose transforms have come, each after any jump that precedes it."""
         if self._time_jumped:
             self._time_jumped = False
             yield TimeJump()
-        waiting, self._waiting = self._waiting, []
-        unplaced: dict[str, list[tuple[Pose, float, HisError]]] = {}
-        for pose, arrival_s in waiting:
+        waiting = self._waiting
+        self._waiting = []
+        unplaced: dict[str, list[tuple[_WaitingPose, HisError]]] = {}  # By person.
+        for entry in waiting:
+            pose = entry.pose
+            own_stamp_s = pose.time_s if pose.is_stamped else None
             try:
-                T, jump = self._placer.place(pose.frame, pose.time_s if pose.is_stamped else None)
+                T_fixed_frame, jump = self._placer.place(pose.frame, own_stamp_s)
             except HisError as error:
-                if abs(now_s - arrival_s) > TRANSFORM_WAIT_S or len(waiting) > _MAX_WAITING:
+                if abs(now_s - entry.arrival_s) > TRANSFORM_WAIT_S or len(waiting) > _MAX_WAITING:
                     self.health.refuse(error)
                 else:
-                    unplaced.setdefault(pose.person_id, []).append((pose, arrival_s, error))
+                    unplaced.setdefault(pose.person_id, []).append((entry, error))
                 continue
-            for _, _, cause in unplaced.pop(
-                pose.person_id, []
-            ):  # overtaken, so it would come out of order
+            # This pose has overtaken the person's earlier ones, which would come out of order.
+            overtaken = unplaced.pop(pose.person_id, [])
+            for _, cause in overtaken:
                 self.health.refuse(cause)
             if jump is not None:
                 yield jump
-            placed = replace(
-                pose,
-                joints=pose.joints @ T[:3, :3].T + T[:3, 3],
-                frame=self._conventions.fixed_frame,
-            )
+            placed = self._in_fixed_frame(pose, T_fixed_frame)
             self.upright.add(placed.joints)
             self.health.used += 1
             yield placed
-        self._waiting = [
-            (pose, arrival_s) for entries in unplaced.values() for pose, arrival_s, _ in entries
-        ]
+        self._waiting = [entry for entries in unplaced.values() for entry, _ in entries]
+
+    def _add_hri_body(self, transform: Message, now_s: float) -> None:
+        frame = frame_name(transform.child_frame_id)
+        body_id = ros4hri.body_id(frame, self.transforms)
+        if not body_id:
+            return
+        self.health.received += 1
+        with self.health.counting_refusals():
+            joints = ros4hri.body_joints(body_id, self.transforms)
+            self._admit(Pose(body_id, stamp_s(transform.header), joints, frame), now_s)
+
+    def _in_fixed_frame(self, pose: Pose, T_fixed_frame: Transform) -> Pose:
+        joints = pose.joints @ T_fixed_frame[:3, :3].T + T_fixed_frame[:3, 3]
+        return replace(pose, joints=joints, frame=self._conventions.fixed_frame)
 
     def _admit(self, pose: Pose, now_s: float) -> None:
-        strays = self.clock.stray_stamps
+        """Queue whichever poses the stream's clock accepts, now that it has seen this one."""
+        strays_before = self.clock.stray_stamps
         poses, time_jumped = self.clock.admit(pose.person_id, pose.time_s, now_s, pose)
-        for _ in range(self.clock.stray_stamps - strays):
+        for _ in range(self.clock.stray_stamps - strays_before):
             self.health.refuse(
                 HisError(ErrorCode.BAD_POSE, "a pose's stamp is far out of step with the others")
             )
         if time_jumped:
             self.health.skipped += len(self._waiting)
-            self._waiting, self._time_jumped = [], True
+            self._waiting = []
+            self._time_jumped = True
         if poses:
             self.health.stamp_age_s = now_s - pose.time_s
-        self._waiting += [(admitted, now_s) for admitted in poses]
+        self._waiting += [_WaitingPose(admitted, now_s) for admitted in poses]

@@ -1,4 +1,4 @@
-"""People as ROS4HRI publishes them: the tf frames of REP-155, each with a body's id after its name."""
+"""People as ROS4HRI publishes them: the tf frames of REP-155, each ending in a body's id."""
 
 import numpy as np
 
@@ -7,24 +7,25 @@ from his_gpt_core.sensors.keypoints import joints_from_keypoints
 from his_gpt_core.sensors.transforms import TransformBuffer
 
 _ROOT = "body_"
-_LINKS = (
-    "head",
-    *(
-        f"{side}_{part}"
-        for side in "lr"
-        for part in ["shoulder", "elbow", "wrist", "hip", "knee", "ankle"]
-    ),
-)  # noqa: SIM905
+_LIMB_JOINTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+_LINKS = ("head", *(f"{side}_{joint}" for side in "lr" for joint in _LIMB_JOINTS))
 
 
 def body_id(frame: str, transforms: TransformBuffer) -> str | None:
-    """The id of the body whose root this frame is. A robot's own `body_link` has no shoulder, so it is none."""
+    """The id of the body whose root this frame is, if any.
+
+    A robot's own `body_link` has no shoulder, so it is not taken for a person.
+    """
     name = frame.removeprefix(_ROOT)
-    return name if frame.startswith(_ROOT) and f"l_shoulder_{name}" in transforms else None
+    is_body = frame.startswith(_ROOT) and f"l_shoulder_{name}" in transforms
+    return name if is_body else None
 
 
 def body_joints(name: str, transforms: TransformBuffer) -> Joints:
-    """The latest joints, in the body's root frame. The limbs have their own publisher and stamps, so none is asked."""
+    """The joints of the body with this id, in its root frame.
+
+    They are the latest ones, since the limbs have their own publisher and their own stamps.
+    """
     links = [link for link in _LINKS if f"{link}_{name}" in transforms]
     points = [transforms.lookup(f"{_ROOT}{name}", f"{link}_{name}")[:3, 3] for link in links]
     return joints_from_keypoints(np.array(points), links)

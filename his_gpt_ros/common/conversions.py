@@ -12,7 +12,8 @@ from nav_msgs.msg import Path
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
-from his_gpt_core.sensors.point_cloud import DATATYPES, encode_cloud
+from his_gpt_core.sensors.cloud_fields import DATATYPES
+from his_gpt_core.sensors.point_cloud import encode_cloud
 from his_gpt_core.world.answer import Answer, Event, FloorPose, PersonState, PlanStep
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.scene import Scene, SceneObject

@@ -5,7 +5,7 @@ from types import SimpleNamespace as Fields
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from his_gpt_core.sensors.point_cloud import DATATYPES
+from his_gpt_core.sensors.cloud_fields import DATATYPES
 
 
 def header(frame="map", time_s=1.0):

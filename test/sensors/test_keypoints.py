@@ -12,7 +12,8 @@ LIMBS = [
     for side in ("left", "right")
     for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 ]
-# Each tracker's published indices of: left shoulder, elbow, wrist, hip, knee, ankle; then the right ones.
+# Each tracker's published indices of the left shoulder, elbow, wrist, hip, knee and ankle, and
+# then of the right ones.
 INDICES = {
     "coco17": (17, [5, 7, 9, 11, 13, 15, 6, 8, 10, 12, 14, 16]),
     "mediapipe": (33, [11, 13, 15, 23, 25, 27, 12, 14, 16, 24, 26, 28]),
