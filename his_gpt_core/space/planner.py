@@ -8,29 +8,32 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from jaxtyping import Float, Int
-from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from his_gpt_core.space.floor_map import CELL_M, FloorMap, map_floor
 from his_gpt_core.space.surfaces import shape_of, sight_in
-from his_gpt_core.world.grid import FREE
+from his_gpt_core.space.walkways import PERSONAL_SPACE_M, Walkways
 from his_gpt_core.world.scene import Scene, SceneObject
 
-PERSON_RADIUS_M = 0.17  # sideways through a gap
-COMFORT_M = 0.2  # room beyond the radius that a route keeps where it can
-ARRIVAL_M = 0.3  # beyond the radius, how near to its object a route tries to end
+PERSON_RADIUS_M = 0.17  # Sideways through a gap.
+ARRIVAL_M = 0.3  # Beyond the radius, how near to its object a route tries to end.
 FARTHEST_ARRIVAL_M = 1.3
-FARTHEST_EXIT_M = 1.5
-_BODY_M = 0.3
-_MOVES = ((1, 0), (0, 1), (1, 1), (1, -1))
+_MOST_ARRIVAL_NODES = 3000
+# Ending a metre too near or too far is as bad as walking this many metres.
+_MISS_WEIGHT = 6
+_FAR_MISS_M = 0.45
+_FAR_MISS_WEIGHT = 30  # Added for each metre too far, beyond `_FAR_MISS_M`.
 
 
 @dataclass(frozen=True, eq=False)
 class Route:
+    """A polyline on the floor, from the walker's place."""
+
     points: Float[np.ndarray, "corners 2"]
 
     @property
     def along_m(self) -> Float[np.ndarray, " corners"]:
+        """The distance walked to each corner."""
         return np.r_[0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum()]
 
     @property
@@ -38,178 +41,95 @@ class Route:
         return float(self.along_m[-1])
 
     def at(self, distances_m: Float[np.ndarray, " places"]) -> Float[np.ndarray, "places 2"]:
-        return np.column_stack(
-            [np.interp(distances_m, self.along_m, axis) for axis in self.points.T]
-        )
-
-
-class _Walkways:
-    """The cells that a disc fits in, as a graph whose edges cost more near obstacles and people."""
-
-    def __init__(
-        self,
-        floor: FloorMap,
-        radius_m: float,
-        people: Sequence[np.ndarray] = (),
-        personal_space_m: float = 1.0,
-    ) -> None:
-        self.floor, self.radius_m = floor, radius_m
-        self.room_m = np.where(floor.grid.cells == FREE, floor.clearance_m, 0.0)
-        cells = np.argwhere(self.room_m >= radius_m)
-        self.places = floor.grid.centre_of(cells)
-        toll = 1 + 1.5 * (1 - (self.room_m[tuple(cells.T)] - radius_m) / COMFORT_M).clip(0)
-        for person in people:
-            gap = np.linalg.norm(self.places - person[:2], axis=1)
-            toll += 8 * (1 - gap / (personal_space_m + radius_m)).clip(0)
-            self.room_m[tuple(cells.T)] = np.minimum(
-                self.room_m[tuple(cells.T)],
-                radius_m + COMFORT_M * (gap - radius_m - _BODY_M) / (personal_space_m - _BODY_M),
-            )
-        fits = self.room_m[tuple(cells.T)] >= radius_m
-        cells, self.places, toll = cells[fits], self.places[fits], toll[fits]
-
-        node = np.full(self.room_m.shape, -1, np.int32)
-        node[tuple(cells.T)] = np.arange(len(cells))
-        moves = np.array([*_MOVES, *(-np.array(_MOVES))])
-        reached = (cells[:, None] + moves).clip(0, np.array(node.shape) - 1)
-        neighbours = node[reached[..., 0], reached[..., 1]]
-        linked = neighbours >= 0
-        costs = CELL_M * np.linalg.norm(moves, axis=1) * (toll[:, None] + toll[neighbours]) / 2
-        self.edges = (
-            costs[linked],
-            neighbours[linked],
-            np.r_[0, linked.sum(axis=1).cumsum()].astype(np.int32),
-        )
+        """Where the walker is after each distance. Beyond an end, that is the end."""
+        along_m = self.along_m
+        return np.column_stack([np.interp(distances_m, along_m, axis) for axis in self.points.T])
 
 
 class Reach:
-    """The cost of walking from one place to everywhere else."""
+    """The cost of walking from one place to everywhere else, by Dijkstra's algorithm.
+
+    A `goal` is an object or a place. `stand_off_m` is how far from it to stop; by default that is
+    beside an object, and on a place.
+    """
 
     def __init__(
-        self, scene: Scene, ways: _Walkways, start: np.ndarray, forward: np.ndarray | None
+        self, scene: Scene, ways: Walkways, start: np.ndarray, forward: np.ndarray | None
     ) -> None:
-        self._sight, self._ways, self.start = sight_in(scene), ways, np.asarray(start[:2], float)
-        exits, exit_costs = self._exits(forward)
-        costs, neighbours, rows = ways.edges
-        source = len(ways.places)
-        graph = sparse.csr_matrix(
-            (
-                np.concatenate([costs, exit_costs]),
-                np.concatenate([neighbours, exits], dtype=np.int32),
-                np.concatenate([rows, rows[-1:] + len(exits)]),
-            ),
-            shape=(source + 1, source + 1),
+        self.start = np.asarray(start[:2], float)
+        self._sight = sight_in(scene)
+        self._ways = ways
+        self._start_node = len(ways.places)
+        self.costs, self._previous = dijkstra(
+            ways.graph_from(self.start, forward), indices=self._start_node, return_predecessors=True
         )
-        self.costs, self._previous = dijkstra(graph, indices=source, return_predecessors=True)
-
-    def _exits(
-        self, forward: np.ndarray | None
-    ) -> tuple[Int[np.ndarray, " exits"], Float[np.ndarray, " exits"]]:
-        """Straight first steps onto open floor: someone on a sofa starts inside an obstacle."""
-        ways, floor = self._ways, self._ways.floor
-        offsets = ways.places - self.start
-        gaps = np.sqrt(np.einsum("pd,pd->p", offsets, offsets))
-        exits = np.flatnonzero(gaps < min(FARTHEST_EXIT_M, gaps.min(initial=np.inf) + 0.5))
-        offsets, gaps = offsets[exits], gaps[exits]
-        shares = np.linspace(0, 1, 40)
-        lines = self.start + shares[:, None] * offsets[:, None]
-        along = shares * gaps[:, None]
-        heights = floor.sample(floor.height_m, lines)
-        cramped = floor.sample(ways.room_m, lines) < ways.radius_m
-        toll = 1 + cramped * (3 + 40 * (along > 0.62)) + 10 * (heights > 0.65)
-        costs = gaps * toll.mean(axis=1) + 1e-6
-        if forward is not None and floor.sample(ways.room_m, self.start) < ways.radius_m:
-            costs += 1.5 * (gaps - offsets @ forward)  # people leave a seat forwards
-        # Only the seat or bed that holds the start may be crossed, not a second obstacle beyond open floor.
-        second_obstacle = ((heights > 0) & (np.cumsum(~cramped, axis=1) > 0)).any(axis=1)
-        possible = ~second_obstacle & ~((heights > 1.25) & (along > 0.1)).any(axis=1)
-        return exits[possible], costs[possible]
 
     def arrival(
         self, goal: SceneObject | np.ndarray, stand_off_m: float = 0.0
     ) -> tuple[int, float] | None:
-        """The best node to end on, and the cost of getting there."""
-        places = self._ways.places
-        bounds = (
-            goal.bounds[:, :2] if isinstance(goal, SceneObject) else np.array([goal[:2], goal[:2]])
-        )
-        farthest = FARTHEST_ARRIVAL_M + stand_off_m
-        (x, y), low, high = places.T, bounds[0] - farthest, bounds[1] + farthest
-        near = (x > low[0]) & (x < high[0]) & (y > low[1]) & (y < high[1])
-        nodes = np.flatnonzero(near & np.isfinite(self.costs[:-1]))
-        nodes = nodes[:: 1 + len(nodes) // 3000]
-        targets = (
-            shape_of(goal).nearest_xy(places[nodes])
-            if isinstance(goal, SceneObject)
-            else bounds[[0] * len(nodes)]
-        )
-        gaps = np.linalg.norm(targets - places[nodes], axis=1)
-        wanted = stand_off_m or (
-            self._ways.radius_m + ARRIVAL_M if isinstance(goal, SceneObject) else 0.0
-        )
-        scores = (
-            self.costs[nodes] + 6 * (gaps - wanted).clip(0) + 30 * (gaps - wanted - 0.45).clip(0)
-        )
-        scores += 6 * (stand_off_m - gaps).clip(0)
+        """The best node to end on, and the cost to the goal through it. None if out of reach."""
+        farthest_m = FARTHEST_ARRIVAL_M + stand_off_m
+        if isinstance(goal, SceneObject):
+            nodes = self._reached_nodes_near(goal.bounds[:, :2], farthest_m)
+            targets = shape_of(goal).nearest_xy(self._ways.places[nodes])
+            wanted_m = stand_off_m or self._ways.radius_m + ARRIVAL_M
+        else:
+            nodes = self._reached_nodes_near(np.array([goal[:2], goal[:2]]), farthest_m)
+            targets = np.tile(goal[:2], (len(nodes), 1))
+            wanted_m = stand_off_m
+        places = self._ways.places[nodes]
+        gaps_m = np.linalg.norm(targets - places, axis=1)
+        scores = self.costs[nodes] + _MISS_WEIGHT * (gaps_m - wanted_m).clip(0)
+        scores += _FAR_MISS_WEIGHT * (gaps_m - wanted_m - _FAR_MISS_M).clip(0)
+        scores += _MISS_WEIGHT * (stand_off_m - gaps_m).clip(0)
         for best in np.argsort(scores):
-            if gaps[best] <= farthest and not self._sight.wall_between(
-                places[nodes[best]], targets[best]
-            ):
-                return int(nodes[best]), float(self.costs[nodes[best]] + gaps[best])
+            is_near = gaps_m[best] <= farthest_m
+            if is_near and not self._sight.wall_between(places[best], targets[best]):
+                return int(nodes[best]), float(self.costs[nodes[best]] + gaps_m[best])
         return None
 
     def route(self, goal: SceneObject | np.ndarray, stand_off_m: float = 0.0) -> Route | None:
-        if (arrival := self.arrival(goal, stand_off_m)) is None:
+        """The straightened route to the goal. None where there is no way through."""
+        arrival = self.arrival(goal, stand_off_m)
+        if arrival is None:
             return None
-        nodes = [arrival[0]]
-        while self._previous[nodes[-1]] != len(self._ways.places):
+        last_node, _ = arrival
+        path = self._path_to(last_node)
+        starts_on_open_floor = np.linalg.norm(path[0] - self.start) < CELL_M
+        if starts_on_open_floor:
+            onward = path[1:] if len(path) > 1 else path
+            return Route(self._ways.straightened(np.vstack([self.start, onward])))
+        return Route(np.vstack([self.start, self._ways.straightened(path)]))
+
+    def _reached_nodes_near(
+        self, bounds: Float[np.ndarray, "2 2"], margin_m: float
+    ) -> Int[np.ndarray, " nodes"]:
+        x, y = self._ways.places.T
+        low = bounds[0] - margin_m
+        high = bounds[1] + margin_m
+        near = (x > low[0]) & (x < high[0]) & (y > low[1]) & (y < high[1])
+        nodes = np.flatnonzero(near & np.isfinite(self.costs[: self._start_node]))
+        return nodes[:: 1 + len(nodes) // _MOST_ARRIVAL_NODES]
+
+    def _path_to(self, node: int) -> Float[np.ndarray, "cells 2"]:
+        nodes = [node]
+        while self._previous[nodes[-1]] != self._start_node:
             nodes.append(self._previous[nodes[-1]])
-        path = self._ways.places[nodes[::-1]]
-        if np.linalg.norm(path[0] - self.start) < CELL_M:
-            return Route(
-                self._straightened(np.vstack([self.start, path[1:] if len(path) > 1 else path]))
-            )
-        return Route(np.vstack([self.start, self._straightened(path)]))
-
-    def _straightened(self, path: Float[np.ndarray, "cells 2"]) -> Float[np.ndarray, "corners 2"]:
-        """Cut corners wherever the short cut has as much room as the stretch that it replaces."""
-        floor, ways = self._ways.floor, self._ways
-        room = floor.sample(ways.room_m, path).clip(max=ways.radius_m + COMFORT_M)
-
-        def least_room(first: int, ends: np.ndarray, shares: np.ndarray) -> np.ndarray:
-            return floor.sample(
-                ways.room_m, path[first] + shares * (path[ends] - path[first])[:, None]
-            ).min(axis=1)
-
-        corners = [0]
-        while (first := corners[-1]) < len(path) - 1:
-            ends = np.arange(first + 1, len(path))
-            shares = np.linspace(0, 1, 2 * len(ends) + 2)[:, None]
-            needed = np.maximum(np.minimum.accumulate(room[first:])[1:] - CELL_M / 2, ways.radius_m)
-            # A rough look rules most short cuts out, and of the rest only the longest clear one matters.
-            likely = np.flatnonzero(
-                least_room(first, ends, shares[:: 1 + len(shares) // 40]) >= needed
-            )[::-1]
-            clear = (
-                int(ends[at])
-                for at in likely
-                if least_room(first, ends[[at]], shares)[0] >= needed[at]
-            )
-            corners.append(next(clear, first + 1))
-        return path[corners]
+        return self._ways.places[nodes[::-1]]
 
 
-_floors: WeakKeyDictionary[Scene, tuple[FloorMap, dict[float, _Walkways]]] = WeakKeyDictionary()
+# Each scene's floor, and its walkways by radius.
+_floors: WeakKeyDictionary[Scene, tuple[FloorMap, dict[float, Walkways]]] = WeakKeyDictionary()
 
 
 class Planner:
-    """Cheap to make: the map and its graphs are kept for as long as the scene lives."""
+    """Plans routes in a scene. Cheap to make: its map and graphs are kept while the scene lives."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self.floor, self._ways = _floors.get(scene) or _floors.setdefault(
-            scene, (map_floor(scene), {})
-        )
+        if scene not in _floors:
+            _floors.setdefault(scene, (map_floor(scene), {}))  # Another thread may have been first.
+        self.floor, self._ways_by_radius = _floors[scene]
 
     def reach(
         self,
@@ -217,27 +137,33 @@ class Planner:
         radius_m: float = PERSON_RADIUS_M,
         forward: np.ndarray | None = None,
         people: Sequence[np.ndarray] = (),
-        personal_space_m: float = 1.0,
+        personal_space_m: float = PERSONAL_SPACE_M,
     ) -> Reach:
-        """`forward` is where the walker faces, and `people` are places to keep a polite distance from."""
-        if people:
-            return Reach(
-                self._scene,
-                _Walkways(self.floor, radius_m, people, personal_space_m),
-                start,
-                forward,
-            )
-        return Reach(self._scene, self.walkways(radius_m), start, forward)
+        """Search once from a place, for any number of goals.
 
-    def walkways(self, radius_m: float) -> _Walkways:
-        return self._ways.get(radius_m) or self._ways.setdefault(
-            radius_m, _Walkways(self.floor, radius_m)
-        )
+        Args:
+            start: The walker's place. Only x and y count, here and in `people`.
+            radius_m: The walker's radius.
+            forward: The horizontal unit vector that the walker faces, and would leave a seat along.
+            people: The places of bystanders.
+            personal_space_m: How far from them a route keeps where it can.
+        """
+        if people:
+            ways = Walkways(self.floor, radius_m, people, personal_space_m)
+        else:
+            ways = self.walkways(radius_m)
+        return Reach(self._scene, ways, start, forward)
+
+    def walkways(self, radius_m: float) -> Walkways:
+        """The graph for a walker of this radius, with nobody else about."""
+        if radius_m not in self._ways_by_radius:
+            self._ways_by_radius.setdefault(radius_m, Walkways(self.floor, radius_m))
+        return self._ways_by_radius[radius_m]
 
     def route(
         self, start: np.ndarray, goal: SceneObject | np.ndarray, radius_m: float = PERSON_RADIUS_M
     ) -> Route | None:
         """From `start` to beside an object, or to a place. None where there is no way through."""
-        return self.reach(np.asarray(start), radius_m).route(
-            goal if isinstance(goal, SceneObject) else np.asarray(goal)
-        )
+        if not isinstance(goal, SceneObject):
+            goal = np.asarray(goal)
+        return self.reach(np.asarray(start), radius_m).route(goal)

@@ -9,10 +9,11 @@ from his_gpt_core.world.scene import Scene
 
 
 def prepare(scene: Scene) -> None:
+    """Fill the caches of the scene's search trees, its voxels and its walkways."""
     for item in scene.objects:
         _ = shape_of(item).surface, item.bounds
     for item in scene.things:
         _ = shape_of(item).size_m, item.centre
     sight_in(scene)
-    with suppress(HisError):  # a floor too large to plan on is refused when a route is asked for
+    with suppress(HisError):  # A floor too large to plan on is refused when a route is asked for.
         Planner(scene).walkways(PERSON_RADIUS_M)

@@ -13,22 +13,41 @@ from scipy.spatial import KDTree
 from his_gpt_core.world.scene import NO_OBJECT, WALL_LABELS, Scene, SceneObject
 
 SIGHT_VOXEL_M = 0.08
-_WALL_CELL_M, _WALL_CELLS = 0.05, 1024
-NOTHING = -2  # a ray's result where it hits no point at all; clutter is NO_OBJECT
+NOTHING = -2  # A ray's result where it hits no point at all. Clutter is NO_OBJECT.
+
+_KEY_BITS_PER_AXIS = 21  # Three axes fit in an int64.
+_FOOTPRINT_CELL_M = 0.04
+_BOX_ANGLE_STEP_DEG = 2
+_LOWEST_HIT_M = 0.1  # Rays pass through anything lower, such as the floor.
+_RAY_STEPS_PER_BATCH = 32  # Rays that have hit something are dropped between batches.
+
+# The heights between which points are taken as wall: those of a labelled wall, and of clutter.
+_WALL_HEIGHTS_M = (0.15, 1.3)
+_TALL_CLUTTER_HEIGHTS_M = (1.2, 1.7)
+_WALL_SPACING_M = 0.015
+_WALL_HIT_M = 0.035  # A line that passes this near to a wall's point is blocked.
+_WALL_CELL_M = 0.05
+_WALL_CELLS = 1024  # A power of two.
+_LINE_STEP_M = 0.02
+_LINE_STEPS_PER_BATCH = 100  # Most long lines are blocked early, and are dropped between batches.
+_LEAST_LINE_M = 1e-6
 
 
 def _voxel_keys(
     points: Float[np.ndarray, "*points dims"], voxel_m: float
 ) -> Int[np.ndarray, "*points"]:
+    """One integer for each point, the same for all the points of a voxel."""
     index = np.floor(points / voxel_m).astype(np.int64)
-    return index @ (1 << (21 * np.arange(points.shape[-1], dtype=np.int64)))
+    shifts = _KEY_BITS_PER_AXIS * np.arange(points.shape[-1], dtype=np.int64)
+    return index @ (1 << shifts)
 
 
 def thinned(
     points: Float[np.ndarray, "points dims"], voxel_m: float
 ) -> Float[np.ndarray, "kept dims"]:
     """One point from each voxel."""
-    return points[np.unique(_voxel_keys(points, voxel_m), return_index=True)[1]].astype(float)
+    _, first = np.unique(_voxel_keys(points, voxel_m), return_index=True)
+    return points[first].astype(float)
 
 
 class ObjectShape:
@@ -39,20 +58,22 @@ class ObjectShape:
 
     @cached_property
     def surface(self) -> KDTree:
+        """A tree of all the points."""
         return KDTree(self._points, balanced_tree=False, compact_nodes=False)
 
     @cached_property
     def footprint(self) -> KDTree:
-        return KDTree(thinned(self._points[:, :2], 0.04))
+        """A tree of the thinned points, seen from above."""
+        return KDTree(thinned(self._points[:, :2], _FOOTPRINT_CELL_M))
 
     @cached_property
     def size_m(self) -> Float[np.ndarray, " 3"]:
         """Length, width and height of the tightest upright box."""
-        angles = np.radians(np.arange(0, 180, 2))
-        extents = np.ptp(
-            self.footprint.data @ np.array([np.cos(angles), np.sin(angles)]), axis=0
-        ).reshape(2, -1)
-        width, length = np.sort(extents[:, extents.sum(axis=0).argmin()])
+        angles = np.radians(np.arange(0, 180, _BOX_ANGLE_STEP_DEG))
+        directions = np.array([np.cos(angles), np.sin(angles)])
+        extents = np.ptp(self.footprint.data @ directions, axis=0)
+        boxes = extents.reshape(2, -1)  # Each column is two extents at right angles.
+        width, length = np.sort(boxes[:, boxes.sum(axis=0).argmin()])
         return np.array([length, width, np.ptp(self._points[:, 2])])
 
     def outline(self, most: int) -> Float[np.ndarray, "points 2"]:
@@ -60,7 +81,9 @@ class ObjectShape:
         return self.footprint.data[:: 1 + self.footprint.n // most]
 
     def nearest_xy(self, places: Float[np.ndarray, "*places _"]) -> Float[np.ndarray, "*places 2"]:
-        return self.footprint.data[self.footprint.query(places[..., :2])[1]]
+        """The point of the footprint that is nearest to each place."""
+        _, nearest = self.footprint.query(places[..., :2])
+        return self.footprint.data[nearest]
 
     def gap_m(self, places: Float[np.ndarray, "*places _"]) -> Float[np.ndarray, "*places"]:
         """The horizontal distance to the nearest edge."""
@@ -68,7 +91,10 @@ class ObjectShape:
 
 
 class Footprints:
-    """Several objects' footprints in one array, to be measured all at once. Each has at most `most` points."""
+    """Several objects' footprints in one array, to be measured all at once.
+
+    Each is thinned to at most `most` points, and `counts` says how many it has.
+    """
 
     def __init__(self, items: Sequence[SceneObject], most: int = 2**62) -> None:
         parts = [shape_of(item).outline(most) for item in items]
@@ -77,9 +103,11 @@ class Footprints:
         self._starts = self.counts.cumsum() - self.counts
 
     def least(self, values: Float[np.ndarray, " points"]) -> Float[np.ndarray, " objects"]:
+        """The least of each object's values."""
         return np.minimum.reduceat(values, self._starts)
 
     def mean(self, values: Float[np.ndarray, "points dims"]) -> Float[np.ndarray, "objects dims"]:
+        """The mean of each object's values."""
         return np.add.reduceat(values, self._starts) / self.counts[:, None]
 
     def nearest(
@@ -88,8 +116,9 @@ class Footprints:
         """How far each object's nearest edge is, and where."""
         squares = (self.points[:, 0] - place[0]) ** 2 + (self.points[:, 1] - place[1]) ** 2
         least = self.least(squares)
-        found = np.flatnonzero(squares == least.repeat(self.counts))
-        return np.sqrt(least), self.points[found[np.searchsorted(found, self._starts)]]
+        ties = np.flatnonzero(squares == least.repeat(self.counts))
+        first_of_each = ties[np.searchsorted(ties, self._starts)]
+        return np.sqrt(least), self.points[first_of_each]
 
 
 def _wall_cells(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -99,34 +128,40 @@ def _wall_cells(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
     )
 
 
+def _within(
+    values: Float[np.ndarray, " points"], limits: tuple[float, float]
+) -> Bool[np.ndarray, " points"]:
+    low, high = limits
+    return (values > low) & (values < high)
+
+
 class Sight:
-    """What stands between two places."""
+    """What stands between two places: voxels for rays, and the walls as seen from above."""
 
     def __init__(self, scene: Scene) -> None:
         cloud = scene.to_cloud()
         assert cloud.instances is not None
         heights = cloud.points[:, 2] - scene.floor_z
-        wall = np.isin(
-            cloud.instances, [item.id for item in scene.objects if item.label in WALL_LABELS]
-        )
+        wall_ids = [item.id for item in scene.objects if item.label in WALL_LABELS]
+        is_wall = np.isin(cloud.instances, wall_ids)
+
         # Pictures and windows share voxels with their wall, and should be what a ray reports.
-        order = np.argsort(wall, kind="stable")
-        order = order[heights[order] > 0.1]
-        self._keys, first = np.unique(
-            _voxel_keys(cloud.points[order], SIGHT_VOXEL_M), return_index=True
-        )
-        self._ids = cloud.instances[order][first]
-        tall_clutter = (cloud.instances == NO_OBJECT) & (heights > 1.2) & (heights < 1.7)
-        self._walls = KDTree(
-            thinned(
-                cloud.points[wall & (heights > 0.15) & (heights < 1.3) | tall_clutter, :2], 0.015
-            )
-        )
-        self._near_wall = np.zeros(
-            (_WALL_CELLS, _WALL_CELLS), bool
-        )  # spares most searches of the tree
-        for shift in _WALL_CELL_M * (np.argwhere(np.ones((3, 3))) - 1):
-            self._near_wall[_wall_cells(*(self._walls.data + shift).T)] = True
+        walls_last = np.argsort(is_wall, kind="stable")
+        walls_last = walls_last[heights[walls_last] > _LOWEST_HIT_M]
+        keys = _voxel_keys(cloud.points[walls_last], SIGHT_VOXEL_M)
+        self._keys, first = np.unique(keys, return_index=True)
+        self._ids = cloud.instances[walls_last][first]
+
+        labelled_wall = is_wall & _within(heights, _WALL_HEIGHTS_M)
+        tall_clutter = (cloud.instances == NO_OBJECT) & _within(heights, _TALL_CLUTTER_HEIGHTS_M)
+        wall_places = cloud.points[labelled_wall | tall_clutter, :2]
+        self._walls = KDTree(thinned(wall_places, _WALL_SPACING_M))
+        # The cells in or beside a wall. Looking here first spares most searches of the tree.
+        self._near_wall = np.zeros((_WALL_CELLS, _WALL_CELLS), bool)
+        neighbours = np.argwhere(np.ones((3, 3))) - 1
+        for shift in _WALL_CELL_M * neighbours:
+            x, y = (self._walls.data + shift).T
+            self._near_wall[_wall_cells(x, y)] = True
 
     def along(self, places: Float[np.ndarray, "*places 3"]) -> Int[np.ndarray, "*places"]:
         """The id of the object at each place, NO_OBJECT for clutter, or NOTHING."""
@@ -143,14 +178,19 @@ class Sight:
         far_m: float,
         near_m: float = 0.2,
     ) -> tuple[Int[np.ndarray, " rays"], Float[np.ndarray, " rays"]]:
-        """What each unit ray hits first, and how far off."""
+        """The id that each unit ray hits first, from `near_m` to `far_m`, and how far off.
+
+        A ray that hits nothing gives NOTHING and infinity.
+        """
         ranges = np.arange(near_m, max(far_m, near_m) + SIGHT_VOXEL_M, SIGHT_VOXEL_M / 2)
-        ids, hit_m = np.full(len(directions), NOTHING), np.full(len(directions), np.inf)
-        for stretch in np.array_split(ranges, 1 + len(ranges) // 32):
+        ids = np.full(len(directions), NOTHING)
+        hit_m = np.full(len(directions), np.inf)
+        for batch in np.array_split(ranges, 1 + len(ranges) // _RAY_STEPS_PER_BATCH):
             rays = np.flatnonzero(ids == NOTHING)
-            hits = self.along(origin + stretch[:, None] * directions[rays, None, :])
+            hits = self.along(origin + batch[:, None] * directions[rays, None, :])
             first = (hits != NOTHING).argmax(axis=1)
-            ids[rays], hit_m[rays] = hits[np.arange(len(rays)), first], stretch[first]
+            ids[rays] = hits[np.arange(len(rays)), first]
+            hit_m[rays] = batch[first]
         return ids, np.where(ids == NOTHING, np.inf, hit_m)
 
     def walls_between(
@@ -159,26 +199,29 @@ class Sight:
         ends: Float[np.ndarray, "lines _"],
         spare_m: float = 0.09,
     ) -> Bool[np.ndarray, " lines"]:
-        """The last `spare_m` is not checked, since many things hang on a wall."""
+        """Whether a wall crosses the line from `start` to each end, seen from above.
+
+        The last `spare_m` is not checked, since many things hang on a wall.
+        """
         lines = ends[:, :2] - start[:2]
-        lengths = np.linalg.norm(lines, axis=1)
-        directions, blocked = lines.T / lengths.clip(1e-6), np.zeros(len(ends), bool)
-        for from_m in np.arange(
-            0, lengths.max(initial=0) - spare_m, 2.0
-        ):  # most long lines are blocked early
-            steps, rows = (
-                from_m + np.arange(100) * 0.02,
-                np.flatnonzero(~blocked & (lengths - spare_m > from_m)),
-            )
-            x, y = start[:2, None, None] + directions[:, rows, None] * steps
-            near = self._near_wall[_wall_cells(x, y)] & (steps < lengths[rows, None] - spare_m)
-            gaps = self._walls.query(
-                np.column_stack([x[near], y[near]]), distance_upper_bound=0.035
-            )[0]
-            blocked[rows[np.nonzero(near)[0][np.isfinite(gaps)]]] = True
+        lengths_m = np.linalg.norm(lines, axis=1)
+        directions = lines.T / lengths_m.clip(_LEAST_LINE_M)
+        checked_m = lengths_m - spare_m
+        blocked = np.zeros(len(ends), bool)
+        batch_m = _LINE_STEPS_PER_BATCH * _LINE_STEP_M
+        for from_m in np.arange(0, lengths_m.max(initial=0) - spare_m, batch_m):
+            rows = np.flatnonzero(~blocked & (checked_m > from_m))
+            steps_m = from_m + np.arange(_LINE_STEPS_PER_BATCH) * _LINE_STEP_M
+            x, y = start[:2, None, None] + directions[:, rows, None] * steps_m
+            near = self._near_wall[_wall_cells(x, y)] & (steps_m < checked_m[rows, None])
+            samples = np.column_stack([x[near], y[near]])
+            gaps_m, _ = self._walls.query(samples, distance_upper_bound=_WALL_HIT_M)
+            sample_rows, _ = np.nonzero(near)
+            blocked[rows[sample_rows[np.isfinite(gaps_m)]]] = True
         return blocked
 
     def wall_between(self, start: Float[np.ndarray, " _"], end: Float[np.ndarray, " _"]) -> bool:
+        """As `walls_between`, for one line."""
         return bool(self.walls_between(start, end[None])[0])
 
 
@@ -187,11 +230,19 @@ _sights: WeakKeyDictionary[Scene, Sight] = WeakKeyDictionary()
 
 
 def shape_of(item: SceneObject) -> ObjectShape:
-    return _shapes.get(item) or _shapes.setdefault(item, ObjectShape(item.points))
+    """The object's search trees, which are kept for as long as it lives."""
+    shape = _shapes.get(item)
+    if shape is None:
+        shape = _shapes.setdefault(item, ObjectShape(item.points))
+    return shape
 
 
 def sight_in(scene: Scene) -> Sight:
-    return _sights.get(scene) or _sights.setdefault(scene, Sight(scene))
+    """The scene's `Sight`, which is kept for as long as it lives."""
+    sight = _sights.get(scene)
+    if sight is None:
+        sight = _sights.setdefault(scene, Sight(scene))
+    return sight
 
 
 def gap_between(first: SceneObject, second: SceneObject) -> float:
