@@ -10,6 +10,7 @@ from his_gpt_core.world.scene import NO_OBJECT
 
 MODES = ("auto", "facts", "model")
 ACTORS = ("person", "robot")
+_ROUTE_DECIMALS = 3  # Millimetres.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class FloorPose:
 
 @dataclass(frozen=True)
 class PlanStep:
+    """One step of a plan: a verb, the object that it is done to, and the step in words."""
+
     action: str
     object_id: int
     text: str
@@ -30,7 +33,16 @@ class PlanStep:
 
 @dataclass(frozen=True)
 class Answer:
-    """`source` says what wrote the text: `facts`, `planner`, `model`, or `model+facts`."""
+    """The reply to a question.
+
+    Attributes:
+        source: What wrote the text: `facts`, `planner`, `model`, or `model+facts`.
+        object_ids: The objects that it speaks of.
+        route: The corners of a route on the floor, in the scene's frame.
+        goal: Where the route ends.
+        actor: Whom the plan and the route are for, one of `ACTORS`.
+        person_id: Whom it is about.
+    """
 
     text: str
     source: str = "facts"
@@ -44,6 +56,7 @@ class Answer:
     needs_clarification: bool = False
 
     def to_json(self) -> dict[str, Any]:
+        """The answer as the command line prints it with `--json`."""
         return {
             "answer": self.text,
             "source": self.source,
@@ -52,13 +65,23 @@ class Answer:
                 {"action": step.action, "object_id": step.object_id, "text": step.text}
                 for step in self.plan
             ],
-            "route": [[round(x, 3), round(y, 3)] for x, y in self.route],
+            "route": [
+                [round(x, _ROUTE_DECIMALS), round(y, _ROUTE_DECIMALS)] for x, y in self.route
+            ],
             "needs_clarification": self.needs_clarification,
         }
 
 
 @dataclass(frozen=True, eq=False)
 class PersonState:
+    """One person as last seen, in the scene's frame.
+
+    Attributes:
+        support_id: The object that they sit or lie on.
+        contact_ids: The objects that they touch.
+        focus_id: The object that they look at.
+    """
+
     person_id: str
     last_seen_s: float
     present: bool
@@ -73,7 +96,11 @@ class PersonState:
 
 @dataclass(frozen=True)
 class Event:
-    """A change. `kind` is `appeared`, `left`, `sat_down`, `stood_up`, `lay_down`, `lying_on_floor` or `activity`."""
+    """A change in what a person does.
+
+    `kind` is `appeared`, `left`, `sat_down`, `stood_up`, `lay_down`, `lying_on_floor` or
+    `activity`.
+    """
 
     kind: str
     person_id: str

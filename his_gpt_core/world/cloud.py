@@ -10,6 +10,8 @@ from jaxtyping import Bool, Float, Int, UInt8
 
 from his_gpt_core.world.errors import ErrorCode, HisError
 
+NO_COLOUR_LEVEL = 128  # Points with no colour are this grey, in a cloud where others have one.
+
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
@@ -21,7 +23,7 @@ class Cloud:
     labels: Mapping[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.points.ndim != 2 or self.points.shape[1] != 3:
+        if self.points.shape[1:] != (3,):
             raise HisError(
                 ErrorCode.BAD_CLOUD, f"points must have shape (count, 3), not {self.points.shape}"
             )
@@ -35,6 +37,7 @@ class Cloud:
         return len(self.points)
 
     def select(self, kept: Bool[np.ndarray, " points"] | Int[np.ndarray, " kept"]) -> Cloud:
+        """Some of the points, by a mask or by their indices."""
         return Cloud(
             self.points[kept],
             None if self.colours is None else self.colours[kept],
@@ -43,7 +46,9 @@ class Cloud:
         )
 
     def without_labels(self) -> Cloud:
+        """The points and their colours alone."""
         return Cloud(self.points, self.colours)
 
     def transformed(self, T_new_old: Float[np.ndarray, "4 4"]) -> Cloud:
+        """The same cloud in another frame."""
         return replace(self, points=self.points @ T_new_old[:3, :3].T + T_new_old[:3, 3])

@@ -41,5 +41,6 @@ class HisError(Exception):
 def require_choice(
     what: str, value: str, choices: Collection[str], code: ErrorCode = ErrorCode.BAD_REQUEST
 ) -> None:
+    """Refuse a value that is not one of the choices. `what` names it in the message."""
     if value not in choices:
         raise HisError(code, f"unknown {what} {value!r}; choose from {', '.join(choices)}")

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from jaxtyping import Float, UInt8
 
-from his_gpt_core.world.cloud import Cloud
+from his_gpt_core.world.cloud import NO_COLOUR_LEVEL, Cloud
 from his_gpt_core.world.grid import FloorGrid
 
 NO_OBJECT = -1
@@ -16,11 +16,19 @@ UNNAMED = "object"
 FLOOR_LABELS = frozenset({"floor", "ground", "rug", "carpet", "mat", "floor mat"})
 WALL_LABELS = frozenset({"wall", "partition"})
 STRUCTURE_LABELS = WALL_LABELS | {"floor", "ground", "ceiling"}
+_FLOOR_PERCENTILE = 1  # Of all points' heights, where no floor is labelled.
 
 
 @dataclass(frozen=True, eq=False)
 class SceneObject:
-    """`label` is the kind of thing, a lower-case noun. `name` is what a user calls this one, if anything."""
+    """One object, with its points in the scene's frame.
+
+    Attributes:
+        label: The kind of thing, as a lower-case noun.
+        confidence: How sure the label is, from 0 to 1.
+        name: What a user calls this one, if anything.
+        embedding: The object encoder's feature, if it has been computed.
+    """
 
     id: int
     label: str
@@ -32,6 +40,7 @@ class SceneObject:
 
     @cached_property
     def bounds(self) -> Float[np.ndarray, "2 3"]:
+        """The lowest and the highest corner of the axis-aligned bounding box."""
         return np.array([self.points.min(axis=0), self.points.max(axis=0)], dtype=float)
 
     @cached_property
@@ -41,10 +50,12 @@ class SceneObject:
 
     @property
     def is_structure(self) -> bool:
+        """Whether it is floor, wall or ceiling."""
         return self.label in STRUCTURE_LABELS
 
     @property
     def is_floor(self) -> bool:
+        """Whether it is the floor, or lies flat on it as a rug does."""
         return self.label in FLOOR_LABELS
 
 
@@ -52,9 +63,13 @@ class SceneObject:
 class Scene:
     """One revision of a room; it never changes once made.
 
-    `clutter` holds the points of no object: they block routes too. `grid` is what a live map knows about free
-    space beyond these points; without it, free space is where floor was seen. A live map gives
-    no new object an id below `next_id`, since those were of objects that have gone.
+    Attributes:
+        clutter: The points of no object. They block routes too.
+        floor_z: The height of the floor.
+        grid: What a live map knows about free space beyond these points. Without it, free space
+            is where floor was seen.
+        next_id: A live map gives no new object an id below this, since those were of objects
+            that have gone.
     """
 
     objects: tuple[SceneObject, ...]
@@ -66,7 +81,10 @@ class Scene:
 
     @classmethod
     def from_labelled(cls, cloud: Cloud, floor_z: float | None = None) -> Scene:
-        """Group a cloud by its own instances. By default the floor is the labelled one, or else the lowest points."""
+        """Group a cloud by its own instances.
+
+        By default the floor is the labelled one, or else at the lowest points.
+        """
         instances = np.full(len(cloud), NO_OBJECT) if cloud.instances is None else cloud.instances
         order = np.argsort(instances, kind="stable")
         ids, starts = np.unique(instances[order], return_index=True)
@@ -74,20 +92,10 @@ class Scene:
         for object_id, members in zip(ids.tolist(), np.split(order, starts[1:]), strict=False):
             if object_id >= 0:
                 part = cloud.select(members)
-                objects.append(
-                    SceneObject(
-                        object_id,
-                        plain_label(cloud.labels.get(object_id, "")),
-                        part.points,
-                        part.colours,
-                    )
-                )
+                label = plain_label(cloud.labels.get(object_id, ""))
+                objects.append(SceneObject(object_id, label, part.points, part.colours))
         if floor_z is None:
-            floors = [item.points[:, 2] for item in objects if item.label in ("floor", "ground")]
-            if floors:
-                floor_z = float(np.median(np.concatenate(floors)))
-            else:
-                floor_z = float(np.percentile(cloud.points[:, 2], 1)) if len(cloud) else 0.0
+            floor_z = _floor_z(objects, cloud)
         return cls(tuple(objects), cloud.select(instances < 0).without_labels(), floor_z)
 
     @cached_property
@@ -106,30 +114,47 @@ class Scene:
     def near(
         self, points: Float[np.ndarray, "*points 3"], reach_m: float
     ) -> dict[int, SceneObject]:
-        """By their index, the objects that may be within reach of some point: a quick and generous first choice."""
+        """The objects that may be within reach of some point, by their index in `objects`.
+
+        Only bounding boxes are compared, so this is a quick and generous first choice.
+        """
         points = points.reshape(-1, 3)
-        low, high = np.fmin.reduce(points, initial=np.inf), np.fmax.reduce(points, initial=-np.inf)
-        overlap = (self._bounds[:, 0] <= high + reach_m) & (self._bounds[:, 1] >= low - reach_m)
-        return {
-            index: self.objects[index] for index in np.flatnonzero(overlap.all(axis=1)).tolist()
-        }
+        low = np.fmin.reduce(points, initial=np.inf) - reach_m
+        high = np.fmax.reduce(points, initial=-np.inf) + reach_m
+        overlaps = (self._bounds[:, 0] <= high) & (self._bounds[:, 1] >= low)
+        indices = np.flatnonzero(overlaps.all(axis=1)).tolist()
+        return {index: self.objects[index] for index in indices}
 
     def to_cloud(self) -> Cloud:
+        """All the points, clutter too, with each object's id as their instance."""
         parts: list[SceneObject | Cloud] = [*self.objects, self.clutter]
         ids = [*(item.id for item in self.objects), NO_OBJECT]
-        grey = np.array([128, 128, 128], np.uint8)
-        colours = [
-            np.tile(grey, (len(part.points), 1)) if part.colours is None else part.colours
-            for part in parts
-        ]
+        colours = None
+        if any(part.colours is not None for part in parts):
+            colours = np.concatenate([_colours_or_grey(part) for part in parts])
         return Cloud(
-            np.concatenate([part.points for part in parts]),
-            np.concatenate(colours) if any(part.colours is not None for part in parts) else None,
-            np.repeat(ids, [len(part.points) for part in parts]).astype(np.int32),
-            {item.id: item.label for item in self.objects},
+            points=np.concatenate([part.points for part in parts]),
+            colours=colours,
+            instances=np.repeat(ids, [len(part.points) for part in parts]).astype(np.int32),
+            labels={item.id: item.label for item in self.objects},
         )
 
 
 def plain_label(label: str) -> str:
     """A detector's `Coffee_Table` as the noun `coffee table`."""
     return " ".join(label.replace("_", " ").lower().split()) or UNNAMED
+
+
+def _floor_z(objects: list[SceneObject], cloud: Cloud) -> float:
+    heights = [item.points[:, 2] for item in objects if item.label in ("floor", "ground")]
+    if heights:
+        return float(np.median(np.concatenate(heights)))
+    if len(cloud) == 0:
+        return 0.0
+    return float(np.percentile(cloud.points[:, 2], _FLOOR_PERCENTILE))
+
+
+def _colours_or_grey(part: SceneObject | Cloud) -> UInt8[np.ndarray, "points 3"]:
+    if part.colours is None:
+        return np.full((len(part.points), 3), NO_COLOUR_LEVEL, np.uint8)
+    return part.colours

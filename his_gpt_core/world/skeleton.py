@@ -7,6 +7,8 @@ from jaxtyping import Float
 
 
 class Joint(IntEnum):
+    """A joint's index, in SMPL's order."""
+
     PELVIS = 0
     LEFT_HIP = 1
     RIGHT_HIP = 2
@@ -35,6 +37,7 @@ JOINT_NAMES = tuple(joint.name.lower() for joint in Joint)
 JOINT_COUNT = len(JOINT_NAMES)
 PARENTS = (-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19)
 BONES = tuple((parent, child) for child, parent in enumerate(PARENTS) if parent >= 0)
+# Each joint's counterpart on the other side of the body.
 MIRRORED = (0, 2, 1, 3, 5, 4, 6, 8, 7, 9, 11, 10, 12, 14, 13, 15, 17, 16, 19, 18, 21, 20)
 LEAST_LENGTH_M = 1e-9  # Added to a bone's length before dividing, since two joints may coincide.
 
@@ -47,19 +50,20 @@ WRISTS = [Joint.LEFT_WRIST, Joint.RIGHT_WRIST]
 
 # How people name the part of the body that each joint lies in.
 BODY_PARTS = (
-    "hips", "hips", "hips", "back", "left knee", "right knee", "back", "left foot", "right foot", "back",
-    "left foot", "right foot", "neck", "back", "back", "head", "left shoulder", "right shoulder",
-    "left arm", "right arm", "left hand", "right hand",
+    "hips", "hips", "hips", "back", "left knee", "right knee", "back", "left foot", "right foot",
+    "back", "left foot", "right foot", "neck", "back", "back", "head",
+    "left shoulder", "right shoulder", "left arm", "right arm", "left hand", "right hand",
 )  # fmt: skip
 
 
 def facing(joints: Float[np.ndarray, "*time 22 3"]) -> Float[np.ndarray, "*time 2"]:
-    """The horizontal unit vector at right angles to hips and shoulders. Hidden (NaN) pairs are left out."""
-    pairs = (
-        joints[..., [Joint.LEFT_HIP, Joint.LEFT_SHOULDER], :2]
-        - joints[..., [Joint.RIGHT_HIP, Joint.RIGHT_SHOULDER], :2]
-    )
-    leftward = np.nansum(pairs, axis=-2)
+    """The horizontal unit vector that a body faces: at right angles to its hips and shoulders.
+
+    A pair with a hidden (NaN) joint is left out.
+    """
+    left = joints[..., [Joint.LEFT_HIP, Joint.LEFT_SHOULDER], :2]
+    right = joints[..., [Joint.RIGHT_HIP, Joint.RIGHT_SHOULDER], :2]
+    leftward = np.nansum(left - right, axis=-2)
     angle = np.arctan2(-leftward[..., 0], leftward[..., 1])
     return np.stack([np.cos(angle), np.sin(angle)], axis=-1)
 
@@ -69,7 +73,10 @@ def to_person_frame(
     origin: Float[np.ndarray, "*#points _"],
     forward: Float[np.ndarray, "*#points 2"],
 ) -> Float[np.ndarray, "*points dims"]:
-    """Points as (ahead, to the left) of someone at `origin` who faces `forward`. A third value, height, is kept."""
+    """Points as (ahead, to the left) of someone at `origin` who faces `forward`.
+
+    A third value, the height, is kept.
+    """
     offset = points[..., :2] - origin[..., :2]
     ahead = offset[..., 0] * forward[..., 0] + offset[..., 1] * forward[..., 1]
     left = offset[..., 1] * forward[..., 0] - offset[..., 0] * forward[..., 1]

@@ -1,4 +1,7 @@
-"""Joints from SMPL parameters with no licensed file: forward kinematics over an average skeleton."""
+"""Joints from SMPL parameters, by forward kinematics over an average skeleton.
+
+This needs no licensed model file.
+"""
 
 import numpy as np
 from jaxtyping import Float
@@ -7,9 +10,10 @@ from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
 from his_gpt_core.world.skeleton import BONES, JOINT_COUNT, JOINT_NAMES
 
 BODY_MODELS = ("smpl", "smplh", "smplx")
-POSE_LENGTHS = (66, 72, 156, 165)
+POSE_LENGTHS = (66, 72, 156, 165)  # The body alone, SMPL, SMPL-H and SMPL-X.
 
-# Each joint's offset from its parent in cm, left side, as (SMPL and SMPL-H, SMPL-X). Y is up, Z forward.
+# Each joint's offset from its parent, as (SMPL and SMPL-H, SMPL-X). Y is up and Z is forward.
+# A limb's are those of the left side.
 _OFFSETS_CM = {
     "pelvis": ((0, -22, 3), (0, -37, 1)),
     "hip": ((7, -9, -1), (5, -10, -2)),
@@ -31,11 +35,11 @@ _OFFSETS_CM = {
 def rest_offsets(body_model: str = "smpl") -> Float[np.ndarray, "22 3"]:
     """Each joint's offset from its parent in the rest pose; the pelvis's is from `transl`."""
     require_choice("body model", body_model, BODY_MODELS, ErrorCode.BAD_POSE)
-    offsets = (
-        np.array([_OFFSETS_CM[name.split("_")[-1]][body_model == "smplx"] for name in JOINT_NAMES])
-        / 100
-    )
-    offsets[[name.startswith("right") for name in JOINT_NAMES], 0] *= -1
+    column = 1 if body_model == "smplx" else 0
+    parts = [name.split("_")[-1] for name in JOINT_NAMES]
+    offsets = np.array([_OFFSETS_CM[part][column] for part in parts]) / 100
+    is_right = [name.startswith("right") for name in JOINT_NAMES]
+    offsets[is_right, 0] *= -1
     return offsets
 
 
@@ -45,11 +49,9 @@ def rotation_matrices(
     """Rodrigues' formula, written with sinc so that it holds at zero."""
     angle = np.linalg.norm(axis_angles, axis=-1)[..., None, None]
     skew = np.cross(np.eye(3), axis_angles[..., None, :])
-    return (
-        np.eye(3)
-        + np.sinc(angle / np.pi) * skew
-        + 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * (skew @ skew)
-    )
+    sine_term = np.sinc(angle / np.pi)  # sin(angle) / angle
+    cosine_term = 0.5 * np.sinc(angle / (2 * np.pi)) ** 2  # (1 - cos(angle)) / angle**2
+    return np.eye(3) + sine_term * skew + cosine_term * (skew @ skew)
 
 
 def joints_from_smpl(
@@ -57,8 +59,15 @@ def joints_from_smpl(
     pose: Float[np.ndarray, "*time values"],
     body_model: str = "smpl",
 ) -> Float[np.ndarray, "*time 22 3"]:
-    """The joints, in the frame of `transl`. `pose` is `global_orient` followed by `body_pose`, as axis-angles."""
-    transl, pose = np.asarray(transl, float), np.asarray(pose, float)
+    """The joints, in the frame of `transl`.
+
+    Args:
+        transl: SMPL's translation in metres, which is not the place of the pelvis.
+        pose: `global_orient` followed by `body_pose`, as axis-angles. Hands and face are ignored.
+        body_model: One of `BODY_MODELS`.
+    """
+    transl = np.asarray(transl, float)
+    pose = np.asarray(pose, float)
     if pose.ndim == 0 or pose.shape[-1] not in POSE_LENGTHS:
         raise HisError(
             ErrorCode.BAD_POSE,
@@ -70,14 +79,13 @@ def joints_from_smpl(
             f"transl has shape {transl.shape}, which does not fit a pose of {pose.shape}",
         )
     offsets = rest_offsets(body_model)
-    rotations = rotation_matrices(
-        pose[..., : 3 * JOINT_COUNT].reshape(*pose.shape[:-1], JOINT_COUNT, 3)
-    )
-    joints = np.empty((*pose.shape[:-1], JOINT_COUNT, 3))
+    frames = pose.shape[:-1]
+    rotations = rotation_matrices(pose[..., : 3 * JOINT_COUNT].reshape(*frames, JOINT_COUNT, 3))
+    joints = np.empty((*frames, JOINT_COUNT, 3))
     joints[..., 0, :] = transl + offsets[0]
+    # A parent comes before its children, so its rotation is no longer a local one when it is used.
     for parent, child in BONES:
-        joints[..., child, :] = (
-            joints[..., parent, :] + rotations[..., parent, :, :] @ offsets[child]
-        )
+        bone = rotations[..., parent, :, :] @ offsets[child]
+        joints[..., child, :] = joints[..., parent, :] + bone
         rotations[..., child, :, :] = rotations[..., parent, :, :] @ rotations[..., child, :, :]
     return joints
