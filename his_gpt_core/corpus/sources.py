@@ -1,5 +1,6 @@
 """The motion and datasets that users bring to a corpus."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -31,7 +32,7 @@ from his_gpt_core.world.scene import Scene
 
 _LONGEST_EPISODE_S = 40
 _SHORTEST_EPISODE_S = 1
-_SEEN_SHARE = 0.8
+_SEEN_SHARE = 0.8  # The rest of an episode is its future.
 
 
 @dataclass(frozen=True)
@@ -55,24 +56,27 @@ class Sources:
     gimo: Path | None = None
     """The folder with GIMO's dataset.csv. Needs --body-model."""
     body_model: Path | None = None
-    """An SMPL, SMPL-H or SMPL-X model file, for exact joints. The datasets with rooms use SMPL-X."""
+    """An SMPL, SMPL-H or SMPL-X model file, for exact joints. The datasets with rooms use
+    SMPL-X."""
 
     @property
     def has_clips(self) -> bool:
+        """Whether any source of motion without rooms is given."""
         return any((self.motion, self.bvh, self.amass, self.humanml3d))
 
     def clips(self) -> list[Clip]:
+        """Reads all the motion that comes without rooms."""
         clips = chain(
             read_library(self.motion) if self.motion else (),
             read_bvh_folder(self.bvh) if self.bvh else (),
             read_amass(self.amass, self.body_model) if self.amass else (),
             read_humanml3d(self.humanml3d) if self.humanml3d else (),
         )
-        return list(
-            track(clips, "reading motion", console=Console(stderr=True), disable=not self.has_clips)
-        )
+        console = Console(stderr=True)
+        return list(track(clips, "reading motion", console=console, disable=not self.has_clips))
 
     def captures(self) -> list[Capture]:
+        """Lists the rooms of the datasets that have them. `import_capture` reads one."""
         found = []
         if self.humanise:
             if self.scannet is None:
@@ -88,23 +92,30 @@ class Sources:
                     "GIMO stores meshes: give an SMPL-X file with --body-model",
                 )
             found += find_gimo(self.gimo, self.body_model)
-        found += find_trumans(self.trumans, self.body_model) if self.trumans else []
-        return found + (find_prox(self.prox, self.body_model) if self.prox else [])
+        if self.trumans:
+            found += find_trumans(self.trumans, self.body_model)
+        if self.prox:
+            found += find_prox(self.prox, self.body_model)
+        return found
+
+
+def _stretches(joints: np.ndarray) -> list[np.ndarray]:
+    """The frame numbers of each episode: cut at gaps, and into equal parts where too long."""
+    is_complete = np.isfinite(joints).all(axis=(1, 2))
+    stretches = []
+    for first, end in runs(is_complete):
+        if end - first >= _SHORTEST_EPISODE_S * FPS:
+            parts = math.ceil((end - first) / (_LONGEST_EPISODE_S * FPS))
+            stretches += np.array_split(np.arange(first, end), parts)
+    return stretches
 
 
 def _performances(scene: Scene, recording: Recording) -> Iterator[Performance]:
-    """Cut at gaps and into short episodes, and labelled by the same measurements that the agent makes live."""
+    """The recording as short episodes, labelled by the measurements that the agent makes live."""
     joints = recording.motion.resampled(FPS).joints
     if np.isnan(joints).all():
         raise HisError(ErrorCode.BAD_FILE, f"the recording {recording.name} has no finite position")
-    stretches = [
-        frames
-        for first, end in runs(np.isfinite(joints).all(axis=(1, 2)))
-        if end - first >= _SHORTEST_EPISODE_S * FPS
-        for frames in np.array_split(
-            np.arange(first, end), -((first - end) // (_LONGEST_EPISODE_S * FPS))
-        )
-    ]
+    stretches = _stretches(joints)
     for index, frames in enumerate(stretches):
         measured = Situation(scene, Motion.at_rate(joints[frames], FPS), recogniser=None).timeline
         given = clipped(recording.spans, frames[0] / FPS, frames[-1] / FPS)
@@ -115,7 +126,10 @@ def _performances(scene: Scene, recording: Recording) -> Iterator[Performance]:
 
 
 def import_capture(capture: Capture, folder: Path) -> None:
-    """Every room of a corpus has its floor at z = 0. A room with no labels gets them from perception."""
+    """Adds a dataset's room and its recordings to the corpus in `folder`.
+
+    Both are moved so that the floor is at z = 0. A room with no labels gets them from perception.
+    """
     try:
         cloud, recordings = capture.read()
     except (ValueError, KeyError, IndexError, TypeError) as error:
@@ -127,11 +141,8 @@ def import_capture(capture: Capture, folder: Path) -> None:
     T_level_room = np.eye(4)
     T_level_room[2, 3] = -found.floor_z
     scene = Scene.from_labelled(found.to_cloud().transformed(T_level_room), floor_z=0.0)
-    levelled = [
-        replace(recording, motion=recording.motion.transformed(T_level_room))
-        for recording in recordings
-    ]
-    performances = [
-        performance for recording in levelled for performance in _performances(scene, recording)
-    ]
+    performances: list[Performance] = []
+    for recording in recordings:
+        levelled = replace(recording, motion=recording.motion.transformed(T_level_room))
+        performances += _performances(scene, levelled)
     Corpus(folder).add_room(capture.split, capture.name, scene, performances)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from his_gpt_core.world.activities import ACTIVITIES, Span
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.skeleton import WRISTS, Joint
 
+_SHORTEST_TAKE_S = 0.2
 _SHORTEST_PLAIN_S = {"stand": 1.5, "sit": 1.5, "walk": 2.0, "lie": 1.0, "crouch": 2.0}
+
+_Choice = TypeVar("_Choice")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,7 @@ class Take:
     span: Span
 
     def cut(self, before_s: float = 0.0, after_s: float = 0.0) -> Clip:
+        """The stretch, with as much of these margins as its clip has."""
         return self.clip.cut(self.span.start_s - before_s, self.span.end_s + after_s)
 
     def excerpt(self, rng: np.random.Generator, longest_s: float, margin_s: float = 0.0) -> Clip:
@@ -36,10 +41,26 @@ class Take:
         return self.clip.cut(start_s, start_s + longest_s)
 
 
-class MotionBank:
-    """`takes` has every labelled stretch. `plain` has the stretches of a posture with nothing else going on.
+def _plain_takes(clip: Clip) -> Iterator[Take]:
+    """The stretches of a posture with no other label. Standing also needs the hands down."""
+    labels = frame_labels(clip.spans, np.arange(len(clip)) / FPS)
+    alone = labels.sum(axis=1) == 1
+    hands_down = clip.joints[:, WRISTS, 2].max(axis=1) < clip.joints[:, Joint.SPINE2, 2]
+    for posture, shortest_s in _SHORTEST_PLAIN_S.items():
+        is_plain = labels[:, ACTIVITIES.index(posture)] & alone
+        if posture == "stand":
+            is_plain &= hands_down
+        for first, end in runs(is_plain):
+            if end - first >= shortest_s * FPS:
+                yield Take(clip, Span(posture, first / FPS, end / FPS))
 
-    What the clips lack altogether comes from `spare`.
+
+class MotionBank:
+    """Takes by activity. An activity that the clips lack altogether comes from `spare`.
+
+    Attributes:
+        takes: Every labelled stretch.
+        plain: The stretches of a posture with nothing else going on.
     """
 
     def __init__(self, clips: Sequence[Clip], spare: MotionBank | None = None) -> None:
@@ -48,41 +69,37 @@ class MotionBank:
         self.plain: dict[str, list[Take]] = defaultdict(list)
         for clip in clips:
             for span in clip.spans:
-                if span.duration_s > 0.2 and span.start_s < clip.seconds:
+                if span.duration_s > _SHORTEST_TAKE_S and span.start_s < clip.seconds:
                     self.takes[span.activity].append(Take(clip, span))
-            labels = frame_labels(clip.spans, np.arange(len(clip)) / FPS)
-            alone = labels.sum(axis=1) == 1
-            hands_down = clip.joints[:, WRISTS, 2].max(axis=1) < clip.joints[:, Joint.SPINE2, 2]
-            for posture, shortest_s in _SHORTEST_PLAIN_S.items():
-                for first, end in runs(
-                    labels[:, ACTIVITIES.index(posture)]
-                    & alone
-                    & (hands_down | (posture != "stand"))
-                ):
-                    if end - first >= shortest_s * FPS:
-                        self.plain[posture].append(
-                            Take(clip, Span(posture, first / FPS, end / FPS))
-                        )
+            for take in _plain_takes(clip):
+                self.plain[take.span.activity].append(take)
         if spare is not None:
             self.takes = defaultdict(list, {**spare.takes, **self.takes})
             self.plain = defaultdict(list, {**spare.plain, **self.plain})
 
     def require(self, *postures: str) -> None:
+        """Raises `HisError` unless each posture has a plain take."""
         missing = [posture for posture in postures if not self.plain[posture]]
         if missing:
             raise HisError(
                 ErrorCode.BAD_REQUEST,
-                f"the motion has no stretch labelled just {' or '.join(missing)}, which episodes are built from",
+                f"the motion has no stretch labelled just {' or '.join(missing)}, "
+                "which episodes are built from",
             )
 
 
 def pick(takes: Sequence[Take], rng: np.random.Generator) -> Take:
-    """An actor who repeats something twenty times counts for more than one who does it once, but not twenty times."""
-    _, actor_of, counts = np.unique(
-        [take.clip.actor for take in takes], return_inverse=True, return_counts=True
-    )
+    """A random take. An actor's chance grows only with the square root of their number of takes."""
+    actors = [take.clip.actor for take in takes]
+    _, actor_of, counts = np.unique(actors, return_inverse=True, return_counts=True)
     weights = counts[actor_of] ** -0.5
     return takes[rng.choice(len(takes), p=weights / weights.sum())]
+
+
+def weighted_choice(weight_of: Mapping[_Choice, float], rng: np.random.Generator) -> _Choice:
+    """A random key, with a chance in proportion to its weight."""
+    weights = np.array(list(weight_of.values()))
+    return list(weight_of)[rng.choice(len(weights), p=weights / weights.sum())]
 
 
 def labelled(clip: Clip, *activities: str) -> Clip:

@@ -9,8 +9,8 @@ from jaxtyping import Bool, Float, Int
 from his_gpt_core.corpus.motion.augmentation import TrackerFaults, in_another_skeleton, varied
 from his_gpt_core.corpus.motion.bank import MotionBank, pick
 from his_gpt_core.corpus.motion.compositions import can_compose, composed
-from his_gpt_core.corpus.motion.hard_negatives import look_alike
-from his_gpt_core.corpus.motion.performer import placed
+from his_gpt_core.corpus.motion.editing import placed
+from his_gpt_core.corpus.motion.hard_negatives import hard_negative
 from his_gpt_core.corpus.store import Corpus, Episode
 from his_gpt_core.formats.motion.library import Clip, frame_labels
 from his_gpt_core.model.motion.activity_classifier import NO_KIND, OTHER_KIND
@@ -126,7 +126,7 @@ class ActivityExampleMaker:
 
     def _made_up(self, rng: np.random.Generator) -> Clip:
         """Without a computer, hands that type cannot be told from hands that fidget."""
-        clip = look_alike(self.bank, rng) if rng.random() < 0.5 else composed(self.bank, rng)
+        clip = hard_negative(self.bank, rng) if rng.random() < 0.5 else composed(self.bank, rng)
         return replace(clip, spans=tuple(span for span in clip.spans if span.activity != "type"))
 
     def example(self, rng: np.random.Generator) -> ActivityExample:

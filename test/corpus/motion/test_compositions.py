@@ -9,9 +9,11 @@ from motion_fixtures import body, small_library
 from his_gpt_core.corpus.motion import gestures
 from his_gpt_core.corpus.motion.augmentation import TrackerFaults, bone_lengths, mirrored, varied
 from his_gpt_core.corpus.motion.bank import MotionBank
-from his_gpt_core.corpus.motion.compositions import backwards, composed, held
-from his_gpt_core.corpus.motion.hard_negatives import look_alike
+from his_gpt_core.corpus.motion.compositions import composed
+from his_gpt_core.corpus.motion.editing import backwards
+from his_gpt_core.corpus.motion.hard_negatives import hard_negative
 from his_gpt_core.corpus.motion.kinematics import ARMS, with_limb_at
+from his_gpt_core.corpus.motion.postures import held
 from his_gpt_core.world.activities import Span
 from his_gpt_core.world.skeleton import FEET, WRISTS, Joint, facing
 
@@ -61,7 +63,7 @@ def test_varied_people_keep_their_feet_on_the_floor_and_their_labels_in_time(rng
     assert clip.spans[0].end_s == pytest.approx(clip.seconds, abs=0.04)
 
 
-@given(SEEDS, st.sampled_from([composed, look_alike]))
+@given(SEEDS, st.sampled_from([composed, hard_negative]))
 def test_compositions_are_whole_labelled_bodies(rng, compose):
     clip = compose(BANK, rng)
     assert np.isfinite(clip.joints).all()
