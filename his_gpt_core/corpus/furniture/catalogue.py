@@ -23,10 +23,17 @@ _LIBRARIES = {
     "scopia": "Scopia",
 }
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "his-gpt" / "furniture-1"
+
 _MOST_FACES = 4000
+_CLUSTER_CELLS_M = (0.005, 0.01, 0.015, 0.022, 0.03)  # Tried in turn, until few enough faces stay.
+_CELL_KEY_STRIDES = (1, 1e4, 1e8)  # These fold a cell's three indices into one number.
+_UNCOLOURED_GREY = 200
+_CM_PER_M = 100
+_NO_ROTATION = "1 0 0 0 1 0 0 0 1"
 
 
 def is_installed() -> bool:
+    """Whether every library is in `LIBRARY_FOLDER`."""
     return all((LIBRARY_FOLDER / f"{name}.sh3f").is_file() for name in _LIBRARIES.values())
 
 
@@ -35,7 +42,7 @@ def load_model(model: str) -> ColouredMesh:
     """A `library/name` mesh at its real size, simplified once and then kept on disk."""
     cached = _CACHE / f"{model}.npz"
     if not cached.is_file():
-        shape = _read_model(*model.split("/"))
+        shape = _simplified(_read_model(*model.split("/")))
         buffer = io.BytesIO()
         np.savez(buffer, vertices=shape.vertices, faces=shape.faces, colours=shape.colours)
         write_atomically(cached, buffer.getvalue())
@@ -45,10 +52,12 @@ def load_model(model: str) -> ColouredMesh:
 
 @cache
 def _open_library(library: str) -> tuple[zipfile.ZipFile, dict[str, dict[str, str]]]:
+    """The archive, and the properties of each of its models by name."""
     if not is_installed():
         raise HisError(
             ErrorCode.BAD_FILE,
-            f"generated rooms need furniture meshes in {LIBRARY_FOLDER}: run `apt install sweethome3d-furniture`, "
+            f"generated rooms need furniture meshes in {LIBRARY_FOLDER}: "
+            "run `apt install sweethome3d-furniture`, "
             "or set HIS_GPT_FURNITURE to a folder of its .sh3f files",
         )
     archive = zipfile.ZipFile(LIBRARY_FOLDER / f"{_LIBRARIES[library]}.sh3f")
@@ -60,6 +69,7 @@ def _open_library(library: str) -> tuple[zipfile.ZipFile, dict[str, dict[str, st
 
 
 def _read_model(library: str, name: str) -> ColouredMesh:
+    """The full mesh, turned upright and stretched to the size that the library lists."""
     import trimesh
 
     from his_gpt_core.formats.scenes.mesh import merge_parts
@@ -74,17 +84,17 @@ def _read_model(library: str, name: str) -> ColouredMesh:
     }
     source = io.BytesIO(archive.read(str(path)))
     cloud, faces = merge_parts(trimesh.load_scene(source, "obj", resolver=beside, process=False))
-    rotation = np.array(entry.get("modelRotation", "1 0 0 0 1 0 0 0 1").split(), float).reshape(
-        3, 3
-    )
-    colours = np.full((len(cloud), 3), 200) if cloud.colours is None else cloud.colours
-    shape = ColouredMesh(
-        cloud.points @ (UP_AXES["y"] @ rotation).T,
-        faces,
-        colours[faces].mean(axis=1).astype(np.uint8),
-    )
-    shape = shape.fitted([float(entry[key]) / 100 for key in ("width", "depth", "height")])
-    for cell_m in (0.005, 0.01, 0.015, 0.022, 0.03):
+
+    rotation = np.array(entry.get("modelRotation", _NO_ROTATION).split(), float).reshape(3, 3)
+    vertices = cloud.points @ (UP_AXES["y"] @ rotation).T
+    colours = np.full((len(cloud), 3), _UNCOLOURED_GREY) if cloud.colours is None else cloud.colours
+    face_colours = colours[faces].mean(axis=1).astype(np.uint8)
+    size_m = [float(entry[key]) / _CM_PER_M for key in ("width", "depth", "height")]
+    return ColouredMesh(vertices, faces, face_colours).fitted(size_m)
+
+
+def _simplified(shape: ColouredMesh) -> ColouredMesh:
+    for cell_m in _CLUSTER_CELLS_M:
         simpler = _clustered(shape, cell_m)
         if len(simpler.faces) <= _MOST_FACES:
             break
@@ -92,13 +102,14 @@ def _read_model(library: str, name: str) -> ColouredMesh:
 
 
 def _clustered(shape: ColouredMesh, cell_m: float) -> ColouredMesh:
-    """Merge the vertices that share a cell, and drop the faces that collapse."""
-    cells = np.floor(shape.vertices / cell_m) @ [1, 1e4, 1e8]
+    """Merge the vertices that share a cell, and drop the faces that collapse or repeat."""
+    cells = np.floor(shape.vertices / cell_m) @ _CELL_KEY_STRIDES
     _, cluster, counts = np.unique(cells, return_inverse=True, return_counts=True)
     vertices = np.column_stack([np.bincount(cluster, axis) / counts for axis in shape.vertices.T])
+
     faces = np.sort(cluster[shape.faces], axis=1)
-    _, kept = np.unique(
-        (faces[:, 0] * len(counts) + faces[:, 1]) * len(counts) + faces[:, 2], return_index=True
-    )
-    kept = kept[(np.diff(faces[kept], axis=1) > 0).all(axis=1)]
+    face_keys = (faces[:, 0] * len(counts) + faces[:, 1]) * len(counts) + faces[:, 2]
+    _, distinct = np.unique(face_keys, return_index=True)
+    has_three_corners = (np.diff(faces[distinct], axis=1) > 0).all(axis=1)
+    kept = distinct[has_three_corners]
     return ColouredMesh(vertices, faces[kept].astype(np.int32), shape.colours[kept])

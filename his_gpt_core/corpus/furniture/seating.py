@@ -1,228 +1,243 @@
-"""Procedural seats, beds and tables. Each builder takes a width, a depth and a height in metres."""
+"""Procedural seats, beds and tables. The package's docstring says how to read a builder."""
 
-import numpy as np
 from numpy.random import Generator
 
-from his_gpt_core.corpus.furniture.palette import Colour, dark, fabric, finish, pale
-from his_gpt_core.corpus.furniture.shape import ColouredMesh, box, joined, lathed, padded, rod
+from his_gpt_core.corpus.furniture import chair_parts, table_parts, upholstery
+from his_gpt_core.corpus.furniture.palette import dark, fabric, finish, pale
+from his_gpt_core.corpus.furniture.shape import (
+    ORIGIN,
+    SIDES,
+    ColouredMesh,
+    box,
+    joined,
+    lathed,
+    padded,
+)
+from his_gpt_core.corpus.furniture.supports import legs, pedestal, swivel_base
 
-
-def legs(rng: Generator, w: float, d: float, h: float, colour: Colour) -> list[ColouredMesh]:
-    thickness = rng.uniform(0.02, 0.07)
-    inset = rng.choice([0, 0, rng.uniform(0.02, 0.15)]) * min(w, d)
-    splay = inset * rng.integers(2)
-    x, y = (w - thickness) / 2 - inset, (d - thickness) / 2 - inset
-    return [
-        rod((i * (x + splay), j * (y + splay), 0), (i * x, j * y, h), thickness, colour)
-        for i in (-1, 1)
-        for j in (-1, 1)
-    ]
-
-
-def _pedestal(rng: Generator, width: float, h: float, colour: Colour) -> list[ColouredMesh]:
-    thickness = rng.uniform(0.04, 0.12)
-    return [
-        lathed((width, width, 0.03), (0, 0, 0), colour),
-        lathed((thickness, thickness, h), (0, 0, 0), colour),
-    ]
+CHAIR_SEAT_HEIGHT_M = (0.42, 0.49)
+CHAIR_SEAT_THICKNESS_M = (0.03, 0.1)
+CHAIR_SEAT_ROUNDNESS = 0.25
+CHAIR_ARMRESTS_CHANCE = 0.25
+CHAIR_BACK_SLOPE = (0, 0.2)
 
 
 def chair(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    frame, cloth, seat, thick = (
-        finish(rng),
-        fabric(rng),
-        rng.uniform(0.42, 0.49),
-        rng.uniform(0.03, 0.1),
-    )
-    parts = [
-        *legs(rng, w, d, seat - thick, frame),
-        padded((w, d, thick), (0, 0, seat - thick), cloth, 0.25),
-    ]
-    gap = rng.choice([0, rng.uniform(0.1, 0.7)]) * (h - seat)
-    back = [box((w, thick * 0.7, h - seat - gap), (0, d / 2 - 0.03, seat + gap), cloth)]
-    back += [
-        box((0.03, 0.03, h - seat), (x, d / 2 - 0.03, seat), frame)
-        for x in (0.02 - w / 2, w / 2 - 0.02)
-    ]
-    if rng.random() < 0.25:
-        parts += _armrests(w, d, seat, frame)
-    return joined([*parts, joined(back).leaning(rng.uniform(0, 0.2))])
+    """Four legs, a padded seat and a backrest, sometimes with armrests."""
+    frame = finish(rng)
+    cloth = fabric(rng)
+    seat_height = rng.uniform(*CHAIR_SEAT_HEIGHT_M)
+    thickness = rng.uniform(*CHAIR_SEAT_THICKNESS_M)
+    underside = seat_height - thickness
+
+    parts = legs(rng, w, d, underside, frame)
+    parts.append(padded((w, d, thickness), (0, 0, underside), cloth, CHAIR_SEAT_ROUNDNESS))
+    back = chair_parts.backrest(rng, (w, d, h), seat_height, thickness, cloth, frame)
+    if rng.random() < CHAIR_ARMRESTS_CHANCE:
+        parts += chair_parts.armrests(w, d, seat_height, frame)
+    parts.append(back.leaning(rng.uniform(*CHAIR_BACK_SLOPE)))
+    return joined(parts)
 
 
-def _armrests(w: float, d: float, seat: float, colour: Colour) -> list[ColouredMesh]:
-    rests = [box((0.05, 0.7 * d, 0.03), (x, 0.1 * d, seat + 0.2), colour) for x in (-w / 2, w / 2)]
-    return rests + [box((0.03, 0.03, 0.2), (x, -0.1 * d, seat), colour) for x in (-w / 2, w / 2)]
+OFFICE_SEAT_HEIGHT_M = (0.44, 0.54)
+OFFICE_ARMRESTS_CHANCE = 0.7
+OFFICE_ARMRESTS_WIDTH_SHARE = 0.9
+OFFICE_ARMRESTS_DEPTH_SHARE = 0.7
+OFFICE_BACK_SLOPE = (0.05, 0.25)
 
 
 def office_chair(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    frame, cloth, seat = dark(rng), rng.choice([dark(rng), fabric(rng)]), rng.uniform(0.44, 0.54)
-    spokes = np.arange(5) * 2 * np.pi / 5
-    parts = [
-        rod((0, 0, 0.12), (w / 2 * np.cos(a), w / 2 * np.sin(a), 0.04), 0.04, frame) for a in spokes
-    ]
-    parts += [
-        lathed((0.06, 0.06, seat - 0.15), (0, 0, 0.1), frame),
-        box((0.08, 0.03, 0.3), (0, 0.4 * d, 0.4), frame),
-    ]
-    parts.append(padded((0.82 * w, 0.8 * d, 0.09), (0, 0, seat - 0.09), cloth, 0.45))
-    gap = rng.uniform(0, 0.15)
-    back = padded(
-        (0.76 * w, 0.08, h - seat - gap), (0, 0.38 * d, seat + gap), cloth, rng.uniform(0.3, 0.6)
-    )
-    if rng.random() < 0.7:
-        parts += _armrests(0.9 * w, 0.7 * d, seat, frame)
-    return joined([*parts, back.leaning(rng.uniform(0.05, 0.25))])
+    """A padded seat and backrest on a swivel base, mostly with armrests."""
+    frame = dark(rng)
+    cloth = rng.choice([dark(rng), fabric(rng)])
+    seat_height = rng.uniform(*OFFICE_SEAT_HEIGHT_M)
+
+    parts = swivel_base(w, seat_height, frame)
+    parts.append(chair_parts.office_bracket(d, frame))
+    parts.append(chair_parts.office_seat(w, d, seat_height, cloth))
+    back = chair_parts.office_backrest(rng, w, d, h, seat_height, cloth)
+    if rng.random() < OFFICE_ARMRESTS_CHANCE:
+        arms_w = OFFICE_ARMRESTS_WIDTH_SHARE * w
+        arms_d = OFFICE_ARMRESTS_DEPTH_SHARE * d
+        parts += chair_parts.armrests(arms_w, arms_d, seat_height, frame)
+    parts.append(back.leaning(rng.uniform(*OFFICE_BACK_SLOPE)))
+    return joined(parts)
+
+
+# One draw from 0 to 1 gives a stool its style. Between these two, it has legs.
+POUF_STYLE_BELOW = 0.3
+STOOL_PEDESTAL_STYLE_ABOVE = 0.7
+POUF_MAX_HEIGHT_M = 0.55
+POUF_ROUNDNESS = (0.1, 0.6)
+STOOL_ROUND_CHANCE = 0.6
+STOOL_SEAT_THICKNESS_M = 0.06
+STOOL_BASE_SHORTER_M = 0.05
+STOOL_LEG_SPREAD_SHARE = 0.8
 
 
 def stool(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    cloth, style = fabric(rng), rng.random()
-    if style < 0.3 and h < 0.55:
-        return padded((w, d, h), (0, 0, 0), cloth, rng.uniform(0.1, 0.6))
-    top = (lathed if rng.random() < 0.6 else box)((w, d, 0.06), (0, 0, h - 0.06), cloth)
-    base = (
-        _pedestal(rng, w, h - 0.05, dark(rng))
-        if style > 0.7
-        else legs(rng, 0.8 * w, 0.8 * d, h - 0.05, finish(rng))
-    )
-    return joined([top, *base])
+    """A pouf, or a round or square seat on legs or a pedestal."""
+    cloth = fabric(rng)
+    style = rng.random()
+    if style < POUF_STYLE_BELOW and h < POUF_MAX_HEIGHT_M:
+        return padded((w, d, h), ORIGIN, cloth, rng.uniform(*POUF_ROUNDNESS))
+
+    solid = lathed if rng.random() < STOOL_ROUND_CHANCE else box
+    seat = solid((w, d, STOOL_SEAT_THICKNESS_M), (0, 0, h - STOOL_SEAT_THICKNESS_M), cloth)
+    base_h = h - STOOL_BASE_SHORTER_M
+    if style > STOOL_PEDESTAL_STYLE_ABOVE:
+        base = pedestal(rng, w, base_h, dark(rng))
+    else:
+        spread = STOOL_LEG_SPREAD_SHARE
+        base = legs(rng, spread * w, spread * d, base_h, finish(rng))
+    return joined([seat, *base])
+
+
+BENCH_SEAT_THICKNESS_M = (0.04, 0.12)
+BENCH_SEAT_ROUNDNESS = 0.1
 
 
 def bench(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    thick = rng.uniform(0.04, 0.12)
-    return joined(
-        [
-            padded((w, d, thick), (0, 0, h - thick), finish(rng), 0.1),
-            *legs(rng, w, d, h - thick, dark(rng)),
-        ]
-    )
+    """A slab on dark legs."""
+    thickness = rng.uniform(*BENCH_SEAT_THICKNESS_M)
+    underside = h - thickness
+    seat = padded((w, d, thickness), (0, 0, underside), finish(rng), BENCH_SEAT_ROUNDNESS)
+    return joined([seat, *legs(rng, w, d, underside, dark(rng))])
 
 
 def sofa(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
     """Also an armchair, when it is narrow."""
-    cloth, soft = fabric(rng), rng.uniform(0.05, 0.45)
-    lift, seat, back = (
-        rng.choice([0.02, rng.uniform(0.05, 0.22)]),
-        rng.uniform(0.38, 0.48),
-        rng.uniform(0.12, 0.26),
-    )
-    arm = 0.0 if rng.random() < 0.15 else rng.uniform(0.06, min(0.28, 0.2 * w))
-    parts = [
-        *legs(rng, w, d, lift, dark(rng)),
-        box((w - 0.04, d - 0.06, seat - lift - 0.1), (0, 0, lift), cloth),
-    ]
-    frame_h = h * rng.uniform(0.8, 1)
-    parts.append(padded((w, back, frame_h - lift), (0, (d - back) / 2, lift), cloth, soft / 2))
-    arm_h = min(frame_h, seat + rng.uniform(0.08, 0.35))
-    if arm:
-        parts += [
-            padded((arm, d, arm_h - lift), (side * (w - arm) / 2, 0, lift), cloth, soft)
-            for side in (-1, 1)
-        ]
-    places = max(1, round((w - 2 * arm) / rng.uniform(0.6, 1.1)))
-    each, slope = (w - 2 * arm) / places, rng.uniform(0.05, 0.35)
-    for x in (np.arange(places) - (places - 1) / 2) * each:
-        parts.append(
-            padded((each * 1.03, d - back, 0.16), (x, -back / 2, seat - 0.16), cloth, soft)
-        )
-        parts.append(
-            padded((each, 0.16, h - seat), (x, d / 2 - back - 0.07, seat), cloth, soft).leaning(
-                slope
-            )
-        )
-    return joined(parts)
+    design = upholstery.SofaDesign.draw(rng, w, d, h)
+    return joined([*design.base(rng), *design.back_and_arms(rng), *design.cushions(rng)])
+
+
+CORNER_SOFA_MAIN_DEPTH_M = (0.85, 1.0)
+CHAISE_BACK_CHANCE = 0.5
 
 
 def corner_sofa(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    depth, side = rng.uniform(0.85, 1.0), rng.choice([-1, 1])
-    main = sofa(rng, w, depth, h).moved((0, (d - depth) / 2, 0))
-    cloth, x = main.colours[-1], side * (w - depth) / 2
-    parts = [main, padded((depth, d - depth + 0.1, 0.4), (x, 0.05 - depth / 2, 0.04), cloth, 0.15)]
-    if rng.random() < 0.5:
-        parts.append(padded((0.25, d, h - 0.05), (side * (w - 0.25) / 2, 0, 0.04), cloth, 0.15))
+    """An L: a sofa along the back, and a chaise at one end."""
+    main_depth = rng.uniform(*CORNER_SOFA_MAIN_DEPTH_M)
+    side = rng.choice(SIDES)
+    main = sofa(rng, w, main_depth, h).moved((0, (d - main_depth) / 2, 0))
+    cloth = main.colours[-1]
+    parts = [main, upholstery.chaise(w, d, main_depth, side, cloth)]
+    if rng.random() < CHAISE_BACK_CHANCE:
+        parts.append(upholstery.chaise_back(w, d, h, side, cloth))
     return joined(parts)
+
+
+MATTRESS_TOP_M = (0.4, 0.65)
 
 
 def bed(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    frame, sheet, cover = finish(rng), pale(rng), fabric(rng)
-    top, lift = rng.uniform(0.4, 0.65), rng.choice([0.0, rng.uniform(0.08, 0.2)])
-    parts = [
-        *legs(rng, w, d, lift + 0.01, frame),
-        box((w, d, top - 0.18 - lift), (0, 0, lift), frame),
-    ]
-    parts.append(padded((w - 0.04, d - 0.08, 0.22), (0, 0, top - 0.22), sheet, 0.12))
-    drop, length = rng.uniform(0.12, 0.38), d * rng.uniform(0.55, 0.8)
-    parts.append(
-        padded((w + 0.06, length, drop), (0, (length - d) / 2, top + 0.04 - drop), cover, 0.2)
-    )
-    if rng.random() < 0.85:
-        parts.append(box((w, rng.uniform(0.04, 0.12), max(h, top + 0.1)), (0, d / 2, 0), frame))
-    if rng.random() < 0.2:
-        parts.append(box((w, 0.04, top + rng.uniform(0, 0.2)), (0, -d / 2, 0), frame))
-    for x in (0.0,) if w < 1.25 else (-w / 4, w / 4):
-        pillow = padded((0.62, 0.4, rng.uniform(0.12, 0.3)), (0, 0, 0), sheet, 0.6)
-        parts.append(pillow.moved((x, d / 2 - 0.3, top - 0.03), rng.normal(0, 0.1)))
+    """A made bed with its head at the back. `h` is the height of the headboard."""
+    frame = finish(rng)
+    sheet = pale(rng)
+    cover = fabric(rng)
+    top = rng.uniform(*MATTRESS_TOP_M)
+
+    parts = upholstery.bed_frame(rng, w, d, top, frame)
+    parts.append(upholstery.mattress(w, d, top, sheet))
+    parts.append(upholstery.duvet(rng, w, d, top, cover))
+    parts += upholstery.bed_boards(rng, w, d, h, top, frame)
+    parts += upholstery.pillows(rng, w, d, top, sheet)
     return joined(parts)
+
+
+TABLE_TOP_THICKNESS_M = (0.02, 0.07)
+TABLE_MATCHING_FRAME_CHANCE = 0.6
+SQUARISH_MAX_ASPECT = 1.3
+SQUARISH_TABLE_ROUND_CHANCE = 0.5
+LONG_TABLE_ROUND_CHANCE = 0.12
+ROUND_TABLE_FRAME_SHARE = 0.72  # About the rectangle that fits inside an ellipse.
+# One draw from 0 to 1 gives a table its style. Between pedestal and end panels, it has legs.
+ROUND_TABLE_PEDESTAL_STYLE_BELOW = 0.45
+SQUARE_TABLE_PEDESTAL_STYLE_BELOW = 0.08
+TABLE_END_PANELS_STYLE_ABOVE = 0.85
+TABLE_PEDESTAL_FOOT_SHARE = 0.55  # Of the depth.
+APRON_CHANCE = 0.35
+LOW_TABLE_MAX_HEIGHT_M = 0.65
+LOW_TABLE_SHELF_CHANCE = 0.3
 
 
 def table(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    top, thick, style = finish(rng), rng.uniform(0.02, 0.07), rng.random()
-    frame = top if rng.random() < 0.6 else finish(rng)
-    is_round = rng.random() < (0.5 if w < 1.3 * d else 0.12)
-    parts = [(lathed if is_round else box)((w, d, thick), (0, 0, h - thick), top)]
-    inner_w, inner_d = (0.72 * w, 0.72 * d) if is_round else (w, d)
-    if style < (0.45 if is_round else 0.08):
-        return joined([*parts, *_pedestal(rng, 0.55 * d, h - thick, frame)])
-    if style > 0.85:
-        parts += [
-            box((0.04, inner_d, h - thick), (side * (inner_w / 2 - 0.03), 0, 0), frame)
-            for side in (-1, 1)
-        ]
+    """A round or rectangular top on a pedestal, end panels or legs."""
+    top_colour = finish(rng)
+    thickness = rng.uniform(*TABLE_TOP_THICKNESS_M)
+    underside = h - thickness
+    style = rng.random()
+    frame = top_colour if rng.random() < TABLE_MATCHING_FRAME_CHANCE else finish(rng)
+
+    is_squarish = w < SQUARISH_MAX_ASPECT * d
+    round_chance = SQUARISH_TABLE_ROUND_CHANCE if is_squarish else LONG_TABLE_ROUND_CHANCE
+    if rng.random() < round_chance:
+        top = lathed((w, d, thickness), (0, 0, underside), top_colour)
+        frame_share = ROUND_TABLE_FRAME_SHARE
+        has_pedestal = style < ROUND_TABLE_PEDESTAL_STYLE_BELOW
     else:
-        parts += legs(rng, inner_w, inner_d, h - thick, frame)
-    if rng.random() < 0.35:
-        parts.append(box((inner_w - 0.08, inner_d - 0.08, 0.08), (0, 0, h - thick - 0.08), frame))
-    if h < 0.65 and rng.random() < 0.3:
-        parts.append(box((inner_w - 0.05, inner_d - 0.05, 0.02), (0, 0, 0.3 * h), top))
-    return joined(parts)
+        top = box((w, d, thickness), (0, 0, underside), top_colour)
+        frame_share = 1.0
+        has_pedestal = style < SQUARE_TABLE_PEDESTAL_STYLE_BELOW
+    if has_pedestal:
+        return joined([top, *pedestal(rng, TABLE_PEDESTAL_FOOT_SHARE * d, underside, frame)])
+
+    frame_w = frame_share * w
+    frame_d = frame_share * d
+    if style > TABLE_END_PANELS_STYLE_ABOVE:
+        parts = table_parts.end_panels(frame_w, frame_d, underside, frame)
+    else:
+        parts = legs(rng, frame_w, frame_d, underside, frame)
+    if rng.random() < APRON_CHANCE:
+        parts.append(table_parts.apron(frame_w, frame_d, underside, frame))
+    if h < LOW_TABLE_MAX_HEIGHT_M and rng.random() < LOW_TABLE_SHELF_CHANCE:
+        parts.append(table_parts.lower_shelf(frame_w, frame_d, h, top_colour))
+    return joined([top, *parts])
+
+
+DESK_TOP_THICKNESS_M = 0.03
+MODESTY_PANEL_CHANCE = 0.3
+DRAWERS_CHANCE = 0.35
+DESK_WING_CHANCE = 0.15
+DESK_WING_WIDTH_M = 0.55
+DESK_WING_DEPTH_M = 0.8
 
 
 def desk(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    top, frame, style = finish(rng), finish(rng), rng.random()
-    parts = [box((w, d, 0.03), (0, 0, h - 0.03), top)]
-    if style < 0.4:
-        parts += legs(rng, w, d, h - 0.03, frame)
-    else:
-        thickness = (0.03, d) if style < 0.75 else (0.06, 0.08)
-        for x in (0.04 - w / 2, w / 2 - 0.04):
-            parts += [
-                box((*thickness, h - 0.03), (x, 0, 0), frame),
-                box((0.05, d, 0.04), (x, 0, 0), frame),
-            ]
-    if rng.random() < 0.3:
-        parts.append(box((w - 0.1, 0.02, 0.35), (0, d / 2 - 0.05, h - 0.38), frame))
-    if rng.random() < 0.35:
-        drop = rng.choice([0.15, h - 0.08])
-        parts.append(
-            box(
-                (0.4, d - 0.04, drop),
-                (rng.choice([-1, 1]) * (w / 2 - 0.22), 0, h - 0.03 - drop),
-                top,
-            )
-        )
-    if rng.random() < 0.15:
-        parts += [
-            table(rng, 0.55, 0.8, h).moved((rng.choice([-1, 1]) * (w - 0.55) / 2, -d / 2 - 0.4, 0))
-        ]
+    """A thin top on supports, perhaps with drawers, or with a wing that makes it an L."""
+    top_colour = finish(rng)
+    frame = finish(rng)
+    underside = h - DESK_TOP_THICKNESS_M
+
+    parts = [box((w, d, DESK_TOP_THICKNESS_M), (0, 0, underside), top_colour)]
+    parts += table_parts.desk_supports(rng, w, d, underside, frame)
+    if rng.random() < MODESTY_PANEL_CHANCE:
+        parts.append(table_parts.modesty_panel(w, d, h, frame))
+    if rng.random() < DRAWERS_CHANCE:
+        parts.append(table_parts.drawers(rng, w, d, h, underside, top_colour))
+    if rng.random() < DESK_WING_CHANCE:
+        wing = table(rng, DESK_WING_WIDTH_M, DESK_WING_DEPTH_M, h)
+        x = rng.choice(SIDES) * (w - DESK_WING_WIDTH_M) / 2
+        parts.append(wing.moved((x, -d / 2 - DESK_WING_DEPTH_M / 2, 0)))
     return joined(parts)
 
 
+EXERCISE_PAD_WIDTH_M = 0.3
+EXERCISE_PAD_THICKNESS_M = 0.08
+EXERCISE_PAD_Z_M = 0.38
+EXERCISE_PAD_ROUNDNESS = 0.2
+EXERCISE_LEG_SPREAD_SHARE = 0.85
+EXERCISE_LEG_HEIGHT_M = 0.4
+RACK_MIN_HEIGHT_M = 0.8
+
+
 def exercise_bench(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
+    """A narrow pad on legs. A tall one has a rack for a barbell."""
     frame = dark(rng)
-    parts = [
-        padded((0.3, d, 0.08), (0, 0, 0.38), fabric(rng), 0.2),
-        *legs(rng, 0.3, 0.85 * d, 0.4, frame),
-    ]
-    if h > 0.8:
-        parts += [box((0.05, 0.05, h), (x, 0.4 * d, 0), frame) for x in (-w / 2, w / 2)]
-        parts.append(box((w, 0.05, 0.05), (0, 0.4 * d, 0.3), frame))
+    pad_size = (EXERCISE_PAD_WIDTH_M, d, EXERCISE_PAD_THICKNESS_M)
+    parts = [padded(pad_size, (0, 0, EXERCISE_PAD_Z_M), fabric(rng), EXERCISE_PAD_ROUNDNESS)]
+    legs_d = EXERCISE_LEG_SPREAD_SHARE * d
+    parts += legs(rng, EXERCISE_PAD_WIDTH_M, legs_d, EXERCISE_LEG_HEIGHT_M, frame)
+    if h > RACK_MIN_HEIGHT_M:
+        parts += chair_parts.barbell_rack(w, d, h, frame)
     return joined(parts)

@@ -1,194 +1,263 @@
-"""Procedural cupboards, shelves and appliances. Each builder takes a width, a depth and a height in metres."""
+"""Procedural cupboards, shelves and appliances. The package's docstring says how to read them."""
 
 import numpy as np
 from numpy.random import Generator
 
-from his_gpt_core.corpus.furniture.palette import Colour, dark, fabric, finish, pale, wood
-from his_gpt_core.corpus.furniture.seating import legs
-from his_gpt_core.corpus.furniture.shape import ColouredMesh, box, joined, lathed, padded
+from his_gpt_core.corpus.furniture import storage_parts
+from his_gpt_core.corpus.furniture.palette import dark, finish, pale, wood
+from his_gpt_core.corpus.furniture.shape import ORIGIN, ColouredMesh, box, joined, lathed, padded
+from his_gpt_core.corpus.furniture.storage_parts import BOARD_THICKNESS_M, fronted_carcass
+from his_gpt_core.corpus.furniture.supports import LEG_OVERLAP_M, legs
 
-
-def _fronted(
-    rng: Generator, size: tuple[float, float, float], lift: float, rows: int, colour: Colour
-) -> list[ColouredMesh]:
-    """A carcass behind a grid of doors or drawers."""
-    w, d, h = size
-    columns = max(1, round(w / rng.uniform(0.4, 0.8)))
-    each_w, each_h, handle = w / columns, (h - lift) / rows, dark(rng)
-    front = colour if rng.random() < 0.7 else finish(rng)
-    parts = [box((w, d - 0.02, h - lift), (0, 0.01, lift), colour)]
-    for x in (np.arange(columns) + 0.5) * each_w - w / 2:
-        for z in lift + np.arange(rows) * each_h:
-            parts.append(box((each_w - 0.015, 0.02, each_h - 0.015), (x, 0.01 - d / 2, z), front))
-            parts.append(box((0.1, 0.02, 0.02), (x, -d / 2 - 0.01, z + 0.6 * each_h), handle))
-    return parts
+CABINET_LEGS_CHANCE = 0.4
+CABINET_ON_LEGS_MAX_HEIGHT_M = 1.5
+CABINET_LEG_MIN_HEIGHT_M = 0.05
+CABINET_LEG_MAX_HEIGHT_M = 0.22
+CABINET_LEG_MAX_HEIGHT_SHARE = 0.4
+CHEST_OF_DRAWERS_MAX_HEIGHT_M = 1.4
+DRAWER_HEIGHT_M = 0.25
+TALL_CABINET_MAX_ROWS = 2
 
 
 def cabinet(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
+    """A cupboard with doors. A low one may have drawers instead, and may stand on legs."""
     colour = finish(rng)
-    lift = rng.uniform(0.05, min(0.22, 0.4 * h)) if h < 1.5 and rng.random() < 0.4 else 0.0
-    rows = int(rng.choice([1, max(1, round(h / 0.25))])) if h < 1.4 else int(rng.integers(1, 3))
-    return joined(
-        [*_fronted(rng, (w, d, h), lift, rows, colour), *legs(rng, w, d, lift + 0.01, colour)]
-    )
+    lift = 0.0
+    if h < CABINET_ON_LEGS_MAX_HEIGHT_M and rng.random() < CABINET_LEGS_CHANCE:
+        longest_legs = min(CABINET_LEG_MAX_HEIGHT_M, CABINET_LEG_MAX_HEIGHT_SHARE * h)
+        lift = rng.uniform(CABINET_LEG_MIN_HEIGHT_M, longest_legs)
+    if h < CHEST_OF_DRAWERS_MAX_HEIGHT_M:
+        drawers = max(1, round(h / DRAWER_HEIGHT_M))
+        rows = int(rng.choice([1, drawers]))
+    else:
+        rows = int(rng.integers(1, TALL_CABINET_MAX_ROWS + 1))
+    body = fronted_carcass(rng, (w, d, h), lift, rows, colour)
+    return joined([*body, *legs(rng, w, d, lift + LEG_OVERLAP_M, colour)])
+
+
+CLOSED_TV_STAND_CHANCE = 0.6
 
 
 def tv_stand(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    if rng.random() < 0.6:
+    """A low cabinet, or open shelves between two cupboards."""
+    if rng.random() < CLOSED_TV_STAND_CHANCE:
         return cabinet(rng, w, d, h)
-    middle = bookcase(rng, w / 2, d, h)
-    side = joined(_fronted(rng, (w / 4, d, h), 0, 1, middle.colours[0]))
-    return joined([middle, side.moved((-3 * w / 8, 0, 0)), side.moved((3 * w / 8, 0, 0))])
+    shelves = bookcase(rng, w / 2, d, h)
+    colour = shelves.colours[0]
+    cupboard = joined(fronted_carcass(rng, (w / 4, d, h), lift=0, rows=1, colour=colour))
+    x = 3 * w / 8  # The middle of an outer quarter.
+    return joined([shelves, cupboard.moved((-x, 0, 0)), cupboard.moved((x, 0, 0))])
+
+
+COUNTER_ROW_CHOICES = (1, 1, 3)  # Doors twice as often as drawers.
+WORKTOP_THICKNESS_M = 0.04
+WORKTOP_DEEPER_M = 0.03
+PLINTH_HEIGHT_M = 0.1
+PLINTH_SHALLOWER_M = 0.12
+PLINTH_SETBACK_M = 0.04
 
 
 def counter(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    parts = _fronted(rng, (w, d - 0.03, h - 0.04), 0.1, int(rng.choice([1, 1, 3])), finish(rng))
-    return joined(
-        [
-            *parts,
-            box((w, d - 0.12, 0.1), (0, 0.04, 0), dark(rng)),
-            box((w, d, 0.04), (0, 0, h - 0.04), finish(rng)),
-        ]
-    )
+    """Kitchen units between a dark plinth and a worktop."""
+    rows = int(rng.choice(COUNTER_ROW_CHOICES))
+    underside = h - WORKTOP_THICKNESS_M
+    units_size = (w, d - WORKTOP_DEEPER_M, underside)
+    units = fronted_carcass(rng, units_size, PLINTH_HEIGHT_M, rows, finish(rng))
+    plinth = box((w, d - PLINTH_SHALLOWER_M, PLINTH_HEIGHT_M), (0, PLINTH_SETBACK_M, 0), dark(rng))
+    worktop = box((w, d, WORKTOP_THICKNESS_M), (0, 0, underside), finish(rng))
+    return joined([*units, plinth, worktop])
+
+
+SHELF_SPACING_M = (0.28, 0.45)
+SHELF_SPAN_M = (0.38, 0.95)
+BOXED_LOWEST_SHELF_Z_M = 0.03
+OPEN_LOWEST_SHELF_Z_M = 0.1
+BACK_PANEL_CHANCE = 0.7
+BACK_PANEL_THICKNESS_M = 0.01
 
 
 def bookcase(rng: Generator, w: float, d: float, h: float, boxed: bool = True) -> ColouredMesh:
+    """Shelves with things on them. It has solid sides if `boxed`, and otherwise posts."""
     colour = finish(rng)
-    rows, columns = (
-        max(1, round(h / rng.uniform(0.28, 0.45))),
-        max(1, round(w / rng.uniform(0.38, 0.95))),
-    )
-    levels = np.linspace(0.03 if boxed else 0.1, h - 0.025, rows + 1)
-    parts = [box((w, d, 0.025), (0, 0, z), colour) for z in levels]
-    for x in np.linspace(0.012 - w / 2, w / 2 - 0.012, columns + 1):
-        posts = (
-            [((0.025, d, h), 0.0)]
-            if boxed
-            else [((0.03, 0.03, h), y) for y in (0.015 - d / 2, d / 2 - 0.015)]
-        )
-        parts += [box(size, (x, y, 0), colour) for size, y in posts]
-    if boxed and rng.random() < 0.7:
-        parts.append(box((w, 0.01, h), (0, d / 2, 0), colour))
-    fullness = rng.choice([0, rng.uniform(0.2, 1), rng.uniform(0.5, 1)])
-    for z in levels[:-1]:
-        x = 0.03 - w / 2
-        while (width := rng.uniform(0.06, 0.3)) + x < w / 2:
-            if rng.random() < fullness:
-                size = (width, d * rng.uniform(0.5, 0.9), h / rows * rng.uniform(0.3, 0.85))
-                parts.append(box(size, (x + width / 2, 0, z + 0.025), fabric(rng)))
-            x += width
+    rows = max(1, round(h / rng.uniform(*SHELF_SPACING_M)))
+    columns = max(1, round(w / rng.uniform(*SHELF_SPAN_M)))
+    lowest = BOXED_LOWEST_SHELF_Z_M if boxed else OPEN_LOWEST_SHELF_Z_M
+    levels = np.linspace(lowest, h - BOARD_THICKNESS_M, rows + 1)
+
+    parts = [box((w, d, BOARD_THICKNESS_M), (0, 0, z), colour) for z in levels]
+    parts += storage_parts.uprights((w, d, h), columns, boxed, colour)
+    if boxed and rng.random() < BACK_PANEL_CHANCE:
+        parts.append(box((w, BACK_PANEL_THICKNESS_M, h), (0, d / 2, 0), colour))
+    parts += storage_parts.shelf_contents(rng, w, d, h / rows, levels[:-1])
     return joined(parts)
+
+
+BOXED_SHELF_CHANCE = 0.3
 
 
 def open_shelf(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    return bookcase(rng, w, d, h, boxed=rng.random() < 0.3)
+    """A bookcase that mostly stands on posts."""
+    return bookcase(rng, w, d, h, boxed=rng.random() < BOXED_SHELF_CHANCE)
+
+
+FRIDGE_SHADE_CHOICES = (1, 1, 0.7, 0.25)  # White, white, grey or black.
+FRIDGE_SPLIT_SHARE_CHOICES = (0.38, 0.7)  # The height at which its two doors meet.
+FRIDGE_BODY_SETBACK_M = 0.06
+FRIDGE_DOOR_Z_M = 0.05
+FRIDGE_DOOR_GAP_M = 0.02
 
 
 def refrigerator(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    colour, split = pale(rng) * rng.choice([1, 1, 0.7, 0.25]), h * rng.choice([0.38, 0.7])
-    parts = [box((w, d - 0.06, h), (0, 0.03, 0), colour)]
-    for low, high in ((0.05, split - 0.01), (split + 0.01, h)):
-        parts.append(padded((w, 0.08, high - low), (0, 0.04 - d / 2, low), colour, 0.06))
-        parts.append(
-            box(
-                (0.03, 0.05, 0.5 * (high - low)), (0.38 * w, -d / 2 - 0.02, low + 0.1), colour * 0.6
-            )
-        )
-    return joined(parts)
+    """A box with one door above another."""
+    colour = pale(rng) * rng.choice(FRIDGE_SHADE_CHOICES)
+    split = h * rng.choice(FRIDGE_SPLIT_SHARE_CHOICES)
+    body = box((w, d - FRIDGE_BODY_SETBACK_M, h), (0, FRIDGE_BODY_SETBACK_M / 2, 0), colour)
+    lower = storage_parts.fridge_door(w, d, FRIDGE_DOOR_Z_M, split - FRIDGE_DOOR_GAP_M / 2, colour)
+    upper = storage_parts.fridge_door(w, d, split + FRIDGE_DOOR_GAP_M / 2, h, colour)
+    return joined([body, *lower, *upper])
+
+
+COOKER_SHADE_CHOICES = (1, 0.6, 0.2)  # White, grey or black.
 
 
 def stove(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    colour, black = pale(rng) * rng.choice([1, 0.6, 0.2]), dark(rng)
-    parts = [
-        box((w, d, h), (0, 0, 0), colour),
-        box((0.8 * w, 0.02, 0.35), (0, -d / 2, 0.25), black),
-    ]
-    parts.append(box((0.8 * w, 0.05, 0.025), (0, -d / 2 - 0.03, 0.68), colour * 0.7))
-    parts += [
-        lathed((0.2, 0.2, 0.03), (i * w / 4, j * d / 4, h), black) for i in (-1, 1) for j in (-1, 1)
-    ]
-    return joined(parts)
+    """An oven under four burners."""
+    colour = pale(rng) * rng.choice(COOKER_SHADE_CHOICES)
+    black = dark(rng)
+    body = box((w, d, h), ORIGIN, colour)
+    door = storage_parts.oven_door(w, d, colour, black)
+    return joined([body, *door, *storage_parts.burners(w, d, h, black)])
 
 
-def washing_machine(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    porthole = padded((0.42, 0.1, 0.42), (0, -d / 2, 0.22), dark(rng), 1.0)
-    return joined([box((w, d, h), (0, 0, 0), pale(rng)), porthole])
+MICROWAVE_GLASS_WIDTH_SHARE = 0.65
+MICROWAVE_GLASS_THICKNESS_M = 0.01
+MICROWAVE_GLASS_HEIGHT_SHARE = 0.7
+MICROWAVE_GLASS_X_SHARE = -0.1
+MICROWAVE_GLASS_Z_SHARE = 0.15
 
 
 def microwave(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    window = box((0.65 * w, 0.01, 0.7 * h), (-0.1 * w, -d / 2, 0.15 * h), dark(rng))
-    return joined([box((w, d, h), (0, 0, 0), pale(rng) * rng.choice([1, 0.6, 0.2])), window])
+    """A box with a dark pane to one side of its front."""
+    glass_w = MICROWAVE_GLASS_WIDTH_SHARE * w
+    glass_h = MICROWAVE_GLASS_HEIGHT_SHARE * h
+    glass_at = (MICROWAVE_GLASS_X_SHARE * w, -d / 2, MICROWAVE_GLASS_Z_SHARE * h)
+    glass = box((glass_w, MICROWAVE_GLASS_THICKNESS_M, glass_h), glass_at, dark(rng))
+    body = box((w, d, h), ORIGIN, pale(rng) * rng.choice(COOKER_SHADE_CHOICES))
+    return joined([body, glass])
 
 
-def _basin(
-    w: float, d: float, low: float, h: float, rim: float, colour: Colour
-) -> list[ColouredMesh]:
-    parts = [box((w, d, 0.04), (0, 0, low), colour)]
-    parts += [box((rim, d, h - low), (side * (w - rim) / 2, 0, low), colour) for side in (-1, 1)]
-    return parts + [
-        box((w, rim, h - low), (0, side * (d - rim) / 2, low), colour) for side in (-1, 1)
-    ]
+PORTHOLE_SIZE_M = (0.42, 0.1, 0.42)
+PORTHOLE_Z_M = 0.22
+
+
+def washing_machine(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
+    """A front loader."""
+    porthole = padded(PORTHOLE_SIZE_M, (0, -d / 2, PORTHOLE_Z_M), dark(rng), roundness=1.0)
+    return joined([box((w, d, h), ORIGIN, pale(rng)), porthole])
+
+
+SINK_BASIN_HEIGHT_M = 0.17
+SINK_RIM_M = 0.08
+TAP_SHADE = 0.7
 
 
 def sink(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
+    """A basin on a cabinet. The tap stands above `h`."""
     colour = pale(rng)
-    tap = [box((0.03, 0.03, 0.22), (0, d / 2 - 0.05, h), colour * 0.7)]
-    tap.append(box((0.03, 0.16, 0.03), (0, d / 2 - 0.12, h + 0.2), colour * 0.7))
-    return joined([cabinet(rng, w, d, h - 0.17), *_basin(w, d, h - 0.17, h, 0.08, colour), *tap])
+    underside = h - SINK_BASIN_HEIGHT_M
+    basin = storage_parts.basin(w, d, underside, h, SINK_RIM_M, colour)
+    tap = storage_parts.tap(d, h, colour * TAP_SHADE)
+    return joined([cabinet(rng, w, d, underside), *basin, *tap])
+
+
+BATHTUB_LIFT_M = 0.03
+BATHTUB_RIM_M = (0.05, 0.1)
 
 
 def bathtub(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    return joined(_basin(w, d, 0.03, h, rng.uniform(0.05, 0.1), pale(rng)))
+    rim = rng.uniform(*BATHTUB_RIM_M)
+    return joined(storage_parts.basin(w, d, BATHTUB_LIFT_M, h, rim, pale(rng)))
+
+
+TOILET_BOWL_DEPTH_SHARE = 0.75
+TOILET_BOWL_HEIGHT_M = 0.42
+TOILET_BOWL_Y_SHARE = -0.125
+TOILET_BOWL_PROFILE = (0.6, 0.55, 0.9, 1)
+CISTERN_DEPTH_SHARE = 0.28
+CISTERN_Y_SHARE = 0.36
+CISTERN_Z_M = 0.35
+CISTERN_ROUNDNESS = 0.2
 
 
 def toilet(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
+    """A bowl in front of a cistern."""
     colour = pale(rng)
-    bowl = lathed((w, 0.75 * d, 0.42), (0, -0.125 * d, 0), colour, (0.6, 0.55, 0.9, 1))
-    return joined([bowl, padded((w, 0.28 * d, h - 0.35), (0, 0.36 * d, 0.35), colour, 0.2)])
+    bowl_size = (w, TOILET_BOWL_DEPTH_SHARE * d, TOILET_BOWL_HEIGHT_M)
+    bowl = lathed(bowl_size, (0, TOILET_BOWL_Y_SHARE * d, 0), colour, TOILET_BOWL_PROFILE)
+    cistern_size = (w, CISTERN_DEPTH_SHARE * d, h - CISTERN_Z_M)
+    cistern = padded(cistern_size, (0, CISTERN_Y_SHARE * d, CISTERN_Z_M), colour, CISTERN_ROUNDNESS)
+    return joined([bowl, cistern])
+
+
+JAMB_WIDTH_SHARE = (0.12, 0.25)
+FIRE_OPENING_HEIGHT_SHARE = (0.55, 0.8)
+HEARTH_CHANCE = 0.5
+HEARTH_REACH_M = 0.3
+HEARTH_THICKNESS_M = (0.02, 0.1)
 
 
 def fireplace(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    colour, jamb, mouth = (
-        rng.choice([pale(rng), wood(rng)]),
-        w * rng.uniform(0.12, 0.25),
-        h * rng.uniform(0.55, 0.8),
-    )
-    parts = [box((jamb, d, mouth), (side * (w - jamb) / 2, 0, 0), colour) for side in (-1, 1)]
-    parts += [
-        box((w, d, h - mouth), (0, 0, mouth), colour),
-        box((w + 0.12, d + 0.06, 0.05), (0, -0.03, h), colour),
-    ]
-    parts += [
-        box((w, 0.03, mouth), (0, d / 2 - 0.015, 0), dark(rng)),
-        padded((0.4, d, 0.2), (0, 0, 0), dark(rng)),
-    ]
-    if rng.random() < 0.5:
-        parts.append(box((w, d + 0.3, rng.uniform(0.02, 0.1)), (0, -0.15, 0), finish(rng)))
+    """A pale or wooden surround, sometimes on a hearth that reaches into the room."""
+    colour = rng.choice([pale(rng), wood(rng)])
+    jamb_w = w * rng.uniform(*JAMB_WIDTH_SHARE)
+    opening_h = h * rng.uniform(*FIRE_OPENING_HEIGHT_SHARE)
+    parts = storage_parts.fire_surround((w, d, h), jamb_w, opening_h, colour)
+    parts += storage_parts.firebox(rng, w, d, opening_h)
+    if rng.random() < HEARTH_CHANCE:
+        hearth_size = (w, d + HEARTH_REACH_M, rng.uniform(*HEARTH_THICKNESS_M))
+        parts.append(box(hearth_size, (0, -HEARTH_REACH_M / 2, 0), finish(rng)))
     return joined(parts)
 
 
+PIANO_CASE_DEPTH_SHARE = 0.55
+PIANO_CASE_Y_SHARE = 0.225
+KEYBED_Z_M = 0.62
+KEYBED_THICKNESS_M = 0.1
+KEYS_NARROWER_M = 0.1
+KEYS_SECTION_M = (0.15, 0.02)  # Depth and height.
+KEYS_INSET_M = 0.09
+
+
 def piano(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
+    """An upright piano, black or wooden."""
     colour = rng.choice([dark(rng), wood(rng)])
-    parts = [
-        box((w, 0.55 * d, h), (0, 0.225 * d, 0), colour),
-        box((w, d, 0.1), (0, 0, 0.62), colour),
-    ]
-    return joined(
-        [
-            *parts,
-            box((w - 0.1, 0.15, 0.02), (0, 0.09 - d / 2, 0.72), pale(rng)),
-            *legs(rng, w, d, 0.62, colour),
-        ]
-    )
+    case = box((w, PIANO_CASE_DEPTH_SHARE * d, h), (0, PIANO_CASE_Y_SHARE * d, 0), colour)
+    keybed = box((w, d, KEYBED_THICKNESS_M), (0, 0, KEYBED_Z_M), colour)
+    keys_at = (0, KEYS_INSET_M - d / 2, KEYBED_Z_M + KEYBED_THICKNESS_M)
+    keys = box((w - KEYS_NARROWER_M, *KEYS_SECTION_M), keys_at, pale(rng))
+    return joined([case, keybed, keys, *legs(rng, w, d, KEYBED_Z_M, colour)])
+
+
+HOOD_SHADE = 0.75
+HOOD_CANOPY_HEIGHT_M = 0.1
+FLUE_WIDTH_M = 0.28
+FLUE_DEPTH_M = 0.26
 
 
 def range_hood(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
-    colour = pale(rng) * 0.75
-    return joined(
-        [box((w, d, 0.1), (0, 0, 0), colour), box((0.28, 0.26, h), (0, d / 2 - 0.13, 0), colour)]
-    )
+    """A flat canopy, with a flue at the back."""
+    colour = pale(rng) * HOOD_SHADE
+    canopy = box((w, d, HOOD_CANOPY_HEIGHT_M), ORIGIN, colour)
+    flue = box((FLUE_WIDTH_M, FLUE_DEPTH_M, h), (0, d / 2 - FLUE_DEPTH_M / 2, 0), colour)
+    return joined([canopy, flue])
+
+
+FIN_WIDTH_M = 0.045
+FIN_SPACING_M = 0.06
 
 
 def radiator(rng: Generator, w: float, d: float, h: float) -> ColouredMesh:
+    """A row of fins."""
     colour = pale(rng)
-    return joined(box((0.045, d, h), (x, 0, 0), colour) for x in np.arange(-w / 2, w / 2, 0.06))
+    places = np.arange(-w / 2, w / 2, FIN_SPACING_M)
+    return joined(box((FIN_WIDTH_M, d, h), (x, 0, 0), colour) for x in places)
