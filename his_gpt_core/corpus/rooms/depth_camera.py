@@ -15,6 +15,15 @@ from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.scene import NO_OBJECT
 from his_gpt_core.world.skeleton import BODY_PARTS, BONES, Joint
 
+_MIN_RANGE_M = 0.3
+_MIN_INCIDENCE_COSINE = (0.04, 0.16)  # Drawn for each pixel. A grazing ray does not come back.
+
+_MANNEQUIN_COLOUR = (70, 90, 140)
+_BONE_THICKNESS_M = 0.09
+_THICK_BONES_M = {"back": 0.24, "hips": 0.2, "left knee": 0.14, "right knee": 0.14}  # By end joint.
+_HEAD_SIZE_M = (0.18, 0.2, 0.24)
+_CHIN_BELOW_HEAD_JOINT_M = 0.07
+
 
 def look_at(eye: ArrayLike, target: ArrayLike) -> Float[np.ndarray, "4 4"]:
     """`T_room_camera` for an optical frame: x to the right, y down, z ahead."""
@@ -45,9 +54,8 @@ class DepthCamera:
         seed: int = 0,
     ) -> Cloud:
         """What the camera reports, in its optical frame: points and colours, with no labels."""
-        return self.view(
-            surfaces, T_room_camera, np.random.default_rng(seed), people
-        ).without_labels()
+        rng = np.random.default_rng(seed)
+        return self.view(surfaces, T_room_camera, rng, people).without_labels()
 
     def view(
         self,
@@ -57,50 +65,57 @@ class DepthCamera:
         people: Sequence[Float[np.ndarray, "22 3"]] = (),
     ) -> Cloud:
         """The same with each point's true object. People belong to none."""
+        rays = self._pixel_rays()
+        eye = T_room_camera[:3, 3]
+        directions = rays @ T_room_camera[:3, :3].T
+        depth, faces, normals = surfaces.cast(eye, directions)
+        seen = surfaces.cloud_on(np.where(np.isfinite(depth), faces, 0), rays)
+        assert seen.colours is not None and seen.instances is not None
+
+        if len(people):
+            mannequins = joined(body_shape(joints) for joints in people)
+            body_hits = Surfaces({NO_OBJECT: ("person", mannequins)}).cast(eye, directions)
+            is_person = body_hits.distances < depth
+            depth[is_person] = body_hits.distances[is_person]
+            normals[is_person] = body_hits.normals[is_person]
+            seen.colours[is_person] = _MANNEQUIN_COLOUR
+            seen.instances[is_person] = NO_OBJECT
+
+        along_normal = np.abs(np.einsum("rd,rd->r", normals, directions))
+        incidence_cosine = along_normal / np.linalg.norm(directions, axis=1)
+        is_head_on = incidence_cosine > rng.uniform(*_MIN_INCIDENCE_COSINE, len(depth))
+        is_returned = (depth > _MIN_RANGE_M) & (depth < self.max_range_m) & is_head_on
+        seen = seen.select(is_returned)
+        disparity = self._measured_disparity(depth[is_returned], rng)
+        return replace(seen, points=(seen.points / disparity[:, None]).astype(np.float32))
+
+    def _pixel_rays(self) -> Float[np.ndarray, "pixels 3"]:
+        """Through the centre of each pixel, in the optical frame, with z = 1."""
         focal = self.width / 2 / np.tan(np.radians(self.horizontal_fov_deg) / 2)
         rows, columns = np.indices((self.height, self.width)).reshape(2, -1) + 0.5
-        pixels = (
-            np.column_stack(
-                [columns - self.width / 2, rows - self.height / 2, np.full(len(rows), focal)]
-            )
-            / focal
-        )
-        eye, directions = T_room_camera[:3, 3], pixels @ T_room_camera[:3, :3].T
-        depth, faces, normals = surfaces.cast(eye, directions)
-        seen = surfaces.cloud_on(np.where(np.isfinite(depth), faces, 0), pixels)
-        assert seen.colours is not None and seen.instances is not None
-        if len(people):
-            bodies = Surfaces(
-                {NO_OBJECT: ("person", joined(body_shape(joints) for joints in people))}
-            )
-            body_depth, _, body_normals = bodies.cast(eye, directions)
-            nearer = body_depth < depth
-            depth[nearer], normals[nearer] = body_depth[nearer], body_normals[nearer]
-            seen.colours[nearer], seen.instances[nearer] = bodies.mesh.colours[0], NO_OBJECT
-        incidence = np.abs(np.einsum("rd,rd->r", normals, directions)) / np.linalg.norm(
-            directions, axis=1
-        )
-        returned = (
-            (depth > 0.3)
-            & (depth < self.max_range_m)
-            & (incidence > rng.uniform(0.04, 0.16, len(depth)))
-        )
-        seen, depth = seen.select(returned), depth[returned]
+        x = columns - self.width / 2
+        y = rows - self.height / 2
+        return np.column_stack([x, y, np.full(len(rows), focal)]) / focal
+
+    def _measured_disparity(
+        self, depth: Float[np.ndarray, " pixels"], rng: np.random.Generator
+    ) -> Float[np.ndarray, " pixels"]:
+        """Inverse depth, with noise and in steps."""
         disparity = 1 / depth + rng.normal(0, self.noise_m, len(depth))
         if self.step_m:
             disparity = np.round(disparity / self.step_m) * self.step_m
-        return replace(seen, points=(seen.points / disparity[:, None]).astype(np.float32))
+        return disparity
 
 
 def body_shape(joints: Float[np.ndarray, "22 3"]) -> ColouredMesh:
     """A mannequin around the joints that are not NaN."""
-    cloth = (70, 90, 140)
-    thickness = {"back": 0.24, "hips": 0.2, "left knee": 0.14, "right knee": 0.14}
-    parts = [
-        rod(joints[parent], joints[child], thickness.get(BODY_PARTS[child], 0.09), cloth)
-        for parent, child in BONES
-        if np.linalg.norm(joints[child] - joints[parent]) > 0
-    ]
-    if np.isfinite(head := joints[Joint.HEAD]).all():
-        parts.append(padded((0.18, 0.2, 0.24), head - [0, 0, 0.07], cloth, 1.0))
+    parts = []
+    for parent, child in BONES:
+        if np.linalg.norm(joints[child] - joints[parent]) > 0:
+            thickness = _THICK_BONES_M.get(BODY_PARTS[child], _BONE_THICKNESS_M)
+            parts.append(rod(joints[parent], joints[child], thickness, _MANNEQUIN_COLOUR))
+    head = joints[Joint.HEAD]
+    if np.isfinite(head).all():
+        chin = head - [0, 0, _CHIN_BELOW_HEAD_JOINT_M]
+        parts.append(padded(_HEAD_SIZE_M, chin, _MANNEQUIN_COLOUR, roundness=1.0))
     return joined(parts)

@@ -1,180 +1,293 @@
-"""Furniture that goes together: a sofa with its tables, a desk with its chair, a run of kitchen units."""
+"""Furniture that goes together: a sofa with its tables, a desk with its chair."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from his_gpt_core.corpus.furniture.shape import turn_about_z
+from his_gpt_core.corpus.furniture.shape import SIDES, centred_steps, turn_about_z
 from his_gpt_core.corpus.rooms.layout import Layout
 from his_gpt_core.corpus.rooms.piece import Piece
 
-_ORNAMENTS = (
-    "vase, small plant, table lamp, book, bowl, box, speaker, phone, clock, toy, bottle, fan"
-)
-_TABLEWARE = "cup, cup, bottle, bowl, book, vase, small plant, laptop, phone"
+TABLEWARE = "cup, cup, bottle, bowl, book, vase, small plant, laptop, phone"
 
 
 def scatter(layout: Layout, kinds: str, support: Piece | None, most: int) -> None:
-    for _ in range(layout.rng.integers(most + 1)):
+    """Put up to `most` small things on `support`."""
+    for _ in range(layout.count(0, most)):
         layout.put_on(layout.pick(kinds), support)
 
 
-def add_storage(layout: Layout, kinds: str, count: int | np.integer) -> None:
+ORNAMENTS = (
+    "vase, small plant, table lamp, book, bowl, box, speaker, phone, clock, toy, bottle, fan"
+)
+ORNAMENTED_MAX_HEIGHT_M = 1.4
+STORAGE_NEIGHBOUR_CHANCE = 0.2
+
+
+def add_storage(layout: Layout, kinds: str, count: int) -> None:
+    """Pieces against the walls. The low ones carry ornaments, and some get a neighbour."""
     for _ in range(count):
-        kind = layout.pick(kinds)
-        piece = layout.put_at_wall(kind)
-        if piece and piece.size[2] < 1.4:
-            scatter(layout, _ORNAMENTS, piece, 2)
-        if piece and layout.chance(0.2):
-            layout.put_beside(layout.pick(kinds), piece, layout.rng.choice([-1, 1]))
+        piece = layout.put_at_wall(layout.pick(kinds))
+        if piece is None:
+            continue
+        if piece.size[2] < ORNAMENTED_MAX_HEIGHT_M:
+            scatter(layout, ORNAMENTS, piece, most=2)
+        if layout.chance(STORAGE_NEIGHBOUR_CHANCE):
+            layout.put_beside(layout.pick(kinds), piece, layout.rng.choice(SIDES))
+
+
+COFFEE_TABLE_CHANCE = 0.85
+RUG_CHANCE = 0.4
+SOFA_TELEVISION_CHANCE = 0.8
+# These three are drawn for each end of the sofa.
+END_PIECE_CHANCE = 0.55
+SIDE_SEAT_CHANCE = 0.5
+CUSHION_CHANCE = 0.4
 
 
 def add_sitting_area(layout: Layout) -> None:
-    rng, kind = layout.rng, layout.pick("sofa, sofa, sofa, corner sofa")
-    sofa = layout.put_in_open(kind, 0.5, clear_m=1.1) if layout.chance(0.25) else None
-    sofa = sofa or layout.put_at_wall(kind, 1.1) or layout.put_at_wall("sofa", 0.7)
+    """A sofa, and what stands around it."""
+    sofa = _put_sofa(layout)
     if sofa is None:
         return
-    width, depth, _ = sofa.size
-    if layout.chance(0.85) and (shape := layout.shape("coffee table")):
-        ahead = depth / 2 + rng.uniform(0.25, 0.7) + shape.size[1] / 2
-        at = sofa.point(rng.normal(0, 0.15), -ahead)
-        scatter(
-            layout, _TABLEWARE, layout.put("coffee table", shape, at, sofa.yaw, ignore=[sofa.id]), 3
-        )
-    if layout.chance(0.4) and (rug := layout.shape("rug")):
-        at = sofa.point(0, -depth / 2 - rug.size[1] / 2 + 0.1)
-        if layout.is_free(at, sofa.yaw, rug.size, ignore=[piece.id for piece in layout.pieces]):
-            layout.add("rug", rug, at, sofa.yaw)
-    for side in (-1, 1):
-        if layout.chance(0.55):
-            beside = layout.put_beside(
-                layout.pick("side table, side table, floor lamp, plant"), sofa, side
-            )
-            if beside and beside.label == "side table":
-                scatter(layout, "table lamp, table lamp, small plant, cup, phone", beside, 1)
-        if layout.chance(0.5):
-            kind = layout.pick("armchair, armchair, armchair, sofa, stool")
-            at = sofa.point(
-                side * (width / 2 + rng.uniform(0.3, 0.9)), -depth / 2 - rng.uniform(0.7, 1.5)
-            )
-            turn = np.pi / 2 + (0 if kind == "sofa" else rng.uniform(-0.3, 0.7))
-            layout.put(kind, layout.shape(kind), at, sofa.yaw - side * turn, 0.35, ignore=[sofa.id])
-        if layout.chance(0.4) and sofa.seats and (cushion := layout.shape("cushion")):
-            at = sofa.seats[min(side, 0)].position - [*(0.18 * sofa.front), 0.02]
-            layout.put("cushion", cushion, at, sofa.yaw + rng.normal(0, 0.3), ignore=[sofa.id])
-    if layout.chance(0.8):
+    if layout.chance(COFFEE_TABLE_CHANCE):
+        _add_coffee_table(layout, sofa)
+    if layout.chance(RUG_CHANCE):
+        _add_rug(layout, sofa)
+    for side in SIDES:
+        if layout.chance(END_PIECE_CHANCE):
+            _add_end_piece(layout, sofa, side)
+        if layout.chance(SIDE_SEAT_CHANCE):
+            _add_side_seat(layout, sofa, side)
+        if layout.chance(CUSHION_CHANCE) and sofa.seats:
+            _add_cushion(layout, sofa, side)
+    if layout.chance(SOFA_TELEVISION_CHANCE):
         add_television(layout, facing=sofa)
 
 
-def add_television(layout: Layout, facing: Piece) -> None:
-    faces = layout.zone.faces
-    everywhere = list(faces)
-    faces[:] = [face for face in faces if np.cos(face.yaw - facing.yaw) < -0.9] or everywhere
-    stand = layout.put_at_wall("tv stand", 0.5, margin_m=0.3) if layout.chance(0.85) else None
-    if stand is None:
-        layout.put_at_wall("wall television", 0, z=layout.rng.uniform(0.8, 1.3), margin_m=0.3)
-    elif layout.chance(0.3) or not layout.put_on("television", stand, at_back=True):
-        layout.hang_behind("wall television", stand, stand.size[2] + layout.rng.uniform(0.15, 0.6))
-    faces[:] = everywhere
+FREESTANDING_SOFA_CHANCE = 0.25
+SOFA_AROUND_M = 0.5
+SOFA_CLEAR_M = 1.1
+CRAMPED_SOFA_CLEAR_M = 0.7
 
 
-def _seat_at(
-    layout: Layout, kind: str, table: Piece, places: list[tuple[float, int]], swivel: float
-) -> None:
-    """Each place is an offset along one of the table's four sides. Chairs are pushed in, or left pulled out."""
-    shape, rng = layout.shape(kind), layout.rng
+def _put_sofa(layout: Layout) -> Piece | None:
+    kind = layout.pick("sofa, sofa, sofa, corner sofa")
+    sofa = None
+    if layout.chance(FREESTANDING_SOFA_CHANCE):
+        sofa = layout.put_in_open(kind, SOFA_AROUND_M, SOFA_CLEAR_M)
+    if sofa is None:
+        sofa = layout.put_at_wall(kind, SOFA_CLEAR_M)
+    if sofa is None:
+        sofa = layout.put_at_wall("sofa", CRAMPED_SOFA_CLEAR_M)
+    return sofa
+
+
+COFFEE_TABLE_GAP_M = (0.25, 0.7)
+COFFEE_TABLE_OFFSET_STD_M = 0.15
+
+
+def _add_coffee_table(layout: Layout, sofa: Piece) -> None:
+    shape = layout.shape("coffee table")
     if shape is None:
         return
-    tidy = layout.chance(0.5)
-    for along, side in places:
-        out = rng.uniform(-0.25, -0.05) if tidy and layout.chance(0.85) else rng.uniform(-0.1, 0.4)
-        reach = table.size[1 - side % 2] / 2 + shape.size[1] / 2 + out
-        at = table.point(*turn_about_z(side * np.pi / 2) @ [along, -reach, 0])
-        yaw = table.yaw + side * np.pi / 2 + np.pi + rng.normal(0, 0.05 if out < 0 else swivel)
-        layout.put(kind, shape, at, yaw, ignore=[table.id])
+    ahead = sofa.size[1] / 2 + layout.rng.uniform(*COFFEE_TABLE_GAP_M) + shape.size[1] / 2
+    at = sofa.point(layout.rng.normal(0, COFFEE_TABLE_OFFSET_STD_M), -ahead)
+    table = layout.put("coffee table", shape, at, sofa.yaw, ignore=[sofa.id])
+    scatter(layout, TABLEWARE, table, most=3)
+
+
+RUG_UNDER_SOFA_M = 0.1
+
+
+def _add_rug(layout: Layout, sofa: Piece) -> None:
+    rug = layout.shape("rug")
+    if rug is None:
+        return
+    at = sofa.point(0, -sofa.size[1] / 2 - rug.size[1] / 2 + RUG_UNDER_SOFA_M)
+    all_furniture = [piece.id for piece in layout.pieces]
+    if layout.is_free(at, sofa.yaw, rug.size, ignore=all_furniture):
+        layout.add("rug", rug, at, sofa.yaw)
+
+
+def _add_end_piece(layout: Layout, sofa: Piece, side: int) -> None:
+    kind = layout.pick("side table, side table, floor lamp, plant")
+    piece = layout.put_beside(kind, sofa, side)
+    if piece is not None and piece.label == "side table":
+        scatter(layout, "table lamp, table lamp, small plant, cup, phone", piece, most=1)
+
+
+SIDE_SEAT_BEYOND_END_M = (0.3, 0.9)
+SIDE_SEAT_AHEAD_M = (0.7, 1.5)
+SIDE_SEAT_EXTRA_TURN_RAD = (-0.3, 0.7)  # Beyond a right angle, towards the sofa.
+SIDE_SEAT_CLEAR_M = 0.35
+
+
+def _add_side_seat(layout: Layout, sofa: Piece, side: int) -> None:
+    """A seat beyond one end of the sofa, that faces across its front."""
+    kind = layout.pick("armchair, armchair, armchair, sofa, stool")
+    x = side * (sofa.size[0] / 2 + layout.rng.uniform(*SIDE_SEAT_BEYOND_END_M))
+    y = -sofa.size[1] / 2 - layout.rng.uniform(*SIDE_SEAT_AHEAD_M)
+    turn = np.pi / 2
+    if kind != "sofa":
+        turn += layout.rng.uniform(*SIDE_SEAT_EXTRA_TURN_RAD)
+    yaw = sofa.yaw - side * turn
+    layout.put(kind, layout.shape(kind), sofa.point(x, y), yaw, SIDE_SEAT_CLEAR_M, ignore=[sofa.id])
+
+
+CUSHION_BEHIND_SITTER_M = 0.18
+CUSHION_SUNK_M = 0.02
+CUSHION_YAW_STD_RAD = 0.3
+
+
+def _add_cushion(layout: Layout, sofa: Piece, side: int) -> None:
+    cushion = layout.shape("cushion")
+    if cushion is None:
+        return
+    seat = sofa.seats[-1] if side < 0 else sofa.seats[0]
+    at = seat.position - [*(CUSHION_BEHIND_SITTER_M * sofa.front), CUSHION_SUNK_M]
+    yaw = sofa.yaw + layout.rng.normal(0, CUSHION_YAW_STD_RAD)
+    layout.put("cushion", cushion, at, yaw, ignore=[sofa.id])
+
+
+OPPOSITE_WALL_COSINE = -0.9
+TV_STAND_CHANCE = 0.85
+TV_STAND_CLEAR_M = 0.5
+TELEVISION_MARGIN_M = 0.3
+WALL_TELEVISION_Z_M = (0.8, 1.3)
+HUNG_OVER_STAND_CHANCE = 0.3
+HUNG_OVER_STAND_GAP_M = (0.15, 0.6)
+
+
+def add_television(layout: Layout, facing: Piece) -> None:
+    """On a stand or hung up, at a wall opposite `facing` if there is one."""
+    faces = layout.zone.faces
+    all_faces = list(faces)
+    opposite = [face for face in faces if np.cos(face.yaw - facing.yaw) < OPPOSITE_WALL_COSINE]
+    if opposite:
+        faces[:] = opposite
+    _put_television(layout)
+    faces[:] = all_faces
+
+
+def _put_television(layout: Layout) -> None:
+    stand = None
+    if layout.chance(TV_STAND_CHANCE):
+        stand = layout.put_at_wall("tv stand", TV_STAND_CLEAR_M, margin_m=TELEVISION_MARGIN_M)
+    if stand is None:
+        z = layout.rng.uniform(*WALL_TELEVISION_Z_M)
+        layout.put_at_wall("wall television", clear_m=0, z=z, margin_m=TELEVISION_MARGIN_M)
+        return
+
+    television = None
+    if not layout.chance(HUNG_OVER_STAND_CHANCE):
+        television = layout.put_on("television", stand, at_back=True)
+    if television is None:
+        z = stand.size[2] + layout.rng.uniform(*HUNG_OVER_STAND_GAP_M)
+        layout.hang_behind("wall television", stand, z)
+
+
+FRONT, RIGHT, BACK, LEFT = range(4)  # A table's sides, in quarter turns from its front.
+TIDY_TABLE_CHANCE = 0.5
+TIDY_PUSHED_IN_CHANCE = 0.85
+PUSHED_IN_GAP_M = (-0.25, -0.05)  # From the table's edge to the chair's front.
+PULLED_OUT_GAP_M = (-0.1, 0.4)
+PUSHED_IN_YAW_STD_RAD = 0.05
+
+
+@dataclass(frozen=True)
+class ChairPlace:
+    """An offset in metres along one of a table's four sides, from that side's middle."""
+
+    along: float
+    side: int
+
+
+def add_chairs(
+    layout: Layout, kind: str, table: Piece, places: list[ChairPlace], yaw_std_rad: float
+) -> None:
+    """Matching chairs, pushed in or left pulled out. The latter are turned by `yaw_std_rad`."""
+    rng = layout.rng
+    shape = layout.shape(kind)
+    if shape is None:
+        return
+    is_tidy = layout.chance(TIDY_TABLE_CHANCE)
+    for place in places:
+        is_pushed_in = is_tidy and layout.chance(TIDY_PUSHED_IN_CHANCE)
+        gap = rng.uniform(*(PUSHED_IN_GAP_M if is_pushed_in else PULLED_OUT_GAP_M))
+        across_table = table.size[1] if place.side in (FRONT, BACK) else table.size[0]
+        from_middle = across_table / 2 + shape.size[1] / 2 + gap
+        turn = place.side * np.pi / 2
+        at = table.point(*turn_about_z(turn) @ [place.along, -from_middle, 0])
+        swivel = rng.normal(0, PUSHED_IN_YAW_STD_RAD if gap < 0 else yaw_std_rad)
+        layout.put(kind, shape, at, table.yaw + turn + np.pi + swivel, ignore=[table.id])
+
+
+DINING_ROOM_TO_SIT_M = 0.7
+DINING_TABLE_ASKEW_CHANCE = 0.1
+DINER_WIDTH_M = (0.55, 0.75)
+DINING_SPARE_PLACES = 0.2  # Of a place's width, shared between the table's two ends.
+END_CHAIRS_CHANCE = 0.5
+DINING_CHAIR_CHANCE = 0.88
+DINING_CHAIR_YAW_STD_RAD = 0.3
+DINING_PENDANT_CHANCE = 0.4
+DINING_PENDANT_Z_M = (1.4, 1.8)
 
 
 def add_dining_area(layout: Layout) -> None:
-    table = layout.put_in_open("dining table", 0.7, askew=0.1) or layout.put_at_wall(
-        "dining table", 0.7
+    """A table with chairs and tableware, sometimes under a lamp."""
+    table = layout.put_in_open(
+        "dining table", around_m=DINING_ROOM_TO_SIT_M, askew=DINING_TABLE_ASKEW_CHANCE
     )
     if table is None:
+        table = layout.put_at_wall("dining table", clear_m=DINING_ROOM_TO_SIT_M)
+    if table is None:
         return
-    count = max(1, int(table.size[0] / layout.rng.uniform(0.55, 0.75)))
-    offsets = (np.arange(count) - (count - 1) / 2) * table.size[0] / (count + 0.2)
-    places = [(x, side) for side in (0, 2) for x in offsets] + [(0.0, 1), (0.0, 3)] * layout.chance(
-        0.5
-    )
-    _seat_at(layout, "chair", table, [place for place in places if layout.chance(0.88)], 0.3)
-    scatter(layout, _TABLEWARE, table, 4)
-    if layout.chance(0.4):
-        layout.put(
-            "pendant lamp",
-            layout.shape("pendant lamp"),
-            table.point(0, 0, layout.rng.uniform(1.4, 1.8)),
-            0,
-        )
+    add_chairs(layout, "chair", table, _dining_places(layout, table), DINING_CHAIR_YAW_STD_RAD)
+    scatter(layout, TABLEWARE, table, most=4)
+    if layout.chance(DINING_PENDANT_CHANCE):
+        lamp = layout.shape("pendant lamp")
+        at = table.point(0, 0, layout.rng.uniform(*DINING_PENDANT_Z_M))
+        layout.put("pendant lamp", lamp, at, yaw=0)
+
+
+def _dining_places(layout: Layout, table: Piece) -> list[ChairPlace]:
+    """Along both long sides and perhaps at the ends, with a few left out."""
+    length = table.size[0]
+    count = max(1, int(length / layout.rng.uniform(*DINER_WIDTH_M)))
+    offsets = centred_steps(count) * length / (count + DINING_SPARE_PLACES)
+    places = [ChairPlace(along, side) for side in (FRONT, BACK) for along in offsets]
+    if layout.chance(END_CHAIRS_CHANCE):
+        places += [ChairPlace(0.0, RIGHT), ChairPlace(0.0, LEFT)]
+    has_chair = layout.rng.random(len(places)) < DINING_CHAIR_CHANCE
+    return [places[index] for index in np.flatnonzero(has_chair)]
+
+
+FREESTANDING_DESK_CHANCE = 0.2
+DESK_AROUND_M = 0.4
+DESK_CLEAR_M = 0.9
+DESK_CHAIR_OFFSET_STD_M = 0.15
+DESK_CHAIR_YAW_STD_RAD = 0.9
+MONITOR_X_CHOICES_M = ((), (None,), (None,), (-0.33, 0.33))  # No monitor, one anywhere, or a pair.
+DESK_THINGS = "laptop, table lamp, book, book, cup, phone, printer, box, small plant, speaker"
+DESK_NEIGHBOUR_CHANCE = 0.35
 
 
 def add_workplace(layout: Layout) -> None:
-    desk = layout.put_in_open("desk", 0.4, clear_m=0.9) if layout.chance(0.2) else None
-    desk = desk or layout.put_at_wall("desk", 0.9)
+    """A desk with a chair, monitors and clutter."""
+    desk = None
+    if layout.chance(FREESTANDING_DESK_CHANCE):
+        desk = layout.put_in_open("desk", DESK_AROUND_M, DESK_CLEAR_M)
+    if desk is None:
+        desk = layout.put_at_wall("desk", DESK_CLEAR_M)
     if desk is None:
         return
     chair = layout.pick("office chair, office chair, chair")
-    _seat_at(layout, chair, desk, [(layout.rng.normal(0, 0.15), 0)], 0.9)
-    for x in ((), (None,), (None,), (-0.33, 0.33))[layout.rng.integers(4)]:
+    place = ChairPlace(layout.rng.normal(0, DESK_CHAIR_OFFSET_STD_M), FRONT)
+    add_chairs(layout, chair, desk, [place], DESK_CHAIR_YAW_STD_RAD)
+    for x in MONITOR_X_CHOICES_M[layout.rng.integers(len(MONITOR_X_CHOICES_M))]:
         layout.put_on("monitor", desk, at_back=True, x=x)
-    scatter(
-        layout,
-        "laptop, table lamp, book, book, cup, phone, printer, box, small plant, speaker",
-        desk,
-        4,
-    )
-    for side in (-1, 1):
-        if layout.chance(0.35):
+    scatter(layout, DESK_THINGS, desk, most=4)
+    for side in SIDES:
+        if layout.chance(DESK_NEIGHBOUR_CHANCE):
             layout.put_beside(layout.pick("trash can, cabinet, bookcase, desk, box"), desk, side)
-
-
-def add_kitchen_run(layout: Layout) -> None:
-    rng = layout.rng
-    faces = sorted(layout.zone.faces, key=lambda face: -face.length * rng.uniform(0.7, 1))
-    appliances = [str(kind) for kind in rng.permutation(["stove", "sink"])]
-    wanted = [
-        "refrigerator",
-        "kitchen counter",
-        appliances[0],
-        "kitchen counter",
-        appliances[1],
-        "kitchen counter",
-    ]
-    wanted += ["washing machine"] * layout.chance(0.25)
-    wanted = wanted[:: rng.choice([-1, 1])]
-    for face in faces[:3]:
-        along = -face.length / 2
-        while wanted and along < face.length / 2 - 0.5:
-            kind, left = wanted[0], face.length / 2 - along
-            shape = layout.shape(
-                kind, min(left, rng.uniform(0.5, 1.9)) if kind == "kitchen counter" else None
-            )
-            if shape is None or shape.size[0] > left + 0.01:
-                break
-            piece = layout.put(
-                kind, shape, face.point(along + shape.size[0] / 2, shape.size[1] / 2), face.yaw, 0.6
-            )
-            along += shape.size[0] if piece else 0.33
-            if piece is None:
-                continue
-            wanted.pop(0)
-            if kind == "stove" and layout.chance(0.7):
-                layout.hang_behind("range hood", piece, rng.uniform(1.5, 1.7))
-            if kind == "kitchen counter":
-                if layout.chance(0.7):
-                    layout.hang_behind("wall cabinet", piece, rng.uniform(1.4, 1.55), piece.size[0])
-                if layout.chance(0.6):
-                    layout.put_on(
-                        layout.pick("microwave, coffee maker, toaster, kettle"), piece, at_back=True
-                    )
-                scatter(layout, "bottle, cup, bowl, kettle", piece, 2)
-    if layout.chance(0.3) and (island := layout.put_in_open("kitchen counter", 0.8, askew=0)):
-        _seat_at(layout, "stool", island, [(x, 2) for x in (-0.3, 0.3)], 0.5)
-    layout.put_at_wall("trash can", 0.3)

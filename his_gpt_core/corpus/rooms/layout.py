@@ -11,11 +11,36 @@ from numpy.typing import ArrayLike
 
 from his_gpt_core.corpus.furniture.kinds import label_of, make_shape
 from his_gpt_core.corpus.furniture.shape import ColouredMesh
+from his_gpt_core.corpus.rooms.obstacles import PlacedBox, PlacedBoxes
 from his_gpt_core.corpus.rooms.piece import Piece
 
-FLOOR_ID, WALL_ID = 0, 1
+FLOOR_ID = 0
+WALL_ID = 1
+_FIRST_PIECE_ID = 2
+
 _TRIES = 25
+_ZONE_TOLERANCE_M = 0.02
 _CLEARANCE_HEIGHT_M = 1.0
+_CLEARANCE_WIDTH_SHARE = 0.8  # Of the piece's width.
+
+_WALL_OVERSHOOT = 1.25  # Draws beyond the wall's ends are clipped, and so land in a corner.
+_SNUG_WALL_GAPS_M = (0.01, 0.03)  # Each is as likely as a loose gap.
+_LOOSE_WALL_GAP_M = (0.02, 0.18)
+_SNUG_NEIGHBOUR_GAP_M = 0.01
+_LOOSE_NEIGHBOUR_GAP_M = (0.02, 0.2)
+
+_SUPPORT_TRIES = 3
+_MAX_OVERHANG_M = 0.15  # How much wider than its support a thing may be.
+_SUPPORT_PROBES_M = 0.05 * np.array([[0, 0], [1, 1], [-1, -1]])  # Where its height is measured.
+_SUPPORT_MIN_HEIGHT_M = 0.2
+_SUPPORT_FLATNESS_M = 0.02
+_AT_BACK_SLACK_SHARE = (0.3, 0.95)  # Of the way from the support's middle to its back.
+_AT_BACK_YAW_STD_RAD = 0.12
+_LOOSE_YAW_STD_RAD = 1.0
+
+_SAME_HEADING_COSINE = 0.99
+_BACK_TO_WALL_MAX_GAP_M = 0.2
+_WALL_END_TOLERANCE_M = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +52,11 @@ class WallFace:
     length: float
 
     def point(self, along: float, out: float, z: float = 0.0) -> Float[np.ndarray, " 3"]:
-        cos, sin = np.cos(self.yaw), np.sin(self.yaw)
-        return np.array(
-            [*(self.middle + np.array([-sin * along + cos * out, cos * along + sin * out])), z]
-        )
+        """The place that is `along` the wall from its middle, and `out` into the room."""
+        cos = np.cos(self.yaw)
+        sin = np.sin(self.yaw)
+        offset = np.array([-sin * along + cos * out, cos * along + sin * out])
+        return np.array([*(self.middle + offset), z])
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,35 +69,47 @@ class Zone:
 
     @property
     def area(self) -> float:
+        """In square metres."""
         return float(np.prod(self.high - self.low))
 
 
 class Layout:
-    """Each `put…` method returns the new piece, or None if there was no room for it."""
+    """The pieces placed so far, and the `zone` that is being furnished.
+
+    Each `put…` method returns the new piece, or None if there was no room for it. `at` is the
+    middle of a piece's underside, and `yaw` the heading of its front.
+    """
 
     def __init__(self, rng: np.random.Generator, catalogue: bool) -> None:
         self.rng = rng
         self.catalogue = catalogue
         self.pieces: list[Piece] = []
         self.zone = Zone(np.zeros(2), np.zeros(2), [])
-        # One row a box: x, y, yaw, half depth, half width, bottom, top, owner, and whether it is only kept clear.
-        self._boxes = np.empty((0, 9))
+        self._boxes = PlacedBoxes()
 
     def chance(self, probability: float) -> bool:
+        """Draw whether something happens."""
         return self.rng.random() < probability
 
+    def count(self, fewest: int, most: int) -> int:
+        """Draw a whole number, both ends included."""
+        return int(self.rng.integers(fewest, most + 1))
+
     def pick(self, kinds: str) -> str:
+        """Draw one of the comma-separated kinds."""
         return str(self.rng.choice(kinds.split(", ")))
 
     def shape(
         self, kind: str, width: float | None = None, height: float | None = None
     ) -> ColouredMesh | None:
+        """Draw a shape, or None if the kind needs the catalogue and that is not in use."""
         return make_shape(kind, self.rng, self.catalogue, width, height)
 
     def block(
         self, at: ArrayLike, yaw: float, size: ArrayLike, owner: int = WALL_ID, clear: bool = False
     ) -> None:
-        self._boxes = np.vstack([self._boxes, [*_box(at, yaw, size), owner, clear]])
+        """Mark a box as solid, or with `clear` as space that must stay empty."""
+        self._boxes.add(PlacedBox.standing(at, yaw, size), owner, clear)
 
     def is_free(
         self,
@@ -81,43 +119,19 @@ class Layout:
         ignore: Collection[int] = (),
         solids_only: bool = False,
     ) -> bool:
-        x, y, yaw, depth, width, bottom, top = _box(at, yaw, size)
-        reach = np.abs([[np.cos(yaw), np.sin(yaw)], [np.sin(yaw), np.cos(yaw)]]) @ [depth, width]
-        if (np.subtract([x, y], reach) < self.zone.low - 0.02).any() or (
-            np.add([x, y], reach) > self.zone.high + 0.02
-        ).any():
+        """Whether a box is inside the zone and overlaps nothing but the pieces in `ignore`.
+
+        With `solids_only`, it may also overlap space that is kept clear.
+        """
+        box = PlacedBox.standing(at, yaw, size)
+        if not box.is_within(self.zone.low - _ZONE_TOLERANCE_M, self.zone.high + _ZONE_TOLERANCE_M):
             return False
-        others = self._boxes[(self._boxes[:, 5] < top - 0.01) & (self._boxes[:, 6] > bottom + 0.01)]
-        for owner in ignore:
-            others = others[others[:, 7] != owner]
-        if solids_only:
-            others = others[others[:, 8] == 0]
-        # Two rectangles are apart if one of their four axes separates them.
-        dx, dy, turn = others[:, 0] - x, others[:, 1] - y, others[:, 2]
-        cos, sin = np.abs(np.cos(turn - yaw)), np.abs(np.sin(turn - yaw))
-        gaps = [
-            np.abs(dx * np.cos(yaw) + dy * np.sin(yaw))
-            - depth
-            - others[:, 3] * cos
-            - others[:, 4] * sin,
-            np.abs(dy * np.cos(yaw) - dx * np.sin(yaw))
-            - width
-            - others[:, 3] * sin
-            - others[:, 4] * cos,
-            np.abs(dx * np.cos(turn) + dy * np.sin(turn))
-            - others[:, 3]
-            - depth * cos
-            - width * sin,
-            np.abs(dy * np.cos(turn) - dx * np.sin(turn))
-            - others[:, 4]
-            - depth * sin
-            - width * cos,
-        ]
-        return bool((np.max(gaps, axis=0) > -0.005).all())
+        return self._boxes.are_clear_of(box, ignore, solids_only)
 
     def add(self, kind: str, shape: ColouredMesh, at: ArrayLike, yaw: float) -> Piece:
         """Place a piece without asking whether it fits."""
-        piece = Piece(len(self.pieces) + 2, label_of(kind), shape, np.array(at, float), float(yaw))
+        piece_id = _FIRST_PIECE_ID + len(self.pieces)
+        piece = Piece(piece_id, label_of(kind), shape, np.array(at, float), float(yaw))
         self.pieces.append(piece)
         if kind != "rug":
             self.block(at, yaw, shape.size, piece.id)
@@ -132,115 +146,131 @@ class Layout:
         clear_m: float = 0,
         ignore: Collection[int] = (),
     ) -> Piece | None:
-        """`clear_m` of floor in front must be free, and stays so. `ignore` names pieces that it may overlap."""
+        """Exactly there. It may overlap the pieces in `ignore`.
+
+        `clear_m` of floor in front must be free, and stays so.
+        """
         if shape is None or not self.is_free(at, yaw, shape.size, ignore):
             return None
+        if not clear_m:
+            return self.add(kind, shape, at, yaw)
+
         ahead = np.array([np.cos(yaw), np.sin(yaw), 0]) * (shape.size[1] + clear_m) / 2
-        clearance = (
-            (np.asarray(at) + ahead) * [1, 1, 0],
-            yaw,
-            (0.8 * shape.size[0], clear_m, _CLEARANCE_HEIGHT_M),
-        )
-        if clear_m and not self.is_free(*clearance, solids_only=True):
+        clearance_at = (np.asarray(at) + ahead) * [1, 1, 0]
+        clearance_size = (_CLEARANCE_WIDTH_SHARE * shape.size[0], clear_m, _CLEARANCE_HEIGHT_M)
+        if not self.is_free(clearance_at, yaw, clearance_size, solids_only=True):
             return None
         piece = self.add(kind, shape, at, yaw)
-        if clear_m:
-            self.block(*clearance, owner=piece.id, clear=True)
+        self.block(clearance_at, yaw, clearance_size, owner=piece.id, clear=True)
         return piece
 
     def put_at_wall(
         self, kind: str, clear_m: float = 0.55, z: float = 0.0, margin_m: float = 0.0
     ) -> Piece | None:
-        """With its back to a wall, often in a corner. `margin_m` is left between it and the wall's ends."""
+        """With its back to a wall, often in a corner, or hung on the wall at height `z`.
+
+        `margin_m` is left between it and the wall's ends.
+        """
         shape = self.shape(kind)
         if shape is None:
             return None
-        faces = [face for face in self.zone.faces if face.length > shape.size[0] + 2 * margin_m]
-        for _ in range(_TRIES if faces else 0):
+        width, depth, _ = shape.size
+        faces = [face for face in self.zone.faces if face.length > width + 2 * margin_m]
+        if not faces:
+            return None
+        for _ in range(_TRIES):
             face = faces[self.rng.integers(len(faces))]
-            slack = (face.length - shape.size[0]) / 2 - margin_m
-            along = np.clip(self.rng.uniform(-1.25, 1.25), -1, 1) * slack
-            gap = 0.0 if z else self.rng.choice([0.01, 0.03, self.rng.uniform(0.02, 0.18)])
-            if piece := self.put(
-                kind, shape, face.point(along, shape.size[1] / 2 + gap, z), face.yaw, clear_m
-            ):
+            slack = (face.length - width) / 2 - margin_m
+            along = np.clip(self.rng.uniform(-_WALL_OVERSHOOT, _WALL_OVERSHOOT), -1, 1) * slack
+            gap = 0.0
+            if not z:
+                gap = self.rng.choice([*_SNUG_WALL_GAPS_M, self.rng.uniform(*_LOOSE_WALL_GAP_M)])
+            piece = self.put(kind, shape, face.point(along, depth / 2 + gap, z), face.yaw, clear_m)
+            if piece is not None:
                 return piece
         return None
 
     def put_in_open(
         self, kind: str, around_m: float = 0.0, clear_m: float = 0.0, askew: float = 0.2
     ) -> Piece | None:
-        """Anywhere with `around_m` free on all sides; square to the walls except with probability `askew`."""
+        """Anywhere with `around_m` free on all sides.
+
+        It stands square to the walls, except with probability `askew`.
+        """
         shape = self.shape(kind)
         if shape is None:
             return None
+        size_with_surround = shape.size + 2 * around_m * np.array([1, 1, 0])
         for _ in range(_TRIES):
             at = [*self.rng.uniform(self.zone.low, self.zone.high), 0]
-            yaw = (
-                self.rng.uniform(0, 2 * np.pi)
-                if self.chance(askew)
-                else self.rng.integers(4) * np.pi / 2
-            )
-            roomy = self.is_free(
-                at, yaw, shape.size + 2 * around_m * np.array([1, 1, 0]), solids_only=True
-            )
-            if roomy and (piece := self.put(kind, shape, at, yaw, clear_m)):
+            if self.chance(askew):
+                yaw = self.rng.uniform(0, 2 * np.pi)
+            else:
+                yaw = self.rng.integers(4) * np.pi / 2
+            if not self.is_free(at, yaw, size_with_surround, solids_only=True):
+                continue
+            piece = self.put(kind, shape, at, yaw, clear_m)
+            if piece is not None:
                 return piece
         return None
 
     def put_beside(
         self, kind: str, other: Piece, side: int, shape: ColouredMesh | None = None
     ) -> Piece | None:
-        """Next to `other`, their backs in line."""
-        shape = shape or self.shape(kind)
+        """Next to `other`, their backs in line. `side` is the sign of x in `other`'s frame."""
+        if shape is None:
+            shape = self.shape(kind)
         if shape is None:
             return None
-        gap = self.rng.choice([0.01, self.rng.uniform(0.02, 0.2)])
-        at = other.point(
-            side * ((other.size[0] + shape.size[0]) / 2 + gap), (other.size[1] - shape.size[1]) / 2
-        )
-        return self.put(kind, shape, at, other.yaw)
+        gap = self.rng.choice([_SNUG_NEIGHBOUR_GAP_M, self.rng.uniform(*_LOOSE_NEIGHBOUR_GAP_M)])
+        x = side * ((other.size[0] + shape.size[0]) / 2 + gap)
+        y = (other.size[1] - shape.size[1]) / 2
+        return self.put(kind, shape, other.point(x, y), other.yaw)
 
     def put_on(
         self, kind: str, support: Piece | None, at_back: bool = False, x: float | None = None
     ) -> Piece | None:
-        """On a flat part of `support`. What stands `at_back` faces forwards, as a screen does."""
+        """On a flat part of `support`.
+
+        What stands `at_back` faces forwards, as a screen does, and is at `x` in the support's
+        frame if that is given.
+        """
         shape = self.shape(kind)
-        if shape is None or support is None or shape.size[0] > support.size[0] + 0.15:
+        if shape is None or support is None or shape.size[0] > support.size[0] + _MAX_OVERHANG_M:
             return None
         slack = ((support.size - shape.size)[:2] / 2).clip(min=0)
-        for _ in range(3):
+        yaw_std = _AT_BACK_YAW_STD_RAD if at_back else _LOOSE_YAW_STD_RAD
+        for _ in range(_SUPPORT_TRIES):
             xy = self.rng.uniform(-slack, slack)
             if at_back:
-                xy = np.array(
-                    [xy[0] / 2 if x is None else x, slack[1] * self.rng.uniform(0.3, 0.95)]
-                )
-            heights = support.shape.heights_at(xy + 0.05 * np.array([[0, 0], [1, 1], [-1, -1]]))
-            if heights.min() > 0.2 and np.ptp(heights) < 0.02:
-                yaw = support.yaw + self.rng.normal(0, 0.12 if at_back else 1.0)
-                if piece := self.put(
-                    kind, shape, support.point(xy[0], xy[1], heights[0]), yaw, ignore=[support.id]
-                ):
+                xy[0] = xy[0] / 2 if x is None else x
+                xy[1] = slack[1] * self.rng.uniform(*_AT_BACK_SLACK_SHARE)
+            heights = support.shape.heights_at(xy + _SUPPORT_PROBES_M)
+            if heights.min() > _SUPPORT_MIN_HEIGHT_M and np.ptp(heights) < _SUPPORT_FLATNESS_M:
+                at = support.point(xy[0], xy[1], heights[0])
+                yaw = support.yaw + self.rng.normal(0, yaw_std)
+                piece = self.put(kind, shape, at, yaw, ignore=[support.id])
+                if piece is not None:
                     return piece
         return None
 
     def hang_behind(
         self, kind: str, other: Piece, z: float, width: float | None = None
     ) -> Piece | None:
-        """On the wall that `other` has its back to, if there is one."""
+        """At height `z` on the wall that `other` has its back to, if there is one."""
         for face in self.zone.faces:
-            offset = other.position[:2] - face.middle
-            along = float(offset @ other.rotation[:2, 0])
-            if (
-                np.cos(face.yaw - other.yaw) > 0.99
-                and 0 < offset @ other.front < other.size[1] / 2 + 0.2
-            ):
-                shape = self.shape(kind, width)
-                if shape is not None and abs(along) + shape.size[0] / 2 <= face.length / 2 + 0.01:
-                    return self.put(kind, shape, face.point(along, shape.size[1] / 2, z), face.yaw)
+            if not _has_back_to(other, face):
+                continue
+            shape = self.shape(kind, width)
+            if shape is None:
+                continue
+            along = float((other.position[:2] - face.middle) @ other.rotation[:2, 0])
+            if abs(along) + shape.size[0] / 2 <= face.length / 2 + _WALL_END_TOLERANCE_M:
+                return self.put(kind, shape, face.point(along, shape.size[1] / 2, z), face.yaw)
         return None
 
 
-def _box(at: ArrayLike, yaw: float, size: ArrayLike) -> tuple[float, ...]:
-    (x, y, z), (width, depth, height) = np.asarray(at, float), np.asarray(size, float)
-    return x, y, yaw, depth / 2, width / 2, z, z + height
+def _has_back_to(piece: Piece, face: WallFace) -> bool:
+    out = (piece.position[:2] - face.middle) @ piece.front
+    is_near = 0 < out < piece.size[1] / 2 + _BACK_TO_WALL_MAX_GAP_M
+    return is_near and np.cos(face.yaw - piece.yaw) > _SAME_HEADING_COSINE

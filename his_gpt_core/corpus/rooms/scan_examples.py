@@ -1,4 +1,4 @@
-"""Training examples for the segmenter and the scene encoder: one file for each scan of a generated room."""
+"""Training examples for the segmenter and the scene encoder: one file for each generated scan."""
 
 import io
 from concurrent.futures import ProcessPoolExecutor
@@ -20,6 +20,7 @@ from his_gpt_core.model.scene.encoder import POINT_WIDTH
 from his_gpt_core.perception.geometry import group_bounds
 from his_gpt_core.perception.naming.object_points import SAMPLES, sample_object
 from his_gpt_core.perception.segmentation.patch_graph import describe_patches
+from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.kinds import FORMS
 from his_gpt_core.world.scene import Scene
 
@@ -30,38 +31,54 @@ _STYLE_SHARES = {"fused": 0.27, "model": 0.25, "headset": 0.3, "view": 0.18}
 _FEWEST_OBJECT_POINTS = 12
 FIRST_ROUGH = 50_000  # scans from this number on are roughened
 
+# A scan's number seeds one random stream with each of these.
+_SCAN_STREAM = 4
+_AUGMENTATION_STREAM = 5
+
+_HOME_CHANCE = 0.12
+_HOME_FEWEST_ROOMS = 2
+_HOME_MOST_ROOMS = 3
+_SPACING_M = (0.031, 0.042)
+_ROUGH_HARSHNESS = (1, 3)
+
+_ANY_YAW_CHANCE = 0.15
+_YAW_STD_RAD = 0.02
+_TILT_STD_RAD = 0.004
+_FLOOR_HEIGHT_STD_M = 0.012
+_HORIZONTAL_STRETCH = (0.92, 1.15)
+_VERTICAL_STRETCH = (0.93, 1.1)
+
 
 def scan_number(number: int, catalogue: bool = True) -> Scene:
-    rng = np.random.default_rng([number, 4])
-    seed, style = (
-        _FIRST_SEED + number,
-        str(rng.choice(list(_STYLE_SHARES), p=list(_STYLE_SHARES.values()))),
-    )
-    is_home = rng.random() < 0.12
-    room = (
-        generate_home(seed, int(rng.integers(2, 4)), catalogue)
-        if is_home
-        else generate_room(seed, None, catalogue)
-    )
-    spacing_m = rng.uniform(0.031, 0.042)
+    """The truly labelled scan behind the example of this number."""
+    rng = np.random.default_rng([number, _SCAN_STREAM])
+    seed = _FIRST_SEED + number
+    style = str(rng.choice(list(_STYLE_SHARES), p=list(_STYLE_SHARES.values())))
+    if rng.random() < _HOME_CHANCE:
+        rooms = int(rng.integers(_HOME_FEWEST_ROOMS, _HOME_MOST_ROOMS + 1))
+        room = generate_home(seed, rooms, catalogue)
+    else:
+        room = generate_room(seed, None, catalogue)
+    spacing_m = rng.uniform(*_SPACING_M)
     if number < FIRST_ROUGH:
         return room.scan(seed, style, spacing_m)
-    scan = roughen_room(room, rng).scan(seed, style, spacing_m, harshness=rng.uniform(1, 3))
+
+    room = roughen_room(room, rng)
+    scan = room.scan(seed, style, spacing_m, harshness=rng.uniform(*_ROUGH_HARSHNESS))
     return Scene.from_labelled(roughen_scan(scan.to_cloud(), rng), floor_z=0.0)
 
 
 def load_examples(
     folder: Path, numbers: range, catalogue: bool = True, workers: int = 1
 ) -> list[dict[str, np.ndarray]]:
-    """Examples that the folder lacks are made first, so a killed run goes on."""
+    """The arrays of each example. Those that the folder lacks are made first, so a run resumes."""
     paths = [folder / f"{number:05}.npz" for number in numbers]
     missing = [path for path in paths if not path.is_file()]
     write = partial(_write_example, catalogue=catalogue)
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
         jobs = pool.map(write, missing) if workers > 1 else map(write, missing)
-        for _ in track(
-            jobs, "scanning rooms", len(missing), console=Console(stderr=True), disable=not missing
-        ):
+        console = Console(stderr=True)
+        for _ in track(jobs, "scanning rooms", len(missing), console=console, disable=not missing):
             pass
     examples = []
     for path in paths:
@@ -72,41 +89,38 @@ def load_examples(
 
 def _write_example(path: Path, catalogue: bool) -> None:
     number = int(path.stem)
-    scene, rng = scan_number(number, catalogue), np.random.default_rng([number, 5])
-    objects = [item for item in scene.objects if len(item.points) >= _FEWEST_OBJECT_POINTS]
-    arrays = {
-        "object_points": np.array(
-            [sample_object(item.points, item.colours, 0.0) for item in objects], np.float16
-        ).reshape(-1, SAMPLES, POINT_WIDTH),
-        "object_labels": np.array([item.label for item in objects]),
-    }
+    scene = scan_number(number, catalogue)
+    rng = np.random.default_rng([number, _AUGMENTATION_STREAM])
+    arrays = _labelled_objects(scene) | _labelled_patches(scene, rng)
     buffer = io.BytesIO()
-    np.savez(buffer, **arrays, **_labelled_patches(scene, rng))  # type: ignore[arg-type]
+    np.savez(buffer, **arrays)  # type: ignore[arg-type]
     write_atomically(path, buffer.getvalue())
 
 
+def _labelled_objects(scene: Scene) -> dict[str, np.ndarray]:
+    """The scene encoder's inputs and targets."""
+    objects = [item for item in scene.objects if len(item.points) >= _FEWEST_OBJECT_POINTS]
+    samples = [sample_object(item.points, item.colours, floor_z=0.0) for item in objects]
+    return {
+        "object_points": np.array(samples, np.float16).reshape(-1, SAMPLES, POINT_WIDTH),
+        "object_labels": np.array([item.label for item in objects]),
+    }
+
+
 def _labelled_patches(scene: Scene, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """The segmenter's graph of patches, and the object that owns most of each patch."""
     cloud = scene.to_cloud()
-    if (
-        cloud.instances is None or len(cloud) == 0
-    ):  # a camera may stand too near a wall to see anything
-        return {}
-    # The room's frame is only ever estimated, walls are not always square, and furniture comes in all sizes.
-    yaw = rng.uniform(0, np.pi / 2) if rng.random() < 0.15 else rng.normal(0, 0.02)
-    turn = Rotation.from_rotvec([*rng.normal(0, 0.004, 2), yaw]).as_matrix()
-    stretch = rng.uniform(0.92, 1.15) * np.array([1, 1, 0]) + [0, 0, rng.uniform(0.93, 1.1)]
-    points = (
-        (cloud.points - [*cloud.points[:, :2].mean(axis=0), rng.normal(0, 0.012)])
-        * stretch
-        @ turn.T
-    )
+    if cloud.instances is None or len(cloud) == 0:
+        return {}  # A camera may stand too near a wall to see anything.
+    points = _augmented_points(cloud, rng)
     patches = describe_patches(points, cloud.colours)
     if patches is None:
         return {}
+
     ids, instance = np.unique(cloud.instances, return_inverse=True)
     votes = np.zeros((len(patches.sizes) + 1, len(ids)))
     np.add.at(votes, (patches.patch_of, instance), 1)
-    owner = votes[:-1].argmax(axis=1)
+    votes = votes[:-1]  # The spare row took the points that are in no patch.
     low, high = group_bounds(instance, points)
     graph = {
         field.name: getattr(patches.graph, field.name).numpy() for field in fields(patches.graph)
@@ -114,9 +128,26 @@ def _labelled_patches(scene: Scene, rng: np.random.Generator) -> dict[str, np.nd
     return graph | {
         "neighbours": graph["neighbours"].astype(np.int16),
         "pairs": graph["pairs"].astype(np.int16),
-        "owners": owner,
-        "purity": votes[:-1].max(axis=1) / votes[:-1].sum(axis=1),
+        "owners": votes.argmax(axis=1),
+        "purity": votes.max(axis=1) / votes.sum(axis=1),
         "owner_labels": np.array([cloud.labels[key] for key in ids]),
         "owner_centres": ((low + high) / 2).astype(np.float32),
         "sizes": patches.sizes,
     }
+
+
+def _augmented_points(cloud: Cloud, rng: np.random.Generator) -> np.ndarray:
+    """The points centred, stretched and turned at random.
+
+    A real room's frame is only ever estimated, its walls are not always square, and furniture
+    comes in all sizes.
+    """
+    is_askew = rng.random() < _ANY_YAW_CHANCE
+    yaw = rng.uniform(0, np.pi / 2) if is_askew else rng.normal(0, _YAW_STD_RAD)
+    tilt = rng.normal(0, _TILT_STD_RAD, 2)
+    rotation = Rotation.from_rotvec([*tilt, yaw]).as_matrix()
+    horizontal = rng.uniform(*_HORIZONTAL_STRETCH)
+    vertical = rng.uniform(*_VERTICAL_STRETCH)
+    origin = [*cloud.points[:, :2].mean(axis=0), rng.normal(0, _FLOOR_HEIGHT_STD_M)]
+    stretched = (cloud.points - origin) * [horizontal, horizontal, vertical]
+    return stretched @ rotation.T
