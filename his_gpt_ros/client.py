@@ -17,17 +17,21 @@ from his_gpt_ros.action import Ask
 from his_gpt_ros.msg import Answer
 from his_gpt_ros.srv import HisQA
 
-_GRACE_S = 5.0
+_ASK_ACTION = "his/ask"
+_GRACE_S = 5.0  # Waited past a question's deadline, so that the agent's own refusal can arrive.
+_CANCEL_WAIT_S = 1.0
+_SPIN_TIMEOUT_S = 0.2
 
 
 class HisClient:
-    """Has a node and a thread of its own, so its calls may block anywhere, even in another node's callback.
+    """Has its own node and thread, so its calls may block anywhere, even in another's callback.
 
     with HisClient() as client:
         print(client.ask("What is he doing?").text)
     """
 
     def __init__(self, namespace: str = "", discovery_timeout_s: float = 15.0) -> None:
+        """Each call waits up to `discovery_timeout_s` for its server to appear."""
         self._discovery_timeout_s = discovery_timeout_s
         self._context = Context()
         self._context.init(args=[])
@@ -57,8 +61,8 @@ class HisClient:
         self._executor.wake()
         self._thread.join()
         self._executor.shutdown()
-        if "his/ask" in self._clients:
-            self._clients.pop("his/ask").destroy()
+        if _ASK_ACTION in self._clients:
+            self._clients.pop(_ASK_ACTION).destroy()
         self.node.destroy_node()
         self._context.try_shutdown()
 
@@ -70,28 +74,38 @@ class HisClient:
         on_text: Callable[[str], None] | None = None,
         **fields: str,
     ) -> Answer:
-        """The agent's answer, whose `error_code` says whether it is one. Raises `HisError` where no agent replies.
+        """Ask the agent one question, and wait for its reply.
 
-        `fields` are `person_id`, `conversation_id`, `mode` and `actor`. `on_text` gets the text so far as it grows.
+        Args:
+            question: In plain English.
+            timeout_s: The agent's deadline for the answer.
+            on_text: Gets the text so far, each time that it grows.
+            **fields: Any of `person_id`, `conversation_id`, `mode` and `actor`.
+
+        Returns:
+            The reply, whose `error_code` says whether it is an answer or a refusal.
+
+        Raises:
+            HisError: Where no agent replies.
         """
+        wait_s = timeout_s + _GRACE_S
         if on_text is None:
             request = HisQA.Request(question=question, timeout_s=float(timeout_s), **fields)
-            return self.call(HisQA, "his_qa", request, timeout_s + _GRACE_S).answer
-        action = self._client("his/ask", lambda: ActionClient(self.node, Ask, "his/ask"))
-        self._require(action.wait_for_server, "his/ask")
+            return self.call(HisQA, "his_qa", request, wait_s).answer
+        action = self._client(_ASK_ACTION, lambda: ActionClient(self.node, Ask, _ASK_ACTION))
+        self._require(action.wait_for_server, _ASK_ACTION)
         goal = Ask.Goal(question=question, timeout_s=float(timeout_s), **fields)
         sent = action.send_goal_async(goal, lambda update: on_text(update.feedback.text))
-        handle = self._result(sent, "his/ask", timeout_s + _GRACE_S)
+        handle = self._result(sent, _ASK_ACTION, wait_s)
         try:
-            return self._result(
-                handle.get_result_async(), "his/ask", timeout_s + _GRACE_S
-            ).result.answer
+            reply = self._result(handle.get_result_async(), _ASK_ACTION, wait_s)
         except KeyboardInterrupt:
-            self._result(handle.cancel_goal_async(), "his/ask", 1.0)
+            self._result(handle.cancel_goal_async(), _ASK_ACTION, _CANCEL_WAIT_S)
             raise
+        return reply.result.answer
 
     def call(self, service_type: type, name: str, request: Any, timeout_s: float = 60.0) -> Any:
-        """Any service of the nodes, such as `his/rename_object`."""
+        """Call any service of the nodes, such as `his/rename_object`, and return its response."""
         client = self._client(name, lambda: self.node.create_client(service_type, name))
         self._require(client.wait_for_service, name)
         future = client.call_async(request)
@@ -108,10 +122,12 @@ class HisClient:
 
     def _require(self, wait_for_server: Callable[[float], bool], name: str) -> None:
         if not wait_for_server(self._discovery_timeout_s):
+            service = self.node.resolve_service_name(name)
+            domain = os.environ.get("ROS_DOMAIN_ID", 0)
             raise HisError(
                 ErrorCode.TIMEOUT,
-                f"nothing serves {self.node.resolve_service_name(name)} in ROS domain "
-                f"{os.environ.get('ROS_DOMAIN_ID', 0)}: start the nodes with `his-ros up`, or check the namespace",
+                f"nothing serves {service} in ROS domain {domain}: "
+                "start the nodes with `his-ros up`, or check the namespace",
             )
 
     def _result(self, future: Any, name: str, timeout_s: float) -> Any:
@@ -123,4 +139,4 @@ class HisClient:
 
     def _spin(self) -> None:
         while not self._is_closed:
-            self._executor.spin_once(timeout_sec=0.2)
+            self._executor.spin_once(timeout_sec=_SPIN_TIMEOUT_S)

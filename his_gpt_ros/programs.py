@@ -6,11 +6,15 @@ import signal
 import sys
 import traceback
 from contextlib import suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
-REFUSED = 2
-SUPERVISOR = "HIS_ROS_SUPERVISOR"  # the id of the process that a node must not outlive
+REFUSED = 2  # The exit status of a refusal, as against a crash.
+SUPERVISOR = "HIS_ROS_SUPERVISOR"  # Holds the id of the process that a node must not outlive.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Short, since the executor takes the interpreter lock back several times for each message.
+_THREAD_SWITCH_INTERVAL_S = 0.001
+_SPIN_TIMEOUT_S = 0.25  # How late a request to stop may be noticed.
+_LOG_THROTTLE_S = 5
 
 
 def note_signals(*numbers: int) -> list[int]:
@@ -34,15 +38,14 @@ def player() -> NoReturn:
 
 
 def _run(program: str, module: str, class_name: str) -> NoReturn:
-    # Under launch, Ctrl-C comes twice, and at any moment. During the slow imports there is nothing to lose.
+    # Under launch, Ctrl-C comes twice, and at any moment. During the slow imports there is
+    # nothing to lose.
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: os._exit(0))
     # Idle OpenMP and BLAS threads spin, which takes a core from the rest of the robot.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.setswitchinterval(
-        0.001
-    )  # the executor takes the interpreter lock back several times for each message
+    sys.setswitchinterval(_THREAD_SWITCH_INTERVAL_S)
 
     from his_gpt_core.world.errors import HisError
 
@@ -57,9 +60,8 @@ def _run(program: str, module: str, class_name: str) -> NoReturn:
         status = 1
     with suppress(OSError):
         sys.stdout.flush()
-    os._exit(
-        status
-    )  # a worker may be deep in a model, and must neither delay the exit nor be torn down under it
+    # A worker may be deep in a model, and must neither delay the exit nor be torn down under it.
+    os._exit(status)
 
 
 def _spin(module: str, class_name: str) -> None:
@@ -78,17 +80,13 @@ def _spin(module: str, class_name: str) -> None:
     except RuntimeError as error:
         raise HisError(ErrorCode.BAD_REQUEST, f"ROS refused the arguments: {error}") from error
     try:
-        node, executor = node_class(), SingleThreadedExecutor()
+        node = node_class()
+        executor = SingleThreadedExecutor()
         executor.add_node(node)
         node.start()
         try:
-            while not stop_requests and os.environ.get(SUPERVISOR) in (None, str(os.getppid())):
-                try:
-                    executor.spin_once(timeout_sec=0.25)
-                except (
-                    Exception
-                ):  # such as a reply to a client that has gone; the node keeps all that it knows
-                    node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5)
+            while not stop_requests and not _is_orphaned():
+                _spin_once(executor, node)
         finally:
             node.stop()
             executor.shutdown()
@@ -97,5 +95,18 @@ def _spin(module: str, class_name: str) -> None:
         rclpy.shutdown()
 
 
+def _is_orphaned() -> bool:
+    """Whether a supervisor started this process, and has since gone."""
+    return os.environ.get(SUPERVISOR) not in (None, str(os.getppid()))
+
+
+def _spin_once(executor: Any, node: Any) -> None:
+    try:
+        executor.spin_once(timeout_sec=_SPIN_TIMEOUT_S)
+    except Exception:  # Such as a reply to a client that has gone. The node keeps all it knows.
+        node.get_logger().error(traceback.format_exc(), throttle_duration_sec=_LOG_THROTTLE_S)
+
+
 if __name__ == "__main__":
-    {"scene_node": scene_node, "agent_node": agent_node, "player": player}[sys.argv.pop(1)]()
+    programs = {"scene_node": scene_node, "agent_node": agent_node, "player": player}
+    programs[sys.argv.pop(1)]()

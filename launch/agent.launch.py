@@ -1,4 +1,7 @@
-"""Starts the scene node and the agent node. `demo:=true`, `scene:=FILE` or `motion:=FILE` adds the player."""
+"""Starts the scene node and the agent node.
+
+`demo:=true`, `scene:=FILE` or `motion:=FILE` adds the player.
+"""
 
 from pathlib import Path
 
@@ -8,6 +11,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 CONFIG = Path(__file__).parents[1] / "config"
+RESPAWN_DELAY_S = 2.0
 TOPICS = ("points", "smpl_pose", "map", "detections", "goal_pose")
 TEXT_PARAMETERS = {
     "scene": "A scene file to play.",
@@ -23,6 +27,7 @@ SWITCHES = {
 
 
 def nodes(context: LaunchContext) -> list[Node]:
+    """The nodes that the launch arguments ask for."""
     given = context.launch_configurations
 
     def is_on(name: str) -> bool:
@@ -33,24 +38,30 @@ def nodes(context: LaunchContext) -> list[Node]:
         name: ParameterValue(given[name], value_type=str) for name in TEXT_PARAMETERS if given[name]
     }
     overrides |= {name: is_on(name) for name in SWITCHES if given[name]}
+    parameters = [given["params_file"]]
+    if overrides:
+        parameters.append(overrides)
     shared = {
         "package": "his_gpt_ros",
         "namespace": given["namespace"],
-        "parameters": [given["params_file"], *([overrides] if overrides else [])],
+        "parameters": parameters,
         "remappings": [(topic, given[topic]) for topic in TOPICS if given[topic] != topic],
         "output": "screen",
     }
     found = [
-        Node(executable=executable, respawn=is_on("respawn"), respawn_delay=2.0, **shared)
+        Node(
+            executable=executable, respawn=is_on("respawn"), respawn_delay=RESPAWN_DELAY_S, **shared
+        )
         for executable in ("scene_node", "agent_node")
     ]
     if is_on("demo") or given["scene"] or given["motion"]:
         found.append(Node(executable="player", **shared))
     if is_on("rviz"):
         view = ["-d", str(CONFIG / "agent.rviz")]
-        found.append(
-            Node(package="rviz2", executable="rviz2", namespace=given["namespace"], arguments=view)
+        rviz = Node(
+            package="rviz2", executable="rviz2", namespace=given["namespace"], arguments=view
         )
+        found.append(rviz)
     return found
 
 

@@ -28,10 +28,11 @@ from his_gpt_ros.srv import HisQA
 MAX_ECHOED_CHARACTERS = 2000
 MAX_ID_CHARACTERS = 128
 MAX_TIMEOUT_S = 3600.0
+_RESULT_KEPT_S = 30  # How long a client has to fetch an action's result.
 
 
 class AnswerServer:
-    """Lives as long as the node, so that a question to an inactive node gets an error rather than silence."""
+    """Lives as long as the node, so that an inactive node still replies, with a refusal."""
 
     def __init__(self, node: ManagedNode[AgentSettings]) -> None:
         self._node = node
@@ -53,7 +54,7 @@ class AnswerServer:
             self._execute,
             callback_group=group,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
-            result_timeout=30,
+            result_timeout=_RESULT_KEPT_S,
         )
 
     def attach(self, agent: Agent, questions: QuestionQueue, state: StatePublisher) -> None:
@@ -63,9 +64,9 @@ class AnswerServer:
         self._state = state
 
     def report(self, in_hand: int) -> DiagnosticStatus:
-        return status(
-            "questions", OK, f"{self._counts['OK']} answered", in_hand=in_hand, **self._counts
-        )
+        """The count of replies with each error code. `in_hand` questions still await theirs."""
+        summary = f"{self._counts['OK']} answered"
+        return status("questions", OK, summary, in_hand=in_hand, **self._counts)
 
     async def _serve(self, request: HisQA.Request, response: HisQA.Response) -> HisQA.Response:
         response.answer = await self._answer(request)
@@ -94,42 +95,20 @@ class AnswerServer:
         on_text: Callable[[str], None] | None = None,
         is_cancelled: Callable[[], bool] = lambda: False,
     ) -> msg.Answer:
+        """Reply to a service request or an action goal. Any failure becomes a numbered refusal."""
         node = self._node
         try:
             node.require_active()
-            if not 0 <= request.timeout_s <= MAX_TIMEOUT_S:
-                raise HisError(
-                    ErrorCode.BAD_REQUEST,
-                    f"timeout_s must be 0 to {MAX_TIMEOUT_S:g}, not {request.timeout_s}",
-                )
-            if (
-                max(
-                    map(
-                        len,
-                        (request.person_id, request.conversation_id, request.mode, request.actor),
-                    )
-                )
-                > MAX_ID_CHARACTERS
-            ):
-                raise HisError(
-                    ErrorCode.OVER_LIMIT,
-                    f"an id is longer than the limit of {MAX_ID_CHARACTERS} characters",
-                )
+            _check_request(request)
             node.catch_up()
-            work = self._questions.submit(
-                self._job(request, on_text),
-                request.timeout_s or node.settings.timeout_s,
-                is_cancelled,
-            )
-            message = answer_message(await node.result_of(work), self._state.floor_z, node.header())
+            job = self._job(request, on_text)
+            timeout_s = request.timeout_s or node.settings.timeout_s
+            answer = await node.result_of(self._questions.submit(job, timeout_s, is_cancelled))
+            message = answer_message(answer, self._state.floor_z, node.header())
             if is_cancelled():
                 raise HisError(ErrorCode.CANCELLED, "the question was cancelled")
         except Exception as error:
-            refusal = node.as_refusal(error)
-            cause = str(refusal) + self._hint(refusal.code)
-            message = msg.Answer(
-                header=node.header(), error_code=int(refusal.code), error_msg=cause
-            )
+            message = self._refusal_message(node.as_refusal(error))
             message.person_id = request.person_id[:MAX_ID_CHARACTERS]
         message.question = request.question[:MAX_ECHOED_CHARACTERS]
         message.conversation_id = request.conversation_id[:MAX_ID_CHARACTERS]
@@ -139,14 +118,12 @@ class AnswerServer:
     def _job(
         self, request: Any, on_text: Callable[[str], None] | None
     ) -> Callable[[Ticket], Answer]:
-        """Takes what it needs from the node now, on the executor's thread."""
-        node = self._node
-        agent, questions, is_ready = self._agent, self._questions, self._state.is_ready
-        mode, robot_pose, poses_now_s = (
-            request.mode or node.settings.mode,
-            self._robot_pose(),
-            node.poses_now_s,
-        )
+        """A worker's task. It takes what it needs now, on the executor's thread."""
+        agent = self._agent
+        questions = self._questions
+        is_ready = self._state.is_ready
+        mode = request.mode or self._node.settings.mode
+        robot_pose = self._robot_pose()
 
         def answer(ticket: Ticket) -> Answer:
             ticket.wait_until(is_ready.wait)
@@ -156,7 +133,7 @@ class AnswerServer:
                 conversation_id=request.conversation_id,
                 mode=mode,
                 actor=request.actor or "person",
-                now_s=poses_now_s(),
+                now_s=self._node.poses_now_s(),
                 robot_pose=robot_pose,
                 on_text=on_text,
                 should_stop=ticket.should_stop,
@@ -167,11 +144,17 @@ class AnswerServer:
 
     def _robot_pose(self) -> FloorPose | None:
         settings = self._node.settings
+        transforms = self._node.poses.transforms
         try:
-            T = self._node.poses.transforms.lookup(settings.fixed_frame, settings.robot_frame)
+            T_fixed_robot = transforms.lookup(settings.fixed_frame, settings.robot_frame)
         except HisError:
             return None
-        return FloorPose(float(T[0, 3]), float(T[1, 3]), math.atan2(T[1, 0], T[0, 0]))
+        yaw_rad = math.atan2(T_fixed_robot[1, 0], T_fixed_robot[0, 0])
+        return FloorPose(float(T_fixed_robot[0, 3]), float(T_fixed_robot[1, 3]), yaw_rad)
+
+    def _refusal_message(self, refusal: HisError) -> msg.Answer:
+        cause = str(refusal) + self._hint(refusal.code)
+        return msg.Answer(header=self._node.header(), error_code=int(refusal.code), error_msg=cause)
 
     def _hint(self, code: ErrorCode) -> str:
         """What the node knows of the cause, and the core cannot."""
@@ -181,12 +164,13 @@ class AnswerServer:
         if code == ErrorCode.NO_PERSON and node.poses.health.last_refusal:
             return f"; the last pose was refused: {node.poses.health.last_refusal}"
         if code == ErrorCode.NO_ROBOT_POSE:
-            return f"; tf must lead from {node.settings.fixed_frame!r} to robot_frame {node.settings.robot_frame!r}"
-        return (
-            "; `his-ros doctor` says why"
-            if code in (ErrorCode.NO_SCENE, ErrorCode.NO_PERSON)
-            else ""
-        )
+            return (
+                f"; tf must lead from {node.settings.fixed_frame!r} "
+                f"to robot_frame {node.settings.robot_frame!r}"
+            )
+        if code in (ErrorCode.NO_SCENE, ErrorCode.NO_PERSON):
+            return "; `his-ros doctor` says why"
+        return ""
 
     def _publish(self, message: msg.Answer) -> None:
         self._counts[ErrorCode(message.error_code).name] += 1
@@ -196,6 +180,22 @@ class AnswerServer:
         self._answers.publish(message)
         is_for_robot = message.actor == "robot"
         if message.route.poses:
-            (self._robot_route if is_for_robot else self._route).publish(message.route)
-        if is_for_robot and message.goal.header.frame_id and self._node.settings.publish_goal:
+            route_publisher = self._robot_route if is_for_robot else self._route
+            route_publisher.publish(message.route)
+        has_goal = bool(message.goal.header.frame_id)
+        if is_for_robot and has_goal and self._node.settings.publish_goal:
             self._goal.publish(message.goal)
+
+
+def _check_request(request: Any) -> None:
+    if not 0 <= request.timeout_s <= MAX_TIMEOUT_S:
+        raise HisError(
+            ErrorCode.BAD_REQUEST,
+            f"timeout_s must be 0 to {MAX_TIMEOUT_S:g}, not {request.timeout_s}",
+        )
+    ids = (request.person_id, request.conversation_id, request.mode, request.actor)
+    if any(len(text) > MAX_ID_CHARACTERS for text in ids):
+        raise HisError(
+            ErrorCode.OVER_LIMIT,
+            f"an id is longer than the limit of {MAX_ID_CHARACTERS} characters",
+        )

@@ -17,6 +17,8 @@ from his_gpt_ros.common.settings import AgentSettings
 
 
 class AgentNode(ManagedNode[AgentSettings]):
+    """`his_agent`: takes poses and the scene node's snapshots, and serves questions."""
+
     settings_class = AgentSettings
 
     def __init__(self) -> None:
@@ -33,7 +35,9 @@ class AgentNode(ManagedNode[AgentSettings]):
         self.server.attach(self.agent, self.questions, self.state_publisher)
 
     def activate(self) -> None:
-        self.add_input(msg.SceneSnapshot, "his/_scene", self.state_publisher.offer, 1, latched=True)
+        self.add_input(
+            msg.SceneSnapshot, "his/_scene", self.state_publisher.offer, depth=1, latched=True
+        )
 
     def deactivate(self) -> None:
         self.questions.abandon(HisError(ErrorCode.CANCELLED, "the agent node was deactivated"))

@@ -1,4 +1,4 @@
-"""The agent node's slow thread: loads the models, swaps in scenes, and publishes what people are doing."""
+"""The agent node's slow thread: loads models, swaps in scenes, and publishes what people do."""
 
 import threading
 import time
@@ -25,9 +25,12 @@ from his_gpt_ros.common.diagnostics import ERROR, OK, WARN, status
 from his_gpt_ros.common.managed_node import ManagedNode
 from his_gpt_ros.common.settings import AgentSettings
 
-_GREATEST_LOAD = 0.3  # the share of the time that updates may take; past it they come less often
-# transformers patches its own classes while it loads a model, so two loads at once spoil every later one. A node that
-# is cleaned up and configured again still has its first load going.
+_MAX_DUTY_CYCLE = 0.3  # The share of the time that updates may take. Past it they come less often.
+_MAX_STRETCHED_PERIOD_S = 2.0  # Slow updates are spread out no further than this.
+_OBJECT_MARKER_PERIOD_S = 1.0
+_FORECAST_ABOVE_FLOOR_M = 0.03
+# transformers patches its own classes while it loads a model, so two loads at once spoil every
+# later one. A node that is cleaned up and configured again still has its first load going.
 _LOADING = threading.Lock()
 
 
@@ -55,20 +58,23 @@ class StatePublisher:
         self._agent = agent
         self._topics = topics
         self._highlighted_ids = highlighted_ids
-        self.is_ready = threading.Event()
+        self.is_ready = threading.Event()  # Set once loading has ended, well or badly.
         self._scene: Scene | None = None
         self._objects: msg.SceneObjects | None = None
         self._snapshots: deque[msg.SceneSnapshot] = deque(maxlen=1)
         self._problems: dict[str, HisError] = {}
-        self._wake, self._is_closed = threading.Event(), False
+        self._wake = threading.Event()
+        self._is_closed = False
         self._objects_drawn_s = 0.0
         threading.Thread(target=self._run, name="state_publisher", daemon=True).start()
 
     @property
     def floor_z(self) -> float:
+        """The height of the floor in the fixed frame, or 0 before the first scene."""
         return self._scene.floor_z if self._scene else 0.0
 
     def offer(self, snapshot: msg.SceneSnapshot) -> None:
+        """Have this scene swapped in, unless a newer one comes first."""
         self._snapshots.append(snapshot)
         self._wake.set()
 
@@ -77,22 +83,24 @@ class StatePublisher:
         self._wake.set()
 
     def statuses(self) -> list[DiagnosticStatus]:
-        models = (
-            (OK, "loaded")
-            if self.is_ready.is_set()
-            else (WARN, "still loading, or downloading on the first run")
-        )
-        scene = (WARN, "none yet from the scene node")
-        if self._scene is not None:
-            scene = OK, f"revision {self._scene.revision}, with {len(self._scene.objects)} objects"
-        verdicts = {"models": models, "scene": scene, "people": (OK, "following")}
+        """One each for the models, the scene and the people."""
+        verdicts = {
+            "models": (WARN, "still loading, or downloading on the first run"),
+            "scene": (WARN, "none yet from the scene node"),
+            "people": (OK, "following"),
+        }
+        if self.is_ready.is_set():
+            verdicts["models"] = (OK, "loaded")
+        scene = self._scene
+        if scene is not None:
+            summary = f"revision {scene.revision}, with {len(scene.objects)} objects"
+            verdicts["scene"] = (OK, summary)
         for name, problem in dict(self._problems).items():
-            is_missing = problem.message.startswith("cannot load the model")
-            verdicts[name] = (
-                ERROR,
-                f"{problem}{'; run `his-gpt fetch` while online, and restart' if is_missing else ''}",
-            )
-        return [status(name, *verdict) for name, verdict in verdicts.items()]
+            text = str(problem)
+            if problem.message.startswith("cannot load the model"):
+                text += "; run `his-gpt fetch` while online, and restart"
+            verdicts[name] = (ERROR, text)
+        return [status(name, level, text) for name, (level, text) in verdicts.items()]
 
     def _run(self) -> None:
         with _LOADING:
@@ -104,16 +112,20 @@ class StatePublisher:
             if self._snapshots:
                 self._attempt("scene", self._swap_scene)
             self.is_ready.set()
-            if (started_s := time.monotonic()) >= due_s:
+            started_s = time.monotonic()
+            if started_s >= due_s:
                 if self._node.is_active:
                     self._attempt("people", self._update)
-                took_s = time.monotonic() - started_s
-                due_s = started_s + max(
-                    1 / self._node.settings.update_rate_hz, min(took_s / _GREATEST_LOAD, 2.0)
-                )
+                due_s = started_s + self._period_s(took_s=time.monotonic() - started_s)
             self._wake.wait(due_s - time.monotonic())
 
+    def _period_s(self, took_s: float) -> float:
+        """The time from the start of an update that took so long to the start of the next."""
+        stretched_s = min(took_s / _MAX_DUTY_CYCLE, _MAX_STRETCHED_PERIOD_S)
+        return max(1 / self._node.settings.update_rate_hz, stretched_s)
+
     def _attempt(self, name: str, step: Callable[[], None]) -> None:
+        """Run a step. Its failure shows in the status of that name, until the step next works."""
         try:
             step()
             self._problems.pop(name, None)
@@ -122,16 +134,19 @@ class StatePublisher:
                 self._problems[name] = self._node.as_refusal(error)
 
     def _swap_scene(self) -> None:
-        snapshot, fixed_frame = self._snapshots.pop(), self._node.settings.fixed_frame
+        snapshot = self._snapshots.pop()
+        fixed_frame = self._node.settings.fixed_frame
         if snapshot.header.frame_id != fixed_frame:
             raise HisError(
                 ErrorCode.NO_TRANSFORM,
-                f"the scene node's fixed_frame is {snapshot.header.frame_id!r}, and this node's is {fixed_frame!r}",
+                f"the scene node's fixed_frame is {snapshot.header.frame_id!r}, "
+                f"and this node's is {fixed_frame!r}",
             )
         scene = decode_scene(snapshot.data.tobytes(), "the scene node's snapshot")
         prepare(scene)
         self._agent.observe_scene(scene)
-        self._scene, self._objects = scene, None
+        self._scene = scene
+        self._objects = None
 
     def _update(self) -> None:
         node = self._node
@@ -144,22 +159,23 @@ class StatePublisher:
             self._draw([state for state in states if state.present])
 
     def _draw(self, states: list[PersonState]) -> None:
-        node = self._node
+        fixed_frame = self._node.settings.fixed_frame
         markers: list[Marker] = []
         for index, state in enumerate(states):
-            markers += person_markers(
-                state, index, self._forecast(state), node.settings.fixed_frame
-            )
-        if self._scene is not None and time.monotonic() > self._objects_drawn_s + 1:
-            self._objects = self._objects or objects_message(self._scene, node.header())
+            markers += person_markers(state, index, self._forecast(state), fixed_frame)
+        objects_are_due = time.monotonic() > self._objects_drawn_s + _OBJECT_MARKER_PERIOD_S
+        if self._scene is not None and objects_are_due:
+            if self._objects is None:
+                self._objects = objects_message(self._scene, self._node.header())
             markers += object_markers(self._objects, self._highlighted_ids())
             self._objects_drawn_s = time.monotonic()
         self._topics.markers.publish(MarkerArray(markers=markers))
 
     def _forecast(self, state: PersonState) -> np.ndarray | None:
+        """The path ahead of a person who is walking, just above the floor."""
         if state.posture != "walk":
             return None
-        path = np.vstack(
-            [state.joints[Joint.PELVIS, :2], self._agent.situation(state.person_id).forecast.path]
-        )
-        return np.column_stack([path, np.full(len(path), self.floor_z + 0.03)])
+        ahead = self._agent.situation(state.person_id).forecast.path
+        path = np.vstack([state.joints[Joint.PELVIS, :2], ahead])
+        heights = np.full(len(path), self.floor_z + _FORECAST_ABOVE_FLOOR_M)
+        return np.column_stack([path, heights])

@@ -47,23 +47,22 @@ def main(arguments: Sequence[str]) -> None:
             timeout_s=options.timeout,
         )
     if answer.error_code:
-        raise HisError(
-            ErrorCode(answer.error_code), f"{answer.error_msg} (error {answer.error_code})"
-        )
-    print(json.dumps(answer_from_message(answer).to_json()) if options.json else describe(answer))
+        cause = f"{answer.error_msg} (error {answer.error_code})"
+        raise HisError(ErrorCode(answer.error_code), cause)
+    if options.json:
+        print(json.dumps(answer_from_message(answer).to_json()))
+    else:
+        print(describe(answer))
 
 
 def describe(answer: Any) -> str:
     """An `Answer` message for a terminal: its text, its steps, and the size of its route."""
     if answer.error_code:
         return f"error {answer.error_code}: {answer.error_msg}"
-    lines = [
-        answer.text,
-        *(f"  {number}. {step.text}" for number, step in enumerate(answer.plan, 1)),
-    ]
-    if answer.route.poses:
-        end = answer.route.poses[-1].pose.position
-        lines.append(
-            f"  (a route of {len(answer.route.poses)} poses, to x {end.x:.2f}, y {end.y:.2f})"
-        )
+    lines = [answer.text]
+    lines += [f"  {number}. {step.text}" for number, step in enumerate(answer.plan, 1)]
+    poses = answer.route.poses
+    if poses:
+        end = poses[-1].pose.position
+        lines.append(f"  (a route of {len(poses)} poses, to x {end.x:.2f}, y {end.y:.2f})")
     return "\n".join(lines)

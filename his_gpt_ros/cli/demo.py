@@ -22,11 +22,15 @@ QUESTIONS = (
     "He is thirsty. What should he do?",
     "Why might someone enjoy an evening here?",
 )
+_SIT_DOWN_TIMEOUT_S = 120
+_SETTLE_S = 2  # Between their sitting down and the first question.
+_ANSWER_TIMEOUT_S = 120
 
 
 @dataclass(frozen=True)
 class DemoOptions:
-    """Start the nodes in a private ROS domain, play a generated room and person, ask about them, and stop."""
+    """Start the nodes in a private ROS domain, play a generated room and person, ask about them,
+    and stop."""
 
     mode: str = "auto"
     """auto, facts or model."""
@@ -62,12 +66,12 @@ def main(arguments: Sequence[str]) -> None:
         nodes.wait_until(
             lambda: any(person.posture == "sit" for person in people[-1].people),
             "them to sit down",
-            120,
+            _SIT_DOWN_TIMEOUT_S,
         )
-        time.sleep(2)
+        time.sleep(_SETTLE_S)
         for question in QUESTIONS:
             console.print(f"\n> {question}", style="bold")
-            answer = client.ask(question, timeout_s=120)
+            answer = client.ask(question, timeout_s=_ANSWER_TIMEOUT_S)
             console.print(describe(answer))
             if answer.error_code:
                 raise HisError(ErrorCode(answer.error_code), answer.error_msg)

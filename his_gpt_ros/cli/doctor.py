@@ -35,4 +35,4 @@ def main(arguments: Sequence[str]) -> int:
     for finding in findings:
         mark = ("ok     ", "green") if finding.is_fine else ("PROBLEM", "bold red")
         console.print(Text.assemble(mark, f" {finding.subject}: {finding.text}"))
-    return int(not all(finding.is_fine for finding in findings))
+    return 0 if all(finding.is_fine for finding in findings) else 1

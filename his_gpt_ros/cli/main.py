@@ -17,6 +17,6 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    return dispatch(
-        "his-ros", "his_gpt_ros.cli", COMMANDS, sys.argv[1:] if arguments is None else arguments
-    )
+    if arguments is None:
+        arguments = sys.argv[1:]
+    return dispatch("his-ros", "his_gpt_ros.cli", COMMANDS, arguments)

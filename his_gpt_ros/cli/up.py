@@ -15,6 +15,7 @@ from his_gpt_ros.common.settings import PARAMETER_NAMES
 from his_gpt_ros.programs import REFUSED, STOP_SIGNALS, note_signals
 from his_gpt_ros.tools.processes import NodeProcesses, parameter_arguments
 
+_POLL_S = 0.1
 _RESTART_DELAY_S = 1.0
 
 
@@ -49,14 +50,12 @@ def main(arguments: Sequence[str]) -> int:
         if options.demo or options.scene or options.motion:
             nodes.start("player")
         while not stop_requests:
-            time.sleep(0.1)
+            time.sleep(_POLL_S)
             for program, status in nodes.ended().items():
                 if status == REFUSED:
                     return REFUSED
-                print(
-                    f"his-ros: {program} ended with status {status}, and starts again",
-                    file=sys.stderr,
-                )
+                notice = f"his-ros: {program} ended with status {status}, and starts again"
+                print(notice, file=sys.stderr)
                 time.sleep(_RESTART_DELAY_S)
                 nodes.restart(program)
     return 0
@@ -69,15 +68,20 @@ def _ros_arguments(options: UpOptions) -> list[str]:
         arguments += ["--params-file", str(options.params_file)]
     if options.namespace:
         arguments += ["-r", f"__ns:=/{options.namespace.strip('/')}"]
-    for flag, rules in (("-p", options.param), ("-r", options.remap)):
-        for rule in rules:
-            name, separator, value = rule.partition(":=")
-            if not (name and separator and value):
-                raise HisError(ErrorCode.BAD_REQUEST, f"write {rule!r} as NAME:=VALUE")
-            if flag == "-p":
-                require_choice("parameter", name, sorted(PARAMETER_NAMES))
-            arguments += [flag, rule]
+    for rule in options.param:
+        require_choice("parameter", _checked_name(rule), sorted(PARAMETER_NAMES))
+        arguments += ["-p", rule]
+    for rule in options.remap:
+        _checked_name(rule)
+        arguments += ["-r", rule]
     files = {"scene": options.scene, "motion": options.motion, "map_file": options.map_file}
-    return arguments + parameter_arguments(
-        {name: str(path) for name, path in files.items() if path}
-    )
+    given_files = {name: str(path) for name, path in files.items() if path}
+    return arguments + parameter_arguments(given_files)
+
+
+def _checked_name(rule: str) -> str:
+    """The NAME of NAME:=VALUE. Raises `HisError` where the rule has another form."""
+    name, separator, value = rule.partition(":=")
+    if not (name and separator and value):
+        raise HisError(ErrorCode.BAD_REQUEST, f"write {rule!r} as NAME:=VALUE")
+    return name

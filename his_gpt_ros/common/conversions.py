@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+import rclpy.time
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import Path
@@ -19,10 +20,21 @@ from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.scene import Scene, SceneObject
 from his_gpt_ros import msg
 
+_NANOSECOND_S = 1e-9
+_NANOSECONDS_PER_S = 10**9
+_PATH_SPACING_M = 0.05  # Nav2's controllers expect a pose at least this often.
+_BOX_YAWS_RAD = np.radians(np.arange(-45, 45, 3))  # A box repeats itself every quarter turn.
+_BOX_FIT_POINTS = 500  # At most this many of an object's points choose its box's heading.
+
+
+def seconds_of(time: rclpy.time.Time) -> float:
+    return time.nanoseconds * _NANOSECOND_S
+
 
 def time_message(time_s: float) -> Time:
     seconds = math.floor(time_s)
-    return Time(sec=seconds, nanosec=min(round((time_s - seconds) * 1e9), 999_999_999))
+    nanoseconds = round((time_s - seconds) * _NANOSECONDS_PER_S)
+    return Time(sec=seconds, nanosec=min(nanoseconds, _NANOSECONDS_PER_S - 1))
 
 
 def byte_array(data: bytes) -> array.array:
@@ -31,10 +43,12 @@ def byte_array(data: bytes) -> array.array:
 
 
 def point_messages(points: np.ndarray) -> list[Point]:
+    """A flat list, from an array of any shape whose last axis is x, y and z."""
     return [Point(x=x, y=y, z=z) for x, y, z in np.asarray(points, float).reshape(-1, 3).tolist()]
 
 
 def pose_message(pose: FloorPose, z: float) -> Pose:
+    """An upright pose at the height `z`."""
     turn = Quaternion(z=math.sin(pose.yaw_rad / 2), w=math.cos(pose.yaw_rad / 2))
     return Pose(position=Point(x=float(pose.x), y=float(pose.y), z=float(z)), orientation=turn)
 
@@ -43,25 +57,27 @@ def transform_message(T_parent_child: np.ndarray, header: Header, child: str) ->
     from scipy.spatial.transform import Rotation
 
     message = TransformStamped(header=header, child_frame_id=child)
-    translation, rotation = message.transform.translation, message.transform.rotation
+    translation = message.transform.translation
+    rotation = message.transform.rotation
+    quaternion = Rotation.from_matrix(T_parent_child[:3, :3]).as_quat()
     translation.x, translation.y, translation.z = T_parent_child[:3, 3].tolist()
-    rotation.x, rotation.y, rotation.z, rotation.w = (
-        Rotation.from_matrix(T_parent_child[:3, :3]).as_quat().tolist()
-    )
+    rotation.x, rotation.y, rotation.z, rotation.w = quaternion.tolist()
     return message
 
 
 def cloud_message(cloud: Cloud, header: Header, height: int = 1) -> PointCloud2:
+    """A `height` above 1 makes an organised cloud, with that many rows."""
     records = encode_cloud(cloud)
     codes = {name: code for code, name in DATATYPES.items()}
+    fields = []
+    for name, (dtype, offset, *_) in (records.dtype.fields or {}).items():
+        type_name = dtype.str[1:]  # Such as "f4", without the byte order.
+        fields.append(PointField(name=name, offset=offset, datatype=codes[type_name], count=1))
     return PointCloud2(
         header=header,
         height=height,
         width=len(records) // height,
-        fields=[
-            PointField(name=name, offset=entry[1], datatype=codes[entry[0].str[1:]], count=1)
-            for name, entry in (records.dtype.fields or {}).items()
-        ],
+        fields=fields,
         point_step=records.itemsize,
         row_step=records.nbytes // height,
         data=byte_array(records.tobytes()),
@@ -72,28 +88,25 @@ def cloud_message(cloud: Cloud, header: Header, height: int = 1) -> PointCloud2:
 def path_message(
     route: Sequence[tuple[float, float]], goal: FloorPose | None, z: float, header: Header
 ) -> Path:
-    """A pose at least every 5 cm, as Nav2's controllers expect, each heading along the route."""
-    poses = []
+    """Closely spaced poses that head along the route. The last takes the goal's heading, if any."""
+    poses: list[FloorPose] = []
+    heading_rad = 0.0
     for (x, y), (next_x, next_y) in pairwise(route):
-        heading = math.atan2(next_y - y, next_x - x)
-        shares = np.linspace(
-            0, 1, math.ceil(math.hypot(next_x - x, next_y - y) / 0.05), endpoint=False
-        )
-        poses += [
-            FloorPose(x + share * (next_x - x), y + share * (next_y - y), heading)
-            for share in shares
-        ]
+        dx = next_x - x
+        dy = next_y - y
+        count = math.ceil(math.hypot(dx, dy) / _PATH_SPACING_M)
+        if count:  # A repeated corner has no heading.
+            heading_rad = math.atan2(dy, dx)
+        for share in np.linspace(0, 1, count, endpoint=False):
+            poses.append(FloorPose(x + share * dx, y + share * dy, heading_rad))
     if route:
-        poses.append(
-            FloorPose(*route[-1], goal.yaw_rad if goal else poses[-1].yaw_rad if poses else 0.0)
-        )
-    return Path(
-        header=header,
-        poses=[PoseStamped(header=header, pose=pose_message(pose, z)) for pose in poses],
-    )
+        poses.append(FloorPose(*route[-1], goal.yaw_rad if goal else heading_rad))
+    stamped = [PoseStamped(header=header, pose=pose_message(pose, z)) for pose in poses]
+    return Path(header=header, poses=stamped)
 
 
 def answer_message(answer: Answer, floor_z: float, header: Header) -> msg.Answer:
+    """Its route and its goal lie at the height `floor_z`."""
     message = msg.Answer(
         header=header,
         text=answer.text,
@@ -115,6 +128,7 @@ def answer_message(answer: Answer, floor_z: float, header: Header) -> msg.Answer
 
 
 def answer_from_message(message: msg.Answer) -> Answer:
+    """All but the goal and the time that the person was last seen."""
     return Answer(
         text=message.text,
         source=message.source,
@@ -161,21 +175,30 @@ def objects_message(scene: Scene, header: Header) -> msg.SceneObjects:
 
 
 def _object_message(item: SceneObject) -> msg.SceneObject:
-    """With the upright box of least area, among headings three degrees apart."""
-    offsets = item.points[:, :2] - item.centre[:2]
-    yaws = np.radians(np.arange(-45, 45, 3))
-    axes = np.array([[np.cos(yaws), np.sin(yaws)], [-np.sin(yaws), np.cos(yaws)]]).transpose(
-        2, 0, 1
-    )
-    best = np.ptp(axes @ offsets[:: 1 + len(offsets) // 500].T, axis=2).prod(axis=1).argmin()
-    along = axes[best] @ offsets.T
-    x, y = item.centre[:2] + (along.min(axis=1) + along.max(axis=1)) / 2 @ axes[best]
-    width, depth = np.ptp(along, axis=1).tolist()
+    footprint, width, depth = _smallest_rectangle(item)
+    heights = item.bounds[:, 2]
     return msg.SceneObject(
         id=int(item.id),
         label=item.label,
         name=item.name,
         confidence=float(item.confidence),
-        pose=pose_message(FloorPose(x, y, yaws[best]), item.bounds[:, 2].mean()),
-        size=Vector3(x=width, y=depth, z=float(np.ptp(item.bounds[:, 2]))),
+        pose=pose_message(footprint, heights.mean()),
+        size=Vector3(x=width, y=depth, z=float(np.ptp(heights))),
     )
+
+
+def _smallest_rectangle(item: SceneObject) -> tuple[FloorPose, float, float]:
+    """The pose, width and depth of the rectangle of least area around the object, from above."""
+    offsets = item.points[:, :2] - item.centre[:2]
+    cos = np.cos(_BOX_YAWS_RAD)
+    sin = np.sin(_BOX_YAWS_RAD)
+    R_box_room = np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)  # One for each yaw.
+    sample = offsets[:: 1 + len(offsets) // _BOX_FIT_POINTS]
+    areas = np.ptp(R_box_room @ sample.T, axis=2).prod(axis=1)
+    best = areas.argmin()
+
+    in_box = R_box_room[best] @ offsets.T
+    middle = (in_box.min(axis=1) + in_box.max(axis=1)) / 2
+    x, y = item.centre[:2] + middle @ R_box_room[best]
+    width, depth = np.ptp(in_box, axis=1).tolist()
+    return FloorPose(x, y, _BOX_YAWS_RAD[best]), width, depth

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -13,11 +13,41 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import SubscriptionEventCallbacks
 
-Kind = tuple[bool, bool]  # is reliable, is latched
+LOG_THROTTLE_S = 5  # For a fault that could recur with every message.
+_FINGERPRINT_HEAD_BYTES = 2048
+_FINGERPRINT_SAMPLES = 512  # Single bytes, spread over the whole message.
+_FINGERPRINTS_PER_SLOT = 4  # How many are remembered, for each slot of the queue.
+
+
+class QosKind(NamedTuple):
+    """The two policies that decide whether a subscription gets all that a publisher offers."""
+
+    is_reliable: bool
+    is_latched: bool
+
+    @classmethod
+    def of(cls, profile: QoSProfile) -> "QosKind":
+        return cls(
+            is_reliable=profile.reliability == ReliabilityPolicy.RELIABLE,
+            is_latched=profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+        )
+
+    def profile(self, depth: int) -> QoSProfile:
+        reliability = ReliabilityPolicy.BEST_EFFORT
+        if self.is_reliable:
+            reliability = ReliabilityPolicy.RELIABLE
+        durability = DurabilityPolicy.VOLATILE
+        if self.is_latched:
+            durability = DurabilityPolicy.TRANSIENT_LOCAL
+        return QoSProfile(depth=depth, reliability=reliability, durability=durability)
 
 
 class Input:
-    """No one QoS gets a best-effort camera, a latched map and every reliable pose: this has one for each in use."""
+    """A topic, with a subscription for each kind of QoS that its publishers use.
+
+    No single QoS gets a best-effort camera, a latched map and every reliable pose. A message that
+    comes through several of the subscriptions is delivered once.
+    """
 
     def __init__(
         self,
@@ -28,38 +58,34 @@ class Input:
         depth: int,
         latched: bool = False,
     ) -> None:
-        self._node, self._type, self._topic, self._receive, self._depth = (
-            node,
-            message_type,
-            topic,
-            receive,
-            depth,
-        )
-        self._subscriptions: dict[Kind, Any] = {}
-        self._first_taker: dict[int, Kind] = {}
+        """`receive` gets each message. `latched` is for the subscription that is always open."""
+        self._node = node
+        self._type = message_type
+        self._topic = topic
+        self._receive = receive
+        self._depth = depth
+        self._subscriptions: dict[QosKind, Any] = {}
+        self._first_taker: dict[int, QosKind] = {}
         self.topic_name = node.resolve_topic_name(topic)
         self.publisher_count = 0
-        self._subscribe((True, latched))
+        self._subscribe(QosKind(is_reliable=True, is_latched=latched))
 
     def follow_publishers(self) -> None:
-        wanted = [
-            (
-                publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE,
-                publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
-            )
-            for publisher in self._node.get_publishers_info_by_topic(self._topic)
-        ]
+        """Open and close subscriptions, to suit those who publish now."""
+        publishers = self._node.get_publishers_info_by_topic(self._topic)
+        wanted = [QosKind.of(publisher.qos_profile) for publisher in publishers]
         self.publisher_count = len(wanted)
         for kind in set(wanted) - set(self._subscriptions):
             self._subscribe(kind)
-        # The first subscription stays, so that a usual publisher who comes later loses not even its first message.
-        for kind in set(list(self._subscriptions)[1:]) - set(wanted):
+        # The first stays, so that a usual publisher who comes later loses not even one message.
+        _, *later_kinds = self._subscriptions
+        for kind in set(later_kinds) - set(wanted):
             self._drain(kind)
             self._node.destroy_subscription(self._subscriptions.pop(kind))
             self._first_taker.clear()
 
     def drain(self) -> None:
-        """Take what has arrived. The executor takes one message a round, which cannot keep up with a fast topic."""
+        """Take what has arrived. The executor's one message a round is too few for a fast topic."""
         for kind in self._subscriptions:
             self._drain(kind)
 
@@ -67,33 +93,23 @@ class Input:
         while self._subscriptions:
             self._node.destroy_subscription(self._subscriptions.popitem()[1])
 
-    def _subscribe(self, kind: Kind) -> None:
-        is_reliable, is_latched = kind
-        profile = QoSProfile(
-            depth=self._depth,
-            reliability=ReliabilityPolicy.RELIABLE
-            if is_reliable
-            else ReliabilityPolicy.BEST_EFFORT,
-            durability=DurabilityPolicy.TRANSIENT_LOCAL
-            if is_latched
-            else DurabilityPolicy.VOLATILE,
-        )
+    def _subscribe(self, kind: QosKind) -> None:
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         self._subscriptions[kind] = self._node.create_subscription(
             self._type,
             self._topic,
             partial(self._on_data, kind),
-            profile,
+            kind.profile(self._depth),
             event_callbacks=quiet,
             raw=True,
         )
 
-    def _on_data(self, kind: Kind, data: bytes) -> None:
+    def _on_data(self, kind: QosKind, data: bytes) -> None:
         self._deliver(kind, data)
         if kind in self._subscriptions:
             self._drain(kind)
 
-    def _drain(self, kind: Kind) -> None:
+    def _drain(self, kind: QosKind) -> None:
         handle = self._subscriptions[kind].handle
         for _ in range(self._depth):
             with handle:
@@ -102,20 +118,30 @@ class Input:
                 return
             self._deliver(kind, taken[0])
 
-    def _deliver(self, kind: Kind, data: bytes) -> None:
+    def _deliver(self, kind: QosKind, data: bytes) -> None:
         if len(self._subscriptions) > 1:
-            key = hash((len(data), data[:2048], data[:: 1 + len(data) // 512]))
-            if self._first_taker.setdefault(key, kind) != kind:
+            first_taker = self._note_taker(kind, data)
+            if first_taker != kind:
                 return
-            if len(self._first_taker) > 4 * self._depth:
-                del self._first_taker[next(iter(self._first_taker))]
         try:
             message = deserialize_message(data, self._type)
-        except (
-            Exception
-        ) as error:  # such as text that is not UTF-8, or another release's type of the same name
-            self._node.get_logger().warning(
-                f"unreadable message on {self.topic_name}: {error}", throttle_duration_sec=5
-            )
+        except Exception as error:
+            # Such as text that is not UTF-8, or another release's type of the same name.
+            warning = f"unreadable message on {self.topic_name}: {error}"
+            self._node.get_logger().warning(warning, throttle_duration_sec=LOG_THROTTLE_S)
             return
         self._receive(message)
+
+    def _note_taker(self, kind: QosKind, data: bytes) -> QosKind:
+        """Note that a subscription has taken this message, and return the first that did."""
+        first_taker = self._first_taker.setdefault(_fingerprint(data), kind)
+        if len(self._first_taker) > _FINGERPRINTS_PER_SLOT * self._depth:
+            oldest = next(iter(self._first_taker))
+            del self._first_taker[oldest]
+        return first_taker
+
+
+def _fingerprint(data: bytes) -> int:
+    """A hash of a serialised message, which reads only a little of a large one."""
+    stride = 1 + len(data) // _FINGERPRINT_SAMPLES
+    return hash((len(data), data[:_FINGERPRINT_HEAD_BYTES], data[::stride]))

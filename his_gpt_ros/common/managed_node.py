@@ -1,12 +1,7 @@
-"""What the scene node and the agent node share: the lifecycle, parameters, tf, poses and diagnostics."""
+"""What the scene node and the agent node share: lifecycle, parameters, tf, poses, diagnostics."""
 
-import ctypes
-import os
-import sys
-import time
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -22,25 +17,33 @@ from his_gpt_core.sensors.frames import Conventions, FrameJump
 from his_gpt_core.sensors.pose_feed import Pose, PoseFeed, TimeJump
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros.common import qos
-from his_gpt_ros.common.diagnostics import OK, WARN, InputMonitor, status
-from his_gpt_ros.common.inputs import Input
-from his_gpt_ros.common.parameters import checked, declare_settings, read_settings, settings_for
+from his_gpt_ros.common.conversions import seconds_of
+from his_gpt_ros.common.diagnostics import WARN, InputMonitor, ProblemLog, status
+from his_gpt_ros.common.inputs import LOG_THROTTLE_S, Input
+from his_gpt_ros.common.parameters import (
+    declare_settings,
+    read_settings,
+    settings_for,
+    with_changes,
+)
+from his_gpt_ros.common.resources import limit_threads, return_freed_memory
 from his_gpt_ros.common.settings import PARAMETER_NAMES, CommonSettings
 from his_gpt_ros.msg import SmplPose
 
 NodeSettings = TypeVar("NodeSettings", bound=CommonSettings)
 
-
-def _return_freed_memory() -> None:
-    """glibc keeps what loading a model or segmenting a map has freed: hundreds of megabytes."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
+_TICK_PERIOD_S = 0.1
+_DIAGNOSTICS_PERIOD_S = 1.0
+_MEMORY_RETURN_PERIOD_S = 10.0
+_MOTION_QUEUE_DEPTH = 2000
+_STATIC_TF_QUEUE_DEPTH = 100
 
 
 class ManagedNode(LifecycleNode, Generic[NodeSettings]):
-    """Configuring reads the parameters and makes the state, activating subscribes, and cleaning up forgets it all.
+    """A lifecycle node that follows tf and poses. A subclass fills in `configure` to `statuses`.
 
-    Callbacks run on one thread and are short: anything slow goes to a worker.
+    Configuring reads the parameters and makes the state, activating subscribes, and cleaning up
+    forgets it all. Callbacks run on one thread and are short: anything slow goes to a worker.
     """
 
     settings_class: type[NodeSettings]
@@ -55,39 +58,48 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
                     f"there is no parameter {unknown!r}; config/agent.yaml lists them all"
                 )
         self.add_on_set_parameters_callback(self._on_set_parameters)
-        self.is_configured = self.is_active = False
+        self.is_configured = False
+        self.is_active = False
         self._failure: Exception | None = None
         self._inputs: list[Input] = []
-        self._logged: dict[str, float] = {}
+        self._problem_log = ProblemLog(self)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", qos.reliable(10))
-        # On the steady clock, so that deadlines and reports go on when simulated time stands still.
+        # A steady clock, so that deadlines and reports go on when simulated time stands still.
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(1.0, self._publish_diagnostics, clock=self._steady_clock)
-        self.create_timer(10.0, _return_freed_memory, clock=self._steady_clock)
-        self.create_timer(0.1, self._tick, clock=self._steady_clock)
+        self.create_timer(
+            _DIAGNOSTICS_PERIOD_S, self._publish_diagnostics, clock=self._steady_clock
+        )
+        self.create_timer(_MEMORY_RETURN_PERIOD_S, return_freed_memory, clock=self._steady_clock)
+        self.create_timer(_TICK_PERIOD_S, self._tick, clock=self._steady_clock)
 
     def configure(self) -> None:
+        """Make the node's state from `settings`."""
         raise NotImplementedError
 
     def activate(self) -> None:
+        """Subscribe, with `add_input`."""
         raise NotImplementedError
 
     def deactivate(self) -> None:
         """Called once the inputs are closed."""
 
     def clean_up(self) -> None:
+        """Undo `configure`."""
         raise NotImplementedError
 
     def observe(self, observation: Pose | FrameJump | TimeJump) -> None:
+        """Take a pose in the fixed frame, a loop closure, or a jump back in time."""
         raise NotImplementedError
 
     def tick(self) -> None:
         """Called ten times a second while active."""
 
     def statuses(self) -> list[DiagnosticStatus]:
+        """What to publish on /diagnostics while active."""
         raise NotImplementedError
 
     def start(self) -> None:
+        """With `autostart`, configure and activate, and raise what either fails with."""
         if self.settings.autostart:
             for transition in (self.trigger_configure, self.trigger_activate):
                 transition()
@@ -114,7 +126,7 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
         return self._transition(self.stop)
 
     def now_s(self) -> float:
-        return self.get_clock().now().nanoseconds * 1e-9
+        return seconds_of(self.get_clock().now())
 
     def poses_now_s(self) -> float:
         """The present, on the clock that stamps the poses."""
@@ -132,8 +144,9 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
         latched: bool = False,
     ) -> Input:
         """Subscribed until the node is deactivated."""
-        self._inputs.append(Input(self, message_type, topic, receive, depth, latched))
-        return self._inputs[-1]
+        source = Input(self, message_type, topic, receive, depth, latched)
+        self._inputs.append(source)
+        return source
 
     def catch_up(self) -> None:
         """Take in every transform and pose that has arrived."""
@@ -153,7 +166,8 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
             return error
         if isinstance(error, OSError):
             return HisError(ErrorCode.BAD_FILE, str(error))
-        self.get_logger().error("".join(traceback.format_exception(error)), throttle_duration_sec=5)
+        trace = "".join(traceback.format_exception(error))
+        self.get_logger().error(trace, throttle_duration_sec=LOG_THROTTLE_S)
         return HisError(ErrorCode.INTERNAL, f"{type(error).__name__}: {error}")
 
     async def result_of(self, work: Any) -> Any:
@@ -182,11 +196,7 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
     def _configure(self) -> None:
         self.settings = read_settings(self, self.settings_class)
         settings = self.settings
-        os.environ["OMP_NUM_THREADS"] = str(
-            settings.threads
-        )  # PyTorch reads it when first imported
-        if "torch" in sys.modules:
-            sys.modules["torch"].set_num_threads(settings.threads)
+        limit_threads(settings.threads)
         exact_joints = None
         if settings.body_model_file:
             from his_gpt_core.formats.motion.body_model import BodyModel
@@ -198,17 +208,17 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
         self.is_configured = True
 
     def _activate(self) -> None:
-        self._motion_inputs = [
-            self.add_input(
-                TFMessage, "/tf_static", partial(self._on_transforms, True), 100, latched=True
-            ),
-            tf := self.add_input(TFMessage, "/tf", partial(self._on_transforms, False), 2000),
-            poses := self.add_input(SmplPose, "smpl_pose", self._on_pose, 2000),
-        ]
-        self.transform_monitor = InputMonitor("transforms", tf, self.poses.transform_health)
-        self.pose_monitor = InputMonitor(
-            "poses", poses, self.poses.health, "start a pose tracker, or remap smpl_pose"
+        on_static_tf = partial(self._on_transforms, is_static=True)
+        on_tf = partial(self._on_transforms, is_static=False)
+        static_tf = self.add_input(
+            TFMessage, "/tf_static", on_static_tf, _STATIC_TF_QUEUE_DEPTH, latched=True
         )
+        tf = self.add_input(TFMessage, "/tf", on_tf, _MOTION_QUEUE_DEPTH)
+        poses = self.add_input(SmplPose, "smpl_pose", self._on_pose, _MOTION_QUEUE_DEPTH)
+        self._motion_inputs = [static_tf, tf, poses]
+        self.transform_monitor = InputMonitor("transforms", tf, self.poses.transform_health)
+        advice = "start a pose tracker, or remap smpl_pose"
+        self.pose_monitor = InputMonitor("poses", poses, self.poses.health, advice)
         self.is_active = True
         self.activate()
 
@@ -225,29 +235,17 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
             self.clean_up()
 
     def _on_set_parameters(self, parameters: Sequence[Any]) -> SetParametersResult:
-        entries = {entry.name: entry for entry in fields(self.settings_class)}
         try:
-            changes = {
-                p.name: checked(entries[p.name], p.value) for p in parameters if p.name in entries
-            }
+            self.settings = with_changes(self.settings, parameters, self.is_configured)
         except HisError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        for name, value in changes.items():
-            if (
-                self.is_configured
-                and not entries[name].metadata["live"]
-                and value != getattr(self.settings, name)
-            ):
-                reason = f"{name} can change only while the node is unconfigured: deactivate it and clean it up first"
-                return SetParametersResult(successful=False, reason=reason)
-        self.settings = replace(self.settings, **changes)
         return SetParametersResult(successful=True)
 
     def _on_pose(self, message: SmplPose) -> None:
         self.poses.add_pose(message, self.now_s())
         self._release_poses()
 
-    def _on_transforms(self, is_static: bool, message: TFMessage) -> None:
+    def _on_transforms(self, message: TFMessage, is_static: bool) -> None:
         self.poses.add_transforms(message, is_static, self.now_s())
 
     def _release_poses(self) -> None:
@@ -255,7 +253,8 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
             try:
                 self.observe(observation)
             except Exception as error:
-                self.poses.health.used -= isinstance(observation, Pose)
+                if isinstance(observation, Pose):
+                    self.poses.health.used -= 1  # The feed counted it on release.
                 self.poses.health.refuse(self.as_refusal(error))
 
     def _tick(self) -> None:
@@ -272,15 +271,6 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
             cause = self._failure or "configure and activate it, or set autostart"
             statuses = [status("lifecycle", WARN, f"not active: {cause}")]
         for entry in statuses:
-            self._log_problem(entry)
+            self._problem_log.note(entry)
             entry.name = f"{self.get_fully_qualified_name().lstrip('/')}: {entry.name}"
         self._diagnostics.publish(DiagnosticArray(header=self.header(), status=statuses))
-
-    def _log_problem(self, entry: DiagnosticStatus) -> None:
-        """Once a problem has lasted a few seconds, and then once a minute."""
-        now_s = time.monotonic()
-        if entry.level == OK:
-            self._logged.pop(entry.name, None)
-        elif now_s >= self._logged.setdefault(entry.name, now_s + 3):
-            self._logged[entry.name] = now_s + 60
-            self.get_logger().warning(f"{entry.name}: {entry.message}")

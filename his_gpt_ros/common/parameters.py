@@ -1,7 +1,7 @@
 """A frozen dataclass as a node's declared, described and validated parameters."""
 
 from collections.abc import Sequence
-from dataclasses import MISSING, Field, field, fields
+from dataclasses import MISSING, Field, field, fields, replace
 from typing import Any, TypeVar
 
 from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
@@ -23,73 +23,105 @@ def setting(
     choices: Sequence[str] = (),
     live: bool = False,
 ) -> Any:
-    """A `live` setting may change while the node runs; the others only while it is unconfigured."""
-    return field(
-        default=default,
-        metadata={"description": description, "limits": limits, "choices": choices, "live": live},
-    )
+    """A dataclass field that is also a ROS parameter.
+
+    Args:
+        default: Its type is the parameter's type.
+        description: What `ros2 param describe` shows.
+        limits: The least and the greatest value, for a number.
+        choices: The valid values, for text.
+        live: Whether it may change at any time, and not only while the node is unconfigured.
+    """
+    metadata = {"description": description, "limits": limits, "choices": choices, "live": live}
+    return field(default=default, metadata=metadata)
 
 
 def checked(entry: Field, value: Any) -> Any:
-    """The value in the setting's own type. YAML's `60` will do for `60.0`, and `0` for the text "0"."""
+    """The value in the setting's own type. Raises `HisError` where it is not a valid one."""
     assert entry.default is not MISSING
-    wanted, limits, choices = (
-        type(entry.default),
-        entry.metadata["limits"],
-        entry.metadata["choices"],
-    )
-    if type(value) is int and wanted in (float, str):
-        value = wanted(value)
-    if wanted is tuple and (
-        value is None or (isinstance(value, list) and all(type(item) is str for item in value))
-    ):
-        value = tuple(value) if value and any(value) else ()
+    wanted = type(entry.default)
+    value = _coerced(value, wanted)
     if type(value) is not wanted:
         raise HisError(
             ErrorCode.BAD_REQUEST,
             f"the parameter {entry.name} must be {_TYPE_WORDS[wanted]}, not {value!r}",
         )
-    if limits and not limits[0] <= value <= limits[1]:
-        raise HisError(
-            ErrorCode.BAD_REQUEST,
-            f"the parameter {entry.name} must be from {limits[0]} to {limits[1]}, not {value}",
-        )
-    if choices:
-        require_choice(entry.name, value, choices)
+    if entry.metadata["limits"]:
+        low, high = entry.metadata["limits"]
+        if not low <= value <= high:
+            raise HisError(
+                ErrorCode.BAD_REQUEST,
+                f"the parameter {entry.name} must be from {low} to {high}, not {value}",
+            )
+    if entry.metadata["choices"]:
+        require_choice(entry.name, value, entry.metadata["choices"])
     return value
 
 
 def declare_settings(node: Any, settings_class: type) -> None:
+    """Declare each field as a parameter of the node, with its default and its description."""
     from rcl_interfaces.msg import ParameterDescriptor
 
     for entry in fields(settings_class):
-        limits, choices = entry.metadata["limits"], entry.metadata["choices"]
-        constraint = (
-            f"from {limits[0]} to {limits[1]}"
-            if limits
-            else ", ".join(choices) or _TYPE_WORDS[type(entry.default)]
-        )
         descriptor = ParameterDescriptor(
             description=entry.metadata["description"],
-            additional_constraints=constraint,
+            additional_constraints=_constraint(entry),
             dynamic_typing=True,
         )
         # ROS has no empty list of text, so one empty string stands for it.
-        node.declare_parameter(
-            entry.name, [""] if entry.default == () else entry.default, descriptor
-        )
+        default = [""] if entry.default == () else entry.default
+        node.declare_parameter(entry.name, default, descriptor)
 
 
 def read_settings(node: Any, settings_class: type[Settings]) -> Settings:
+    """The node's parameters as they now stand, each checked."""
     entries = fields(settings_class)  # type: ignore[arg-type]
-    return settings_class(
-        **{entry.name: checked(entry, node.get_parameter(entry.name).value) for entry in entries}
-    )
+    values = {entry.name: checked(entry, node.get_parameter(entry.name).value) for entry in entries}
+    return settings_class(**values)
+
+
+def with_changes(settings: Any, parameters: Sequence[Any], is_configured: bool) -> Any:
+    """The settings with the values of these rclpy parameters. Raises `HisError` on a bad change."""
+    entries = {entry.name: entry for entry in fields(settings)}
+    changes = {
+        parameter.name: checked(entries[parameter.name], parameter.value)
+        for parameter in parameters
+        if parameter.name in entries
+    }
+    for name, value in changes.items():
+        is_locked = is_configured and not entries[name].metadata["live"]
+        if is_locked and value != getattr(settings, name):
+            raise HisError(
+                ErrorCode.BAD_REQUEST,
+                f"{name} can change only while the node is unconfigured: "
+                "deactivate it and clean it up first",
+            )
+    return replace(settings, **changes)
 
 
 def settings_for(config_class: type[Settings], settings: object) -> Settings:
     """One of the core's configurations, from the settings that have its fields' names."""
     names = [entry.name for entry in fields(config_class)]  # type: ignore[arg-type]
-    return config_class(
-        **{name: getattr(settings, name) for name in names if hasattr(settings, name)}
-    )
+    values = {name: getattr(settings, name) for name in names if hasattr(settings, name)}
+    return config_class(**values)
+
+
+def _coerced(value: Any, wanted: type) -> Any:
+    """YAML's `60` will do for `60.0`, `0` for the text "0", and a list of text for a tuple."""
+    if type(value) is int and wanted in (float, str):
+        return wanted(value)
+    if wanted is tuple and value is None:
+        return ()
+    if wanted is tuple and isinstance(value, list) and all(type(item) is str for item in value):
+        return tuple(value) if any(value) else ()
+    return value
+
+
+def _constraint(entry: Field) -> str:
+    """The valid values, in words."""
+    if entry.metadata["limits"]:
+        low, high = entry.metadata["limits"]
+        return f"from {low} to {high}"
+    if entry.metadata["choices"]:
+        return ", ".join(entry.metadata["choices"])
+    return _TYPE_WORDS[type(entry.default)]

@@ -12,4 +12,5 @@ def best_effort(depth: int) -> QoSProfile:
 
 
 def latched(depth: int = 1) -> QoSProfile:
+    """Reliable, and the last messages also go to a subscriber that comes later."""
     return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -1,4 +1,4 @@
-"""Every node's parameters. config/agent.yaml lists the same ones, and a test keeps the two alike."""
+"""Every node's parameters. config/agent.yaml lists the same ones, and a test keeps them alike."""
 
 from dataclasses import dataclass, fields
 
@@ -11,6 +11,8 @@ _UNITS = tuple(METRES_PER_UNIT)
 
 @dataclass(frozen=True)
 class CommonSettings:
+    """What the scene node and the agent node both take."""
+
     autostart: bool = setting(
         True, "Configure and activate at start. Turn off under a lifecycle manager."
     )
@@ -119,12 +121,7 @@ class PlayerSettings:
 
 
 PARAMETER_NAMES = frozenset(
-    {
-        "use_sim_time",
-        *(
-            entry.name
-            for kind in (SceneSettings, AgentSettings, PlayerSettings)
-            for entry in fields(kind)
-        ),
-    }
-)
+    entry.name
+    for settings_class in (SceneSettings, AgentSettings, PlayerSettings)
+    for entry in fields(settings_class)
+) | {"use_sim_time"}

@@ -1,4 +1,4 @@
-"""The scene node's two slow threads: one fuses clouds, and one finds objects, publishes and saves."""
+"""The scene node's slow threads: one fuses clouds, and one finds objects, publishes and saves."""
 
 import glob
 import threading
@@ -23,10 +23,16 @@ from his_gpt_ros.common.parameters import settings_for
 from his_gpt_ros.common.settings import SceneSettings
 
 MAX_NAME_CHARACTERS = 100
-_MAX_BACKLOG = 6
+_MAX_BACKLOG = 6  # Clouds waiting to be fused. One more is skipped.
+_FIRST_REVISION_POLL_S = 0.1
+_MAX_DUTY_CYCLE = 0.5  # The share of a core that refreshing may take, however large the map.
+_MAX_STRETCHED_PERIOD_S = 10.0  # Slow refreshes are spread out no further than this.
+_UUID_PATTERN = "[0-9a-f]" * 32  # How `write_atomically` ends the name of its draft.
 
 
 class MapKeeper:
+    """Owns the live map, from when the node is configured until it is cleaned up."""
+
     def __init__(self, node: ManagedNode[SceneSettings], publish: Callable[[Scene], None]) -> None:
         """`publish` gets each new revision, on this object's own thread."""
         settings = node.settings
@@ -44,11 +50,8 @@ class MapKeeper:
         self._backlog = threading.Semaphore(_MAX_BACKLOG)
         self._commands: SimpleQueue[tuple[Callable[[], None], Future] | None] = SimpleQueue()
         if self._map_file is not None:
-            for unfinished in self._map_file.parent.glob(
-                f".{glob.escape(self._map_file.name)}.{'[0-9a-f]' * 32}"
-            ):
-                unfinished.unlink()  # left by a kill in the middle of a save
-        # A saved map holds the names that users gave, so it comes before the file that it began from.
+            _remove_drafts(self._map_file)
+        # A saved map holds the names that users gave, so it comes before the file it began from.
         if self._map_file is not None and self._map_file.exists():
             self.cache.restore(load_scene(self._map_file))
         elif settings.scene_file:
@@ -56,7 +59,7 @@ class MapKeeper:
         threading.Thread(target=self._run, name="refresh", daemon=True).start()
 
     def fuse(self, step: Callable[[], None], may_skip: bool = False) -> bool:
-        """Run a change to the cache, in order with the others. False where it was skipped to keep up."""
+        """Queue a change to the cache, in order. False where it was skipped to keep up."""
         if may_skip and not self._backlog.acquire(blocking=False):
             return False
         work = self._fuser.submit(step)
@@ -81,6 +84,7 @@ class MapKeeper:
             health.skipped += 1
 
     def rename(self, object_id: int, name: str) -> Future:
+        """Name an object. The future is done once the map is published and saved."""
         if len(name) > MAX_NAME_CHARACTERS:
             raise HisError(
                 ErrorCode.OVER_LIMIT,
@@ -89,16 +93,19 @@ class MapKeeper:
         return self._command(partial(self.cache.rename, object_id, " ".join(name.split())))
 
     def save(self, path: str) -> Future:
+        """Write the map to `path`, or where that is empty to `map_file`."""
         return self._command(partial(self._save, _map_path(self._path_or_own(path))))
 
     def load(self, path: str) -> Future:
+        """Replace the map with the one at `path`, or where that is empty at `map_file`."""
         return self._command(partial(self._load, self._path_or_own(path)))
 
     def republish(self) -> None:
         """Send the map again, which may have changed while the node was inactive."""
-        self._command(lambda: self._publish(self.scene) if self.scene else None)
+        self._command(self._publish_if_any)
 
     def close(self) -> None:
+        """Stop both threads, and save what is unsaved."""
         self._is_closed = True
         self._commands.put(None)
         self._fuser.shutdown(wait=False, cancel_futures=True)
@@ -110,9 +117,8 @@ class MapKeeper:
             return status("map", ERROR, str(self._problem), **values)
         if self.scene is None:
             return status("map", WARN, "empty so far", **values)
-        return status(
-            "map", OK, f"{len(self.scene.objects)} objects", revision=self.scene.revision, **values
-        )
+        summary = f"{len(self.scene.objects)} objects"
+        return status("map", OK, summary, revision=self.scene.revision, **values)
 
     def _command(self, step: Callable[[], None]) -> Future:
         """Done once the change is published and saved."""
@@ -126,44 +132,56 @@ class MapKeeper:
             try:
                 command = self._commands.get(timeout=max(due_s - time.monotonic(), 0))
             except Empty:
-                started_s, before = time.monotonic(), self.scene
-                try:
-                    self._refresh()
-                    if time.monotonic() > self._saved_s + self._node.settings.save_period_s:
-                        self._autosave()
-                except Exception as error:
-                    self._problem = self._node.as_refusal(error)
-                # At most half of a core, however large the map; but the first revision is not kept waiting.
-                period_s = (
-                    0.1
-                    if before is self.scene is None and not self._problem
-                    else self._node.settings.refresh_period_s
-                )
-                due_s = started_s + max(period_s, min(2 * (time.monotonic() - started_s), 10.0))
+                due_s = self._refresh_on_schedule()
                 continue
             if command is None:
                 return
-            step, done = command
-            try:
-                step()
-                self._refresh()
+            self._carry_out(*command)
+
+    def _refresh_on_schedule(self) -> float:
+        """Refresh, and save if that is due. Returns when to do so next, on the monotonic clock."""
+        started_s = time.monotonic()
+        try:
+            self._refresh()
+            if time.monotonic() > self._saved_s + self._node.settings.save_period_s:
                 self._autosave()
-                done.set_result(None)
-            except Exception as error:
-                done.set_exception(error)
+        except Exception as error:
+            self._problem = self._node.as_refusal(error)
+        period_s = self._node.settings.refresh_period_s
+        if self.scene is None and not self._problem:
+            period_s = _FIRST_REVISION_POLL_S
+        took_s = time.monotonic() - started_s
+        stretched_s = min(took_s / _MAX_DUTY_CYCLE, _MAX_STRETCHED_PERIOD_S)
+        return started_s + max(period_s, stretched_s)
+
+    def _carry_out(self, step: Callable[[], None], done: Future) -> None:
+        try:
+            step()
+            self._refresh()
+            self._autosave()
+            done.set_result(None)
+        except Exception as error:
+            done.set_exception(error)
 
     def _refresh(self) -> None:
         scene = self.cache.refresh() or self.cache.scene
         if scene is not None and scene is not self.scene and not self._is_closed:
-            self.scene, self._problem = scene, None
+            self.scene = scene
+            self._problem = None
             self._publish(scene)
+
+    def _publish_if_any(self) -> None:
+        if self.scene:
+            self._publish(self.scene)
 
     def _autosave(self) -> None:
         with self._save_lock:
-            if self._map_file is not None and (scene := self.scene) is not self._saved:
+            scene = self.scene
+            if self._map_file is not None and scene is not self._saved:
                 self._saved_s = time.monotonic()
                 self._save(self._map_file)
-                self._saved, self._problem = scene, None
+                self._saved = scene
+                self._problem = None
 
     def _save(self, path: Path) -> None:
         if self.scene is None:
@@ -173,9 +191,8 @@ class MapKeeper:
 
     def _load(self, path: str) -> None:
         settings = self._node.settings
-        scene = open_scene(
-            Path(path).expanduser(), settings.ignore_labels, settings.cloud_up, settings.cloud_unit
-        )
+        file = Path(path).expanduser()
+        scene = open_scene(file, settings.ignore_labels, settings.cloud_up, settings.cloud_unit)
         self.cache.restore(scene)
 
     def _path_or_own(self, path: str) -> str:
@@ -184,6 +201,12 @@ class MapKeeper:
                 ErrorCode.BAD_REQUEST, "give a path, or set the scene node's map_file parameter"
             )
         return path or str(self._map_file)
+
+
+def _remove_drafts(map_file: Path) -> None:
+    """Delete what a kill in the middle of a save has left beside the map."""
+    for draft in map_file.parent.glob(f".{glob.escape(map_file.name)}.{_UUID_PATTERN}"):
+        draft.unlink()
 
 
 def _map_path(text: str) -> Path:

@@ -15,6 +15,7 @@ from vision_msgs.msg import Detection3DArray
 from his_gpt_core.formats.stored.saved_map import encode_scene
 from his_gpt_core.sensors.cloud_feed import CloudFeed, PlacedCloud
 from his_gpt_core.sensors.frames import FrameJump
+from his_gpt_core.sensors.messages import Transform
 from his_gpt_core.sensors.occupancy import decode_grid
 from his_gpt_core.sensors.pose_feed import Pose, TimeJump
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -28,16 +29,21 @@ from his_gpt_ros.common.settings import SceneSettings
 from his_gpt_ros.scene.map_keeper import MapKeeper
 from his_gpt_ros.scene.side_inputs import SideInput, detections_of
 
-_NAMES_WAIT_S = 2.0
+_NAMES_WAIT_S = 2.0  # The longest that clouds are held back for label_names.
+_CLOUD_QUEUE_DEPTH = 8
 
 
 class SceneNode(ManagedNode[SceneSettings]):
+    """`his_scene`: fuses clouds, publishes the map, and serves renames, saves and loads."""
+
     settings_class = SceneSettings
 
     def __init__(self) -> None:
         super().__init__("his_scene")
         self._add_service(
-            srv.RenameObject, "his/rename_object", lambda r: self.keeper.rename(r.object_id, r.name)
+            srv.RenameObject,
+            "his/rename_object",
+            lambda request: self.keeper.rename(request.object_id, request.name),
         )
         self._add_service(
             srv.MapFile, "his/save_map", lambda request: self.keeper.save(request.path)
@@ -58,42 +64,21 @@ class SceneNode(ManagedNode[SceneSettings]):
 
     def activate(self) -> None:
         self._names_input = self.add_input(
-            msg.LabelNames, "label_names", self._on_label_names, 1, latched=True
+            msg.LabelNames, "label_names", self._on_label_names, depth=1, latched=True
         )
         self._names_due_s: float | None = None
-        cache = self.keeper.cache
-        self._extras = [
-            SideInput(
-                self,
-                self.keeper,
-                OccupancyGrid,
-                "map",
-                lambda grid, T: cache.set_occupancy(decode_grid(grid, T)),
-            ),
-            SideInput(
-                self,
-                self.keeper,
-                Detection3DArray,
-                "detections",
-                lambda m, T: cache.set_detections(detections_of(m, T, self._label_names)),
-            ),
-        ]
+        self._side_inputs = self._add_side_inputs()
         self._cloud_monitor = None
         if not self.settings.scene_file:
-            points = self.add_input(
-                PointCloud2, "points", lambda m: self._clouds.add_cloud(m, self.now_s()), 8
-            )
-            self._cloud_monitor = InputMonitor(
-                "points", points, self._clouds.health, "start a camera, or remap points"
-            )
+            points = self.add_input(PointCloud2, "points", self._on_cloud, _CLOUD_QUEUE_DEPTH)
+            advice = "start a camera, or remap points"
+            self._cloud_monitor = InputMonitor("points", points, self._clouds.health, advice)
         self.keeper.republish()
 
     def clean_up(self) -> None:
-        for publisher in (
-            self._snapshots,
-            self._objects,
-        ):  # or the forgotten map would stay latched
-            self.destroy_publisher(publisher)
+        # Otherwise the forgotten map would stay latched.
+        self.destroy_publisher(self._snapshots)
+        self.destroy_publisher(self._objects)
         self.keeper.close()
 
     def observe(self, observation: Pose | FrameJump | TimeJump) -> None:
@@ -101,9 +86,9 @@ class SceneNode(ManagedNode[SceneSettings]):
 
     def tick(self) -> None:
         self.catch_up()
-        for extra in self._extras:
-            extra.release()
-        if self._names_are_due():
+        for side_input in self._side_inputs:
+            side_input.release()
+        if self._is_waiting_for_names():
             return
         for placed in self._clouds.release(self.now_s()):
             if isinstance(placed, FrameJump):
@@ -112,32 +97,52 @@ class SceneNode(ManagedNode[SceneSettings]):
                 self._fuse(placed)
 
     def statuses(self) -> list[DiagnosticStatus]:
-        monitors = [self._cloud_monitor, *(extra.monitor for extra in self._extras)]
+        monitors = [self._cloud_monitor, *(side.monitor for side in self._side_inputs)]
         return [*(monitor.report() for monitor in monitors if monitor), self.keeper.report()]
 
     def _publish_scene(self, scene: Scene) -> None:
         if not self.is_active:
             return
         header = self.header()
-        self._snapshots.publish(
-            msg.SceneSnapshot(header=header, data=byte_array(encode_scene(scene)))
-        )
+        data = byte_array(encode_scene(scene))
+        self._snapshots.publish(msg.SceneSnapshot(header=header, data=data))
         self._objects.publish(objects_message(scene, header))
 
     def _add_service(self, service_type: type, name: str, begin: Callable[[Any], Future]) -> None:
+        """`begin` starts a request's work. The response says only whether that failed, and why."""
+
         async def serve(request: Any, response: Any) -> Any:
             try:
                 self.require_active()
                 await self.result_of(begin(request))
             except Exception as error:
                 refusal = self.as_refusal(error)
-                response.error_code, response.error_msg = int(refusal.code), str(refusal)
+                response.error_code = int(refusal.code)
+                response.error_msg = str(refusal)
             return response
 
         self.create_service(service_type, name, serve, callback_group=ReentrantCallbackGroup())
 
+    def _add_side_inputs(self) -> list[SideInput]:
+        cache = self.keeper.cache
+
+        def use_grid(grid: OccupancyGrid, T_fixed_frame: Transform) -> None:
+            cache.set_occupancy(decode_grid(grid, T_fixed_frame))
+
+        def use_detections(message: Detection3DArray, T_fixed_frame: Transform) -> None:
+            cache.set_detections(detections_of(message, T_fixed_frame, self._label_names))
+
+        return [
+            SideInput(self, self.keeper, OccupancyGrid, "map", use_grid),
+            SideInput(self, self.keeper, Detection3DArray, "detections", use_detections),
+        ]
+
+    def _on_cloud(self, message: PointCloud2) -> None:
+        self._clouds.add_cloud(message, self.now_s())
+
     def _fuse(self, placed: PlacedCloud) -> None:
-        cache, health, names = self.keeper.cache, self._clouds.health, self._label_names
+        cache = self.keeper.cache
+        names = self._label_names
 
         def integrate() -> None:
             cloud = placed.decode(self.conventions, names)
@@ -145,21 +150,24 @@ class SceneNode(ManagedNode[SceneSettings]):
 
         if not placed.from_sensor:
             self._last_map_cloud = placed
-        self.keeper.fuse_input(integrate, health)
+        self.keeper.fuse_input(integrate, self._clouds.health)
 
     def _on_label_names(self, message: msg.LabelNames) -> None:
         if len(message.values) != len(message.names):
             cause = f"label_names has {len(message.values)} values for {len(message.names)} names"
             self._clouds.health.refuse(HisError(ErrorCode.BAD_CLOUD, cause))
-        elif (names := dict(zip(message.values, message.names, strict=True))) != self._label_names:
+            return
+        names = dict(zip(message.values, message.names, strict=True))
+        if names != self._label_names:
             self._label_names = names
             if self._last_map_cloud is not None:
                 self._fuse(self._last_map_cloud)
 
-    def _names_are_due(self) -> bool:
-        """A table that is on its way holds the clouds back briefly, so that no revision goes out unnamed."""
+    def _is_waiting_for_names(self) -> bool:
+        """Names on their way hold the clouds back briefly, so that no revision goes out unnamed."""
         self._names_input.drain()
         if self._label_names or not self._names_input.publisher_count:
             return False
-        self._names_due_s = self._names_due_s or time.monotonic() + _NAMES_WAIT_S
+        if self._names_due_s is None:
+            self._names_due_s = time.monotonic() + _NAMES_WAIT_S
         return time.monotonic() < self._names_due_s

@@ -27,11 +27,13 @@ from his_gpt_ros.common.settings import SceneSettings
 from his_gpt_ros.scene.map_keeper import MapKeeper
 
 MAX_DETECTIONS = 1000
-_LONGEST_LABEL = 100
+_MAX_LABEL_CHARACTERS = 100
+_QUEUE_DEPTH = 5
+_MAX_WAITING = 30  # Messages held for their transforms.
 
 
 class SideInput:
-    """An optional topic. Each message waits for its transform, and the newest for as long as it takes."""
+    """An optional topic. A message waits a while for its transform, and the newest without end."""
 
     def __init__(
         self,
@@ -41,28 +43,23 @@ class SideInput:
         topic: str,
         use: Callable[[Any, Transform], None],
     ) -> None:
+        """`use` gets a message and its transform to the fixed frame, on the keeper's thread."""
         self._node = node
         self._keeper = keeper
         self._use = use
         self._health = InputHealth()
-        self._waiting: deque[tuple[Message, float]] = deque(maxlen=30)
+        self._waiting: deque[tuple[Message, float]] = deque(maxlen=_MAX_WAITING)
         self._refused: Message = None
-        name = message_type.__name__
-        self.monitor = InputMonitor(
-            name, node.add_input(message_type, topic, self._receive, 5), self._health
-        )
+        source = node.add_input(message_type, topic, self._receive, _QUEUE_DEPTH)
+        self.monitor = InputMonitor(message_type.__name__, source, self._health)
 
     def release(self) -> None:
-        transforms, fixed_frame = self._node.poses.transforms, self._node.settings.fixed_frame
-        newest = None
+        """Use the newest message whose transform has come, and drop those before it."""
+        step = None
         while self._waiting:
             message, arrival_s = self._waiting[0]
-            frame = frame_name(message.header.frame_id) or fixed_frame
             try:
-                newest = (
-                    message,
-                    transforms.lookup(fixed_frame, frame, stamp_s(message.header) or None),
-                )
+                step = partial(self._use, message, self._transform_of(message))
             except HisError as error:
                 if time.monotonic() < arrival_s + TRANSFORM_WAIT_S:
                     break
@@ -72,8 +69,14 @@ class SideInput:
                 if len(self._waiting) == 1:
                     break
             self._waiting.popleft()
-        if newest is not None:
-            self._keeper.fuse_input(partial(self._use, *newest), self._health, may_skip=False)
+        if step is not None:
+            self._keeper.fuse_input(step, self._health, may_skip=False)
+
+    def _transform_of(self, message: Message) -> Transform:
+        fixed_frame = self._node.settings.fixed_frame
+        frame = frame_name(message.header.frame_id) or fixed_frame
+        time_s = stamp_s(message.header) or None  # A zero stamp means now.
+        return self._node.poses.transforms.lookup(fixed_frame, frame, time_s)
 
     def _receive(self, message: Message) -> None:
         self._health.received += 1
@@ -83,35 +86,44 @@ class SideInput:
 def detections_of(
     message: Message, T_fixed_frame: Transform, label_names: Mapping[int, str]
 ) -> list[Detection]:
-    """From a `vision_msgs/Detection3DArray`. A class that is a number is looked up in `label_names`."""
+    """Another detector's boxes in the fixed frame, each with its likeliest class, without people.
+
+    Args:
+        message: A `vision_msgs/Detection3DArray`.
+        T_fixed_frame: From the message's frame to the fixed frame.
+        label_names: The names of classes that are given as numbers.
+    """
     if len(message.detections) > MAX_DETECTIONS:
         raise HisError(
             ErrorCode.OVER_LIMIT, f"more detections came at once than the limit of {MAX_DETECTIONS}"
         )
     detections = []
-    for found in (found for found in message.detections if found.results):
-        best = max(
-            (result.hypothesis for result in found.results), key=lambda hypothesis: hypothesis.score
-        )
-        label, size = best.class_id.strip(), np.array(xyz(found.bbox.size))
-        if len(label) > _LONGEST_LABEL:
-            raise HisError(
-                ErrorCode.OVER_LIMIT,
-                f"a class is longer than the limit of {_LONGEST_LABEL} characters",
-            )
-        if label.isdecimal():
-            if int(label) not in label_names:
-                raise HisError(
-                    ErrorCode.BAD_REQUEST,
-                    f"the detection's class {label} has no name in label_names",
-                )
-            label = label_names[int(label)]
+    for found in message.detections:
+        if not found.results:
+            continue
+        best = max(found.results, key=lambda result: result.hypothesis.score).hypothesis
+        label = _class_name(best.class_id.strip(), label_names)
+        size = np.array(xyz(found.bbox.size))
         if not (np.isfinite(size).all() and (size >= 0).all()):
             raise HisError(ErrorCode.BAD_REQUEST, f"the detection of {label!r} has the size {size}")
         if plain_label(label) != "person":
-            confidence = (
-                float(np.clip(np.nan_to_num(best.score), 0, 1)) or 1.0
-            )  # an unset score is 0
+            score = float(np.clip(np.nan_to_num(best.score), 0, 1))
+            confidence = score or 1.0  # An unset score is 0.
             T_fixed_box = T_fixed_frame @ matrix_of_pose(found.bbox.center)
             detections.append(Detection(plain_label(label), T_fixed_box, size, confidence))
     return detections
+
+
+def _class_name(class_id: str, label_names: Mapping[int, str]) -> str:
+    if len(class_id) > _MAX_LABEL_CHARACTERS:
+        raise HisError(
+            ErrorCode.OVER_LIMIT,
+            f"a class is longer than the limit of {_MAX_LABEL_CHARACTERS} characters",
+        )
+    if not class_id.isdecimal():
+        return class_id
+    if int(class_id) not in label_names:
+        raise HisError(
+            ErrorCode.BAD_REQUEST, f"the detection's class {class_id} has no name in label_names"
+        )
+    return label_names[int(class_id)]

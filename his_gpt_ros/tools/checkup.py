@@ -13,10 +13,14 @@ from his_gpt_ros.common.diagnostics import HARDWARE_ID, OK
 
 _INPUT_TYPES = {"points": "sensor_msgs/msg/PointCloud2", "poses": "his_gpt_ros/msg/SmplPose"}
 _OUTPUTS = ("answers", "route", "robot_route", "objects", "people", "events", "markers")
+# A node is known by a status that only it sends, or by the one that it sends while inactive.
+_STATUSES_OF_NODE = {"scene node": ("map", "lifecycle"), "agent node": ("questions", "lifecycle")}
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One line of `his-ros doctor`."""
+
     is_fine: bool
     subject: str
     text: str
@@ -38,69 +42,61 @@ class Checkup:
         return self._statuses.get(f"{self._prefix}/{name}".lstrip("/"))
 
     def is_ok(self, name: str) -> bool:
-        return getattr(self.status(name), "level", None) == OK
+        entry = self.status(name)
+        return entry is not None and entry.level == OK
 
     def value(self, name: str, key: str) -> str:
+        """One of a status's values, or "" where it has not been heard."""
         entry = self.status(name)
-        return next((pair.value for pair in entry.values if pair.key == key), "") if entry else ""
+        return "" if entry is None else _values(entry).get(key, "")
 
     def findings(self) -> Iterator[Finding]:
+        """Missing nodes, then every status in this namespace, then mismatches of QoS."""
         own = {
             name: entry
-            for name, entry in sorted(dict(self._statuses).items())
-            if name.partition(":")[0].rpartition("/")[0] == self._prefix
+            for name, entry in sorted(self._statuses.items())
+            if _namespace(name) == self._prefix
         }
-        for title, subjects in (
-            ("scene node", ("map", "lifecycle")),
-            ("agent node", ("questions", "lifecycle")),
-        ):
+        for title, subjects in _STATUSES_OF_NODE.items():
             if not any(name.endswith(subjects) for name in own):
-                others = sorted(
-                    {name.partition(":")[0] for name in dict(self._statuses)}
-                    - {n.partition(":")[0] for n in own}
-                )
-                advice = (
-                    f"there are {', '.join(others)}: give --namespace"
-                    if others
-                    else "start it with `his-ros up`"
-                )
-                where = f"{self._node.get_namespace()} of ROS domain {os.environ.get('ROS_DOMAIN_ID', 0)}"
-                yield Finding(False, title, f"not running in {where}; {advice}")
+                yield Finding(False, title, self._not_running())
         for name, entry in own.items():
-            yield Finding(
-                entry.level == OK,
-                name,
-                entry.message + self._graph_hint(name.partition(": ")[2], entry),
-            )
-        yield from self._qos_mismatches()
+            subject = name.partition(": ")[2]
+            yield Finding(entry.level == OK, name, entry.message + self._graph_hint(subject, entry))
+        for output in _OUTPUTS:
+            yield from self._qos_mismatches(self._node.resolve_topic_name(f"his/{output}"))
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
-        own = [entry for entry in message.status if entry.hardware_id == HARDWARE_ID]
-        senders = {entry.name.partition(":")[0] for entry in own}
-        kept = {
-            name: entry
-            for name, entry in self._statuses.items()
-            if name.partition(":")[0] not in senders
-        }
-        self._statuses = kept | {entry.name: entry for entry in own}
+        """A node's message replaces all that it sent before. Readers never see a dict change."""
+        new = {entry.name: entry for entry in message.status if entry.hardware_id == HARDWARE_ID}
+        senders = {_sender(name) for name in new}
+        kept = {name: old for name, old in self._statuses.items() if _sender(name) not in senders}
+        self._statuses = kept | new
+
+    def _not_running(self) -> str:
+        others = {_sender(name) for name in self._statuses if _namespace(name) != self._prefix}
+        advice = "start it with `his-ros up`"
+        if others:
+            advice = f"there are {', '.join(sorted(others))}: give --namespace"
+        domain = os.environ.get("ROS_DOMAIN_ID", 0)
+        return f"not running in {self._node.get_namespace()} of ROS domain {domain}; {advice}"
 
     def _graph_hint(self, subject: str, entry: DiagnosticStatus) -> str:
-        values = {pair.key: pair.value for pair in entry.values}
+        """What the ROS graph shows of why an input has received nothing."""
+        values = _values(entry)
         if subject not in _INPUT_TYPES or entry.level == OK or values["received"] != "0":
             return ""
-        wanted, publishers = (
-            _INPUT_TYPES[subject],
-            self._node.get_publishers_info_by_topic(values["topic"]),
-        )
-        if wrong := [
-            publisher.topic_type for publisher in publishers if publisher.topic_type != wanted
-        ]:
-            return f"; it is published as {wrong[0]}, and must be {wanted}"
-        if any(
-            publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
-            for publisher in publishers
-        ):
-            return "; large best-effort messages get lost: publish reliably, or use config/fastdds_large_clouds.xml"
+        wanted = _INPUT_TYPES[subject]
+        publishers = self._node.get_publishers_info_by_topic(values["topic"])
+        for publisher in publishers:
+            if publisher.topic_type != wanted:
+                return f"; it is published as {publisher.topic_type}, and must be {wanted}"
+        reliabilities = [publisher.qos_profile.reliability for publisher in publishers]
+        if ReliabilityPolicy.BEST_EFFORT in reliabilities:
+            return (
+                "; large best-effort messages get lost: "
+                "publish reliably, or use config/fastdds_large_clouds.xml"
+            )
         candidates = [
             topic
             for topic, types in self._node.get_topic_names_and_types()
@@ -108,18 +104,25 @@ class Checkup:
         ]
         return f"; {', '.join(candidates)} has that type" if candidates else ""
 
-    def _qos_mismatches(self) -> Iterator[Finding]:
-        """The inputs adapt to their publishers, so a mismatch can only be with a reader of an output."""
-        for topic in (self._node.resolve_topic_name(f"his/{name}") for name in _OUTPUTS):
-            for publisher in self._node.get_publishers_info_by_topic(topic):
-                for reader in self._node.get_subscriptions_info_by_topic(topic):
-                    verdict, reason = qos_check_compatible(
-                        publisher.qos_profile, reader.qos_profile
-                    )
-                    if verdict == QoSCompatibility.ERROR:
-                        cause = reason.removeprefix("ERROR: ").strip(" ;")
-                        yield Finding(
-                            False,
-                            topic,
-                            f"a QoS mismatch, so {reader.node_name} receives nothing: {cause}",
-                        )
+    def _qos_mismatches(self, topic: str) -> Iterator[Finding]:
+        """Of an output with its readers. The inputs have none, since they adapt to publishers."""
+        for publisher in self._node.get_publishers_info_by_topic(topic):
+            for reader in self._node.get_subscriptions_info_by_topic(topic):
+                verdict, reason = qos_check_compatible(publisher.qos_profile, reader.qos_profile)
+                if verdict == QoSCompatibility.ERROR:
+                    cause = reason.removeprefix("ERROR: ").strip(" ;")
+                    text = f"a QoS mismatch, so {reader.node_name} receives nothing: {cause}"
+                    yield Finding(False, topic, text)
+
+
+def _sender(status_name: str) -> str:
+    """`home/his_agent`, from `home/his_agent: poses`."""
+    return status_name.partition(":")[0]
+
+
+def _namespace(status_name: str) -> str:
+    return _sender(status_name).rpartition("/")[0]
+
+
+def _values(entry: DiagnosticStatus) -> dict[str, str]:
+    return {pair.key: pair.value for pair in entry.values}

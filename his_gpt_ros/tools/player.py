@@ -16,102 +16,104 @@ from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.motion import Motion
 from his_gpt_ros import msg
 from his_gpt_ros.common import qos
-from his_gpt_ros.common.conversions import cloud_message, point_messages, time_message
+from his_gpt_ros.common.conversions import cloud_message, point_messages, seconds_of, time_message
 from his_gpt_ros.common.parameters import declare_settings, read_settings
 from his_gpt_ros.common.settings import PlayerSettings
 
-_HOLD_PERIOD_S = 0.1
+_PLAY_RATE_HZ = 30  # How often the frames that have come due are sent.
+_HOLD_PERIOD_S = 0.1  # How often the last pose is repeated.
 _WAIT_FOR_BOTH_NODES_S = 45.0
-_SETTLE_S = 0.5  # a subscriber learns of the match a little after its publisher does
+_SETTLE_S = 0.5  # A subscriber learns of the match a little after its publisher does.
 
 
 class Player(Node):
+    """`his_player`: latches the scene as one cloud, and plays the motion at its own pace."""
+
     def __init__(self) -> None:
         super().__init__("his_player")
         declare_settings(self, PlayerSettings)
         self._settings = read_settings(self, PlayerSettings)
         self._cloud, self._motion = read_files(self._settings)
-        self._first_heard_s: dict[int, float] = {}
-        self._origin_s: float | None = None
-        self._next_frame, self._last_sent_s = 0, 0.0
+        self._first_heard_s: dict[int, float] = {}  # By the number of subscribers.
+        self._origin_s: float | None = None  # The node's time at the motion's time 0.
+        self._next_frame = 0
+        self._last_sent_s = 0.0
 
     def start(self) -> None:
         if self._cloud is not None:
-            labels = self._cloud.labels
-            names = msg.LabelNames(
-                values=[int(value) for value in labels], names=list(labels.values())
-            )
-            header = Header(
-                stamp=self.get_clock().now().to_msg(), frame_id=self._settings.fixed_frame
-            )
-            self.create_publisher(msg.LabelNames, "label_names", qos.latched()).publish(names)
-            self.create_publisher(PointCloud2, "points", qos.latched()).publish(
-                cloud_message(self._cloud, header)
-            )
+            self._latch_cloud(self._cloud)
         if self._motion is not None:
             self._poses = self.create_publisher(msg.SmplPose, "smpl_pose", qos.reliable(500))
-            self.create_timer(1 / 30, self._play)
+            self.create_timer(1 / _PLAY_RATE_HZ, self._play)
 
     def stop(self) -> None:
         """There is nothing to save."""
 
+    def _latch_cloud(self, cloud: Cloud) -> None:
+        values = [int(value) for value in cloud.labels]
+        names = msg.LabelNames(values=values, names=list(cloud.labels.values()))
+        header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._settings.fixed_frame)
+        names_publisher = self.create_publisher(msg.LabelNames, "label_names", qos.latched())
+        names_publisher.publish(names)
+        cloud_publisher = self.create_publisher(PointCloud2, "points", qos.latched())
+        cloud_publisher.publish(cloud_message(cloud, header))
+
     def _play(self) -> None:
-        motion, now_s = self._motion, self.get_clock().now().nanoseconds * 1e-9
+        motion = self._motion
         assert motion is not None
+        now_s = seconds_of(self.get_clock().now())
         if self._origin_s is None:
             if not self._has_audience():
                 return
             self._origin_s = now_s - motion.start_s
             self.get_logger().info(f"playing {motion.end_s - motion.start_s:.1f} s of motion")
-        while (
-            self._next_frame < len(motion)
-            and self._origin_s + motion.times[self._next_frame] <= now_s
-        ):
-            self._send(
-                motion.joints[self._next_frame], self._origin_s + motion.times[self._next_frame]
-            )
+        while self._next_frame < len(motion):
+            due_s = self._origin_s + motion.times[self._next_frame]
+            if due_s > now_s:
+                return
+            self._send(motion.joints[self._next_frame], due_s)
             self._next_frame += 1
-        if self._next_frame == len(motion) and now_s > self._last_sent_s + _HOLD_PERIOD_S:
+        if now_s > self._last_sent_s + _HOLD_PERIOD_S:
             if self._settings.at_end == "hold":
                 self._send(motion.joints[-1], now_s)
             elif self._settings.at_end == "loop":
-                self._origin_s, self._next_frame = now_s - motion.start_s, 0
+                self._origin_s = now_s - motion.start_s
+                self._next_frame = 0
 
     def _has_audience(self) -> bool:
-        """Both nodes, or else any subscriber that has waited a while, so that the first frames are not lost."""
+        """Both nodes, or else one subscriber that has waited long, so that no frame is lost."""
         now_s = time.monotonic()
         for count in range(1, self._poses.get_subscription_count() + 1):
             self._first_heard_s.setdefault(count, now_s)
-        waits = {1: _WAIT_FOR_BOTH_NODES_S, 2: _SETTLE_S}
-        return any(
-            now_s > self._first_heard_s.get(count, now_s) + wait_s
-            for count, wait_s in waits.items()
-        )
+        one_since_s = self._first_heard_s.get(1, now_s)
+        both_since_s = self._first_heard_s.get(2, now_s)
+        return now_s > both_since_s + _SETTLE_S or now_s > one_since_s + _WAIT_FOR_BOTH_NODES_S
 
     def _send(self, joints: np.ndarray, time_s: float) -> None:
         if np.isfinite(joints).any():
             header = Header(stamp=time_message(time_s), frame_id=self._settings.fixed_frame)
             person_id = self._settings.person_id
-            self._poses.publish(
-                msg.SmplPose(header=header, person_id=person_id, joints=point_messages(joints))
-            )
+            pose = msg.SmplPose(header=header, person_id=person_id, joints=point_messages(joints))
+            self._poses.publish(pose)
         self._last_sent_s = time_s
 
 
 def read_files(settings: PlayerSettings) -> tuple[Cloud | None, Motion | None]:
-    cloud = motion = None
+    """The cloud and the stretch of motion to play. With neither file, those of the demo."""
+    cloud = None
+    motion = None
     if not (settings.scene or settings.motion):
-        cloud, motion = demo_scene().to_cloud(), demo_motion()
+        cloud = demo_scene().to_cloud()
+        motion = demo_motion()
     if settings.scene:
         path = Path(settings.scene).expanduser()
-        is_map = path.suffix == saved_map.SUFFIX
-        cloud = (
-            saved_map.load_scene(path).to_cloud()
-            if is_map
-            else read_cloud(path, settings.up, settings.unit)
-        )
+        if path.suffix == saved_map.SUFFIX:
+            cloud = saved_map.load_scene(path).to_cloud()
+        else:
+            cloud = read_cloud(path, settings.up, settings.unit)
     if settings.motion:
-        motion = read_motion(
-            Path(settings.motion).expanduser(), settings.fps or None, settings.up, settings.unit
-        )
-    return cloud, motion and motion.between(settings.start_s or None, settings.end_s or None)
+        path = Path(settings.motion).expanduser()
+        motion = read_motion(path, settings.fps or None, settings.up, settings.unit)
+    if motion:
+        motion = motion.between(settings.start_s or None, settings.end_s or None)
+    return cloud, motion

@@ -15,23 +15,28 @@ import psutil
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros.programs import SUPERVISOR
 
-FIRST_START_S = 900.0  # the models may have to be downloaded
-_STOP_WAIT_S = 10.0
+FIRST_START_S = 900.0  # The models may have to be downloaded.
+FIRST_MAP_S = 180.0
+_STOP_WAIT_S = 10.0  # A node that has not ended by then is killed.
+_POLL_S = 0.05
+_BYTES_PER_MB = 2**20
+_PRIVATE_DOMAINS = range(50, 101)
+# These could let discovery reach other computers.
+_DISCOVERY_VARIABLES = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+)
 
 
 def use_private_graph() -> None:
     """Keep this process and its children on this computer, in a ROS domain of their own."""
-    for name in (
-        "ROS_STATIC_PEERS",
-        "ROS_DISCOVERY_SERVER",
-        "FASTDDS_DEFAULT_PROFILES_FILE",
-        "FASTRTPS_DEFAULT_PROFILES_FILE",
-    ):
+    for name in _DISCOVERY_VARIABLES:
         os.environ.pop(name, None)
     taken = os.environ.get("ROS_DOMAIN_ID")
-    os.environ["ROS_DOMAIN_ID"] = secrets.choice(
-        [str(domain) for domain in range(50, 101) if str(domain) != taken]
-    )
+    other_domains = [str(domain) for domain in _PRIVATE_DOMAINS if str(domain) != taken]
+    os.environ["ROS_DOMAIN_ID"] = secrets.choice(other_domains)
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
@@ -39,14 +44,14 @@ def use_private_graph() -> None:
 
 def parameter_arguments(parameters: Mapping[str, object]) -> list[str]:
     """Quoted, so that text such as `007` or `a: b` stays text."""
-    pairs = (
-        f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in parameters.items()
-    )
-    return [word for pair in pairs for word in ("-p", pair)]
+    arguments = []
+    for name, value in parameters.items():
+        arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    return arguments
 
 
 class NodeProcesses:
-    """Stops them all on leaving a `with` block. They also stop by themselves if this process is killed."""
+    """Stops them all on leaving a `with` block. They also stop if this process is killed."""
 
     def __init__(self, ros_arguments: Sequence[str] = ()) -> None:
         self._ros_arguments = list(ros_arguments)
@@ -60,13 +65,15 @@ class NodeProcesses:
         self.stop(*self.running)
 
     def start(self, program: str, **parameters: object) -> None:
+        """Start `scene_node`, `agent_node` or `player`, with these ROS parameters."""
         self._parameters[program] = parameters
         arguments = ["--ros-args", *self._ros_arguments, *parameter_arguments(parameters)]
         self.running[program] = subprocess.Popen(
             [sys.executable, "-m", "his_gpt_ros.programs", program, *arguments],
             env=os.environ | {SUPERVISOR: str(os.getpid())},
             stdin=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C reaches only this process, which then stops each child once
+            # Ctrl-C reaches only this process, which then stops each child once.
+            start_new_session=True,
         )
 
     def restart(self, program: str) -> None:
@@ -83,15 +90,13 @@ class NodeProcesses:
 
     def cpu_s(self) -> list[float]:
         """The processor time that each has used, in the order of their start."""
-        return [
-            sum(psutil.Process(process.pid).cpu_times()[:2]) for process in self.running.values()
-        ]
+        times = [psutil.Process(process.pid).cpu_times() for process in self.running.values()]
+        return [each.user + each.system for each in times]
 
     def resident_mb(self) -> list[float]:
-        return [
-            psutil.Process(process.pid).memory_info().rss / 2**20
-            for process in self.running.values()
-        ]
+        """The memory that each holds, in the order of their start."""
+        memory = [psutil.Process(process.pid).memory_info() for process in self.running.values()]
+        return [each.rss / _BYTES_PER_MB for each in memory]
 
     def wait_until(self, condition: Callable[[], object], what: str, timeout_s: float) -> None:
         """Raises `HisError` where a node ends first, or the time runs out."""
@@ -101,9 +106,10 @@ class NodeProcesses:
                 raise HisError(ErrorCode.INTERNAL, f"{program} ended with status {status}")
             if time.monotonic() > deadline_s:
                 raise HisError(ErrorCode.TIMEOUT, f"waited {timeout_s:g} s in vain for {what}")
-            time.sleep(0.05)
+            time.sleep(_POLL_S)
 
     def stop(self, *programs: str) -> None:
+        """Ask each to end, and wait until it has."""
         processes = [self.running.pop(program) for program in programs]
         for process in processes:
             process.terminate()

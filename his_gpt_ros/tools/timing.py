@@ -20,16 +20,19 @@ from his_gpt_core.world.skeleton import Joint
 from his_gpt_ros.client import HisClient
 from his_gpt_ros.tools.checkup import Checkup
 from his_gpt_ros.tools.load import Load
-from his_gpt_ros.tools.processes import FIRST_START_S, NodeProcesses
+from his_gpt_ros.tools.processes import FIRST_MAP_S, FIRST_START_S, NodeProcesses
 
-_PAUSE_S = (
-    0.1,
-    0.4,
-)  # so that every question finds new poses, and falls anywhere in the nodes' own rounds
+# So that every question finds new poses, and falls anywhere in the nodes' own rounds.
+_PAUSE_RANGE_S = (0.1, 0.4)
+_SHORT_PHASES_PER_SERIES = 6  # A lesser measurement lasts a sixth as long as a series.
+_ANSWER_TIMEOUT_S = 120
+_QUIET = ("--log-level", "error")
 
 
 @dataclass(frozen=True)
 class KnownRoom:
+    """What is measured while one person moves through a room that is already mapped."""
+
     factual_ms: list[float]
     route_ms: list[float]
     route_m: float
@@ -40,6 +43,8 @@ class KnownRoom:
 
 @dataclass(frozen=True)
 class Loaded:
+    """What is measured under the soak test's load. The times are those of factual answers."""
+
     busy_ms: list[float]
     idle_ms: list[float]
     cores: float
@@ -47,42 +52,38 @@ class Loaded:
 
 
 def in_a_known_room(subject: Workload, scene: Scene, motion: Motion, seconds: float) -> KnownRoom:
-    """The motion plays in a loop."""
+    """Time factual answers for `seconds`, and then routes, while the motion plays in a loop."""
     goal, route_m = _farthest(scene, motion)
-    with NodeProcesses(["--log-level", "error"]) as nodes, HisClient() as client:
+    route_question = f"How does she get to the {goal.label}?"
+    short_s = seconds / _SHORT_PHASES_PER_SERIES
+    files = {"scene": str(subject.scene or ""), "motion": str(subject.motion or "")}
+    with NodeProcesses(_QUIET) as nodes, HisClient() as client:
         checkup = Checkup(client.node)
+
+        def has_models() -> bool:
+            return checkup.is_ok("his_agent: models")
+
+        def has_input() -> bool:
+            return checkup.is_ok("his_agent: scene") and checkup.is_ok("his_agent: poses")
+
         nodes.start("scene_node")
         nodes.start("agent_node")
-        nodes.wait_until(
-            lambda: checkup.is_ok("his_agent: models"), "the models to load", FIRST_START_S
-        )
-        with NodeProcesses(["--log-level", "error"]) as player:
-            player.start(
-                "player",
-                scene=str(subject.scene or ""),
-                motion=str(subject.motion or ""),
-                at_end="loop",
-            )
-            player.wait_until(
-                lambda: all(map(checkup.is_ok, ("his_agent: scene", "his_agent: poses"))),
-                "input",
-                180,
-            )
+        nodes.wait_until(has_models, "the models to load", FIRST_START_S)
+        with NodeProcesses(_QUIET) as player:
+            player.start("player", **files, at_end="loop")
+            player.wait_until(has_input, "input", FIRST_MAP_S)
             _answer_ms(client, OPEN_QUESTIONS[0])
-            following_cores = _cores(nodes, seconds / 6, "Following")
+            following_cores = _cores(nodes, short_s, "Following")
             factual_ms = _series(client, FACTUAL_QUESTIONS, seconds, "Factual answers")
-            route_ms = _series(
-                client, [f"How does she get to the {goal.label}?"], seconds / 6, "Routes"
-            )
-        idle_cores = _cores(nodes, seconds / 6, "With no input")
-        return KnownRoom(
-            factual_ms, route_ms, route_m, idle_cores, following_cores, sum(nodes.resident_mb())
-        )
+            route_ms = _series(client, [route_question], short_s, "Routes")
+        idle_cores = _cores(nodes, short_s, "With no input")
+        resident_mb = sum(nodes.resident_mb())
+    return KnownRoom(factual_ms, route_ms, route_m, idle_cores, following_cores, resident_mb)
 
 
 def under_load(seconds: float) -> Loaded:
     """Idle is the same nodes with the same map, once only one person and one asker are left."""
-    with NodeProcesses(["--log-level", "error"]) as nodes, HisClient() as client:
+    with NodeProcesses(_QUIET) as nodes, HisClient() as client:
         nodes.start("scene_node")
         nodes.start("agent_node")
         with Load(client) as load:
@@ -91,7 +92,7 @@ def under_load(seconds: float) -> Loaded:
             resident_mb = sum(nodes.resident_mb())
         with Load(client, views=1, people=1) as calm:
             calm.start_people()
-            _cores(nodes, seconds / 6, "Settling")
+            _cores(nodes, seconds / _SHORT_PHASES_PER_SERIES, "Settling")
             idle_ms = _series(client, FACTUAL_QUESTIONS, seconds, "Idle")
     busy_ms = [1000 * outcome.seconds for outcome in load.outcomes if outcome.kind == "factual"]
     return Loaded(busy_ms or [np.nan], idle_ms, cores, resident_mb)
@@ -113,23 +114,28 @@ def _farthest(scene: Scene, motion: Motion) -> tuple[SceneObject, float]:
 
 def _answer_ms(client: HisClient, question: str) -> float:
     started_s = time.perf_counter()
-    answer = client.ask(question, timeout_s=120)
+    answer = client.ask(question, timeout_s=_ANSWER_TIMEOUT_S)
     if answer.error_code:
         raise HisError(ErrorCode(answer.error_code), answer.error_msg)
     return 1000 * (time.perf_counter() - started_s)
 
 
 def _series(client: HisClient, questions: Sequence[str], seconds: float, what: str) -> list[float]:
-    rng, times_ms = random.Random(0), []
-    count = int(np.ceil(seconds / np.mean(_PAUSE_S)))
-    for question in shown(list(itertools.islice(itertools.cycle(questions), count)), what):
-        time.sleep(rng.uniform(*_PAUSE_S))
+    """The time of each answer in milliseconds, asking the questions in turn for about `seconds`."""
+    rng = random.Random(0)
+    count = int(np.ceil(seconds / np.mean(_PAUSE_RANGE_S)))
+    series = list(itertools.islice(itertools.cycle(questions), count))
+    times_ms = []
+    for question in shown(series, what):
+        time.sleep(rng.uniform(*_PAUSE_RANGE_S))
         times_ms.append(_answer_ms(client, question))
     return times_ms
 
 
 def _cores(nodes: NodeProcesses, seconds: float, what: str) -> float:
-    started_s, used_s = time.monotonic(), sum(nodes.cpu_s())
+    """The mean number of cores that the nodes use over the next `seconds`."""
+    started_s = time.monotonic()
+    used_s = sum(nodes.cpu_s())
     for _ in shown(range(int(np.ceil(seconds))), what):
         time.sleep(1)
     return (sum(nodes.cpu_s()) - used_s) / (time.monotonic() - started_s)

@@ -90,7 +90,7 @@ class Robot:
         )
 
     def play(self, motion, person_id="", frame="map", end_s=None, as_it_happens=False):
-        """By default all at once, stamped as though it had just happened, and returns once the agent has taken it."""
+        """Returns once the agent has it. By default all at once, stamped to end just now."""
         poses = self.publisher(msg.SmplPose, "smpl_pose", readers=2)
         offset_s = (end_s or time.time()) - (motion.start_s if as_it_happens else motion.end_s)
         for joints, time_s in zip(motion.joints, motion.times + offset_s, strict=True):
@@ -148,7 +148,7 @@ class Robot:
         self.wait(lambda: all(map(replies, NODES)), "the new nodes", PATIENCE_S)
 
     def reset(self, his_scene=None, his_agent=None):
-        """Forgets everything through the lifecycle, which is far quicker than new processes, and sets parameters."""
+        """Forgets all through the lifecycle, far quicker than new processes; sets parameters."""
         self.drop_publishers()
         while self._subscriptions:
             self.node.destroy_subscription(self._subscriptions.pop())
