@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import torch
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from scipy.ndimage import gaussian_filter1d
 
 from his_gpt_core.model.motion.activity_classifier import (
@@ -26,19 +27,32 @@ from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import ACTIVITY_TABLE, MOVES, UNSURE, Span
 from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.motion import Motion
-from his_gpt_core.world.scene import Scene
+from his_gpt_core.world.scene import Scene, SceneObject
 from his_gpt_core.world.skeleton import MIRRORED, WRISTS, Joint, to_person_frame
 
+# What the classifier is told about objects. Its weights were trained with these values.
 NEAR_M = 1.0
-LIKELY = 0.4  # a span lasts while its activity is at least this probable
-SURE = 0.7  # and it must get to this, or it is reported as UNSURE
+_OBJECT_STRIDE = 3  # Objects are looked up in one frame of so many.
+_SEARCH_SLACK = 0.2  # The point found may be this share farther off than the nearest one.
+_CLOSENESS_DECAY_PER_M = 4
+_PLACE_GAIN = 2
+_RESERVED_KINDS = 2  # NO_KIND and OTHER_KIND are numbered before the classifier's own kinds.
+
+LIKELY = 0.4  # A span lasts while its activity is at least this probable,
+SURE = 0.7  # and its peak must get to this, or it is reported as UNSURE.
 SURE_OF_A_MOVE = 0.55
+_PEAK_QUANTILE = 0.75
+_SMOOTHING_FRAMES = 1.0
+_SHORTEST_FRAMES = 3
+_FEWEST_JOINTS = 4  # With fewer in a frame, nobody is seen.
+_LONGEST_PAUSE_S = 2.0  # Motion on either side of a longer gap is classified apart.
+
 # The hands do one of these at a time.
 _RIVALS = {name for name, row in ACTIVITY_TABLE.items() if row.occupies_hands}
-_OBJECT_STRIDE = 3
-_SHORTEST_FRAMES = 3
-_FEWEST_JOINTS = 4
-_LONGEST_PAUSE_S = 2.0
+# A span is part of a rival if it shares much of its time with it, or is brief and adjoins it.
+_PART_SHARE = 0.4
+_BRIEF_S = 1.5
+_ADJOINING_GAP_S = 0.25
 
 
 def runs(flags: np.ndarray) -> list[tuple[int, int]]:
@@ -49,129 +63,157 @@ def runs(flags: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
+def _kind_number(item: SceneObject, kinds: Sequence[str]) -> int:
+    kind = kind_of(item.label)
+    return kinds.index(kind) + _RESERVED_KINDS if kind in kinds else OTHER_KIND
+
+
+def _gap_and_place(
+    item: SceneObject,
+    probes: Float[np.ndarray, "time 3 3"],
+    forward: Float[np.ndarray, "time 2"],
+    near: Bool[np.ndarray, " time"],
+) -> tuple[Float[np.ndarray, " time"], Float[np.ndarray, "time 5"]]:
+    """How far an object is from the pelvis or a wrist, and where, in the frames when it is near."""
+    distances_m, nearest = shape_of(item).surface.query(probes[near], eps=_SEARCH_SLACK)
+    from_pelvis = item.points[nearest[:, 0]] - probes[near, 0]
+    offsets = to_person_frame(from_pelvis, np.zeros(2), forward[near])
+    offsets[:, 1] = np.abs(offsets[:, 1])
+    to_pelvis_and_hand_m = np.column_stack([distances_m[:, 0], distances_m[:, 1:].min(axis=1)])
+    closeness = np.exp(-_CLOSENESS_DECAY_PER_M * to_pelvis_and_hand_m)
+
+    gap_m = np.full(len(probes), np.inf)
+    gap_m[near] = distances_m.min(axis=1)
+    place = np.zeros((len(probes), PLACE_WIDTH))
+    place[near] = _PLACE_GAIN * np.column_stack([offsets, closeness])
+    return gap_m, place
+
+
 def nearest_objects(
     scene: Scene | None, joints: Float[np.ndarray, "time 22 3"], kinds: Sequence[str]
 ) -> tuple[Int[np.ndarray, "time 3"], Float[np.ndarray, "time 3 5"]]:
-    """The kinds of the three objects nearest to the pelvis or a hand, and where each is, the same in a mirror."""
-    some = completed(joints[::_OBJECT_STRIDE].astype(float))
-    probes = some[:, [Joint.PELVIS, *WRISTS]]
-    angles = steady_heading(some)
+    """The three objects nearest to the pelvis or a hand, as the classifier is told of them.
+
+    Args:
+        kinds: Those that the classifier knows, in its order.
+
+    Returns:
+        Each object's kind as a number, and its place: how far it is ahead of, beside and above the
+        pelvis, and its closeness to the pelvis and to the nearer hand. A mirror changes neither.
+    """
+    sampled = completed(joints[::_OBJECT_STRIDE].astype(float))
+    probes = sampled[:, [Joint.PELVIS, *WRISTS]]
+    angles = steady_heading(sampled)
     forward = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     # Three empty slots, which any object within range displaces.
-    numbers, gaps = [NO_KIND] * NEAREST, [np.full(len(some), NEAR_M)] * NEAREST
-    places = [np.zeros((len(some), PLACE_WIDTH))] * NEAREST
-    for item in scene.near(probes, NEAR_M).values() if scene is not None else ():
-        near = np.linalg.norm(probes - probes.clip(*item.bounds), axis=-1).min(axis=1) < NEAR_M
-        if item.is_structure or item.is_floor or not near.any():
+    numbers = [NO_KIND] * NEAREST
+    gaps_m = [np.full(len(sampled), NEAR_M)] * NEAREST
+    places = [np.zeros((len(sampled), PLACE_WIDTH))] * NEAREST
+    candidates = {} if scene is None else scene.near(probes, NEAR_M)
+    for item in candidates.values():
+        if item.is_structure or item.is_floor:
             continue
-        distances, nearest = shape_of(item).surface.query(probes[near], eps=0.2)
-        offsets = to_person_frame(
-            item.points[nearest[:, 0]] - probes[near, 0], np.zeros(2), forward[near]
-        )
-        offsets[:, 1] = np.abs(offsets[:, 1])
-        closeness = np.exp(-4 * np.column_stack([distances[:, 0], distances[:, 1:].min(axis=1)]))
-        gaps.append(np.full(len(some), np.inf))
-        places.append(np.zeros((len(some), PLACE_WIDTH)))
-        gaps[-1][near], places[-1][near] = (
-            distances.min(axis=1),
-            2 * np.column_stack([offsets, closeness]),
-        )
-        numbers.append(
-            kinds.index(kind) + 2 if (kind := kind_of(item.label)) in kinds else OTHER_KIND
-        )
+        to_bounds_m = np.linalg.norm(probes - probes.clip(*item.bounds), axis=-1)
+        near = to_bounds_m.min(axis=1) < NEAR_M
+        if near.any():
+            gap_m, place = _gap_and_place(item, probes, forward, near)
+            numbers.append(_kind_number(item, kinds))
+            gaps_m.append(gap_m)
+            places.append(place)
     frames = np.arange(len(joints)) // _OBJECT_STRIDE
-    order = np.argsort(gaps, axis=0, kind="stable")[:NEAREST, frames].T
+    order = np.argsort(gaps_m, axis=0, kind="stable")[:NEAREST, frames].T
     return np.array(numbers)[order], np.array(places, np.float32)[order, frames[:, None]]
 
 
+def _absorbs(rival: Span, span: Span) -> bool:
+    """Whether `span` is only part of another activity, for which there is more evidence."""
+    shared_s = min(rival.end_s, span.end_s) - max(rival.start_s, span.start_s)
+    overlaps = shared_s > _PART_SHARE * span.duration_s
+    adjoins = shared_s > -_ADJOINING_GAP_S and span.duration_s < _BRIEF_S
+    outweighs = rival.duration_s * rival.confidence > span.duration_s * span.confidence
+    return (overlaps or adjoins) and outweighs and rival.activity != span.activity
+
+
 def _without_rivals(spans: list[Span]) -> list[Span]:
-    """Of two rivals that touch, the weightier is what happened: the start of a wipe is not a reach."""
-
-    def weight(span: Span) -> float:
-        return span.duration_s * span.confidence
-
-    def beats(rival: Span, span: Span) -> bool:
-        shared_s = min(rival.end_s, span.end_s) - max(rival.start_s, span.start_s)
-        is_part = shared_s > 0.4 * span.duration_s or (shared_s > -0.25 and span.duration_s < 1.5)
-        return is_part and rival.activity != span.activity and weight(rival) > weight(span)
-
+    """Of two rivals that touch, the weightier is what happened: a wipe's start is not a reach."""
     rivals = [span for span in spans if span.activity in _RIVALS]
     return [
         span
         for span in spans
-        if span not in rivals or not any(beats(rival, span) for rival in rivals)
+        if span not in rivals or not any(_absorbs(rival, span) for rival in rivals)
     ]
 
 
+def _lasting_runs(flags: Bool[np.ndarray, " time"]) -> list[tuple[int, int]]:
+    shortest = min(_SHORTEST_FRAMES, len(flags))
+    return [(first, end) for first, end in runs(flags) if end - first >= shortest]
+
+
 class Recogniser:
+    """Turns the activity classifier's output for each frame into spans."""
+
     def __init__(self, network: ActivityClassifier) -> None:
         self.network = network
 
     @classmethod
     def from_pretrained(cls, folder: Path) -> Recogniser:
+        """With the weights that `his-gpt train activity` wrote to a folder."""
         return cls(ActivityClassifier.from_pretrained(folder))
 
     @torch.no_grad()
     def probabilities(
         self, scene: Scene | None, joints: Float[np.ndarray, "time 22 3"]
     ) -> Float[np.ndarray, "time activities"]:
-        """For joints at 10 fps: the mean of the body and its mirror image, and 0 where nobody is seen."""
-        bodies = np.stack([body_features(joints), body_features(joints[:, MIRRORED] * [1, -1, 1])])
+        """For joints at 10 fps: the mean of the body and its mirror image; 0 where none is seen."""
+        mirrored = joints[:, MIRRORED] * [1, -1, 1]
+        bodies = np.stack([body_features(joints), body_features(mirrored)])
         kinds, places = nearest_objects(scene, joints, self.network.config.kinds)
         device = self.network.kind.weight.device
-        inputs = ActivityInputs(
-            *(torch.from_numpy(part).to(device) for part in (bodies, kinds[None], places[None]))
-        )
+        parts = (bodies, kinds[None], places[None])
+        inputs = ActivityInputs(*(torch.from_numpy(part).to(device) for part in parts))
         probabilities = self.network(inputs).sigmoid().mean(dim=0).cpu().numpy()
+        smoothed = gaussian_filter1d(probabilities, _SMOOTHING_FRAMES, axis=0, mode="nearest")
         seen = np.isfinite(joints).all(axis=2).sum(axis=1, keepdims=True) >= _FEWEST_JOINTS
-        return gaussian_filter1d(probabilities, 1.0, axis=0, mode="nearest") * seen
+        return smoothed * seen
 
     def spans(self, scene: Scene | None, motion: Motion) -> list[Span]:
-        """In order of their start. Motion may have any rate, hidden joints and gaps. No span names an object."""
-        breaks = (np.flatnonzero(np.diff(motion.times) > _LONGEST_PAUSE_S) + 1).tolist()
+        """The activities in order of their start. No span names an object.
+
+        The motion may have any rate, hidden joints and gaps.
+        """
+        breaks = 1 + np.flatnonzero(np.diff(motion.times) > _LONGEST_PAUSE_S)
         spans = []
-        for first, end in zip([0, *breaks], [*breaks, len(motion)], strict=True):
-            spans += self._spans_in(
-                scene, Motion(motion.joints[first:end], motion.times[first:end])
-            )
+        for first, end in pairwise([0, *breaks.tolist(), len(motion)]):
+            unbroken = Motion(motion.joints[first:end], motion.times[first:end])
+            spans += self._spans_in(scene, unbroken)
         return sorted(spans, key=lambda span: span.start_s)
 
     def _spans_in(self, scene: Scene | None, motion: Motion) -> list[Span]:
         even = motion.resampled(FPS)
-        edges = np.concatenate(
-            [[motion.start_s], even.times[1:] - 0.5 / FPS, [motion.end_s]]
-        ).tolist()
-        spans, explained, doubtful = [], np.zeros(len(even), bool), np.zeros(len(even), bool)
-        for activity, curve in zip(
-            self.network.config.activities, self.probabilities(scene, even.joints).T, strict=True
-        ):
-            for first, end in runs(curve >= LIKELY):
-                if end - first < min(_SHORTEST_FRAMES, len(even)):
-                    continue
-                if np.quantile(curve[first:end], 0.75) >= (
-                    SURE_OF_A_MOVE if activity in MOVES else SURE
-                ):
-                    spans.append(
-                        Span(
-                            activity,
-                            edges[first],
-                            edges[end],
-                            confidence=float(curve[first:end].mean()),
-                        )
-                    )
+        between_frames_s = even.times[1:] - 0.5 / FPS
+        edges_s = [motion.start_s, *between_frames_s.tolist(), motion.end_s]
+        curves = self.probabilities(scene, even.joints).T
+
+        spans = []
+        explained = np.zeros(len(even), bool)
+        doubtful = np.zeros(len(even), bool)
+        for activity, curve in zip(self.network.config.activities, curves, strict=True):
+            sure = SURE_OF_A_MOVE if activity in MOVES else SURE
+            for first, end in _lasting_runs(curve >= LIKELY):
+                if np.quantile(curve[first:end], _PEAK_QUANTILE) >= sure:
+                    mean = float(curve[first:end].mean())
+                    spans.append(Span(activity, edges_s[first], edges_s[end], confidence=mean))
                     explained[first:end] = True
                 elif activity not in MOVES:
                     doubtful[first:end] = True
         unsure = [
-            run
-            for run in runs(doubtful | ~explained)
-            if run[1] - run[0] >= min(_SHORTEST_FRAMES, len(even))
+            Span(UNSURE, edges_s[first], edges_s[end], confidence=0.0)
+            for first, end in _lasting_runs(doubtful | ~explained)
         ]
-        return _without_rivals(spans) + [
-            Span(UNSURE, edges[first], edges[end], confidence=0.0) for first, end in unsure
-        ]
+        return _without_rivals(spans) + unsure
 
 
 @cache
 def shipped_recogniser() -> Recogniser:
+    """The recogniser with the package's weights, loaded once."""
     return Recogniser.from_pretrained(SHIPPED_WEIGHTS / "activity")

@@ -21,22 +21,27 @@ from his_gpt_core.space.planner import Planner, Reach
 from his_gpt_core.world.activities import POSTURES, RELATIONS, Span
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene, SceneObject
-from his_gpt_core.world.skeleton import Joint
+from his_gpt_core.world.skeleton import HIPS, Joint
 
 Recogniser = Callable[[Scene, Motion], Sequence[Span]]
 _CONTACT_FRAMES = 5
-_LEAD_IN_S = 5.0  # how much motion before a moment it takes to read that moment
+_CONTACT_SHARE = 0.5  # A joint touches what it is at in more than this share of those frames.
+_LEAD_IN_S = 5.0  # How much motion before a moment it takes to read that moment.
+_GOING_ON_S = 0.35  # An action that lasts until this close to the last frame is going on now.
 
 
 def shipped_spans(scene: Scene, motion: Motion) -> Sequence[Span]:
+    """The activities that the package's own classifier recognises."""
     return shipped_recogniser().spans(scene, motion)
 
 
 class Situation:
-    """Everything is as of the motion's last frame.
+    """The facts as of the motion's last frame.
 
-    Postures are measured; `recogniser` adds what the hands are doing. `earlier` is the timeline so far, which is taken
-    as it is, so that a long motion costs no more than a short one.
+    Args:
+        recogniser: Adds what the hands are doing to the measured postures and gestures.
+        earlier: The timeline so far. It is taken as it is, so that a long motion costs no more
+            than a short one.
     """
 
     def __init__(
@@ -46,14 +51,14 @@ class Situation:
         recogniser: Recogniser | None = shipped_spans,
         earlier: Sequence[Span] = (),
     ) -> None:
-        self.scene, self.motion = scene, motion
-        self._recogniser, self._earlier = recogniser, earlier
+        self.scene = scene
+        self.motion = motion
+        self._recogniser = recogniser
+        self._earlier = earlier
         self._known_until_s = max((span.end_s for span in earlier), default=-np.inf)
-        self._recent = (
-            motion.between(min(self._known_until_s, motion.end_s) - _LEAD_IN_S)
-            if earlier
-            else motion
-        )
+        self._recent = motion
+        if earlier:
+            self._recent = motion.between(min(self._known_until_s, motion.end_s) - _LEAD_IN_S)
 
     @property
     def kept_from_s(self) -> float:
@@ -62,7 +67,8 @@ class Situation:
 
     def at(self, time_s: float) -> Situation:
         """The same person at an earlier moment of the motion."""
-        past = Situation(self.scene, self.motion.between(None, max(time_s, self.kept_from_s)), None)
+        until_then = self.motion.between(None, max(time_s, self.kept_from_s))
+        past = Situation(self.scene, until_then, recogniser=None)
         past.timeline = [
             replace(span, end_s=min(span.end_s, past.now_s))
             for span in self.timeline
@@ -73,6 +79,7 @@ class Situation:
 
     @cached_property
     def track(self) -> Track:
+        """The smoothed motion, leaving out most of what `earlier` covers."""
         return steady(self._recent)
 
     @property
@@ -89,11 +96,15 @@ class Situation:
 
     @cached_property
     def forward(self) -> Float[np.ndarray, " 2"]:
-        """Where the body faces. For someone lying down, towards the feet, which keeps left and right their own."""
+        """Where the body faces, as a unit vector.
+
+        For someone lying down it is towards the feet, which keeps left and right their own.
+        """
         return self.track.forward[-1]
 
     @cached_property
     def postures(self) -> list[Span]:
+        """One after another, from the start of the timeline until now."""
         earlier = [span for span in self._earlier if span.activity in POSTURES]
         return continued(earlier, measure_postures(self.scene, self.track))
 
@@ -112,14 +123,13 @@ class Situation:
         recognised = self._recogniser(self.scene, self._recent) if self._recogniser else []
         earlier = [span for span in self._earlier if span.activity not in POSTURES]
         measured = attach_objects(self.scene, self.track, self.postures, recognised)
-        actions = continued(
-            earlier, [span for span in measured if span.end_s > self._known_until_s]
-        )
+        later = [span for span in measured if span.end_s > self._known_until_s]
+        actions = continued(earlier, later)
         return sorted([*self.postures, *actions], key=lambda span: span.start_s)
 
     @cached_property
     def story(self) -> list[Span]:
-        """The timeline as someone would tell it: one thing after another, without the pauses between."""
+        """The timeline as someone would tell it: one thing after another, without the pauses."""
         return story_of(self.timeline)
 
     @property
@@ -128,18 +138,18 @@ class Situation:
         going_on = [
             span
             for span in self.timeline
-            if span.activity not in POSTURES and span.end_s > self.now_s - 0.35
+            if span.activity not in POSTURES and span.end_s > self.now_s - _GOING_ON_S
         ]
         return sorted(going_on, key=lambda span: -span.confidence)
 
     @cached_property
     def contacts(self) -> dict[int, list[Joint]]:
-        """The joints on each touched object, for most of the last half second."""
-        touching = contacts(self.scene, self.track.joints[-_CONTACT_FRAMES:]).mean(axis=0) > 0.5
-        if (support := self.support) is not None:
-            touching[
-                self.scene.objects.index(support), [Joint.PELVIS, Joint.LEFT_HIP, Joint.RIGHT_HIP]
-            ] = True
+        """By id, the joints that were on each object for most of the last half second."""
+        recently = contacts(self.scene, self.track.joints[-_CONTACT_FRAMES:])
+        touching = recently.mean(axis=0) > _CONTACT_SHARE
+        support = self.support
+        if support is not None:
+            touching[self.scene.objects.index(support), [Joint.PELVIS, *HIPS]] = True
         return {
             item.id: [Joint(joint) for joint in np.flatnonzero(row).tolist()]
             for item, row in zip(self.scene.objects, touching, strict=True)
@@ -147,21 +157,21 @@ class Situation:
         }
 
     def placement(self, item: SceneObject) -> Placement:
-        return place(self.scene, [item], self.position, self.forward)[0]
+        """Where one object is from the person, be it a floor or a wall."""
+        return self._place([item])[0]
+
+    def _place(self, items: Sequence[SceneObject]) -> list[Placement]:
+        return place(self.scene, items, self.position, self.forward)
 
     @cached_property
     def placements(self) -> list[Placement]:
         """Every object but floors and walls, the nearest first."""
-        found = place(
-            self.scene,
-            [item for item in self.scene.things if not item.is_floor],
-            self.position,
-            self.forward,
-        )
-        return sorted(found, key=lambda placement: placement.distance_m)
+        items = [item for item in self.scene.things if not item.is_floor]
+        return sorted(self._place(items), key=lambda placement: placement.distance_m)
 
     @cached_property
     def relations(self) -> dict[int, str]:
+        """By id, the one of RELATIONS in which the person is to each object."""
         row = relations(self.scene, self.joints[None])[0]
         return {
             item.id: RELATIONS[index] for item, index in zip(self.scene.objects, row, strict=True)
@@ -169,25 +179,25 @@ class Situation:
 
     @cached_property
     def attention(self) -> dict[int, float]:
+        """By id, each object's share of the person's gaze, largest first. Their seat has none."""
         shares = focus.attention(self.scene, self.joints, self.forward)
         # Rays can slip through a thinly scanned wall.
-        placements = place(
-            self.scene, [self.scene.by_id[key] for key in shares], self.position, self.forward
-        )
+        placements = self._place([self.scene.by_id[key] for key in shares])
         seen = [each.item.id for each in placements if not each.behind_wall]
         return {key: shares[key] for key in seen if key != self.posture.object_id}
 
     @property
     def focus(self) -> SceneObject | None:
+        """The object that has most of the person's attention."""
         return next((self.scene.by_id[key] for key in self.attention), None)
 
     @cached_property
     def reach(self) -> Reach:
-        """Walking from here."""
-        return Planner(self.scene).reach(
-            self.position, forward=self.forward if self.posture.activity == "sit" else None
-        )
+        """Where the person can walk to from here. Someone seated gets up forwards."""
+        forward = self.forward if self.posture.activity == "sit" else None
+        return Planner(self.scene).reach(self.position, forward=forward)
 
     @cached_property
     def forecast(self) -> Forecast:
+        """Where the person is likely to go next."""
         return forecast(self.scene, self.track, self.postures, self.placements, lambda: self.reach)

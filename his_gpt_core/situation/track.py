@@ -1,4 +1,4 @@
-"""A tracker's raw joints, made even and steady."""
+"""A tracker's raw joints, resampled at an even rate and smoothed."""
 
 from __future__ import annotations
 
@@ -13,16 +13,35 @@ from his_gpt_core.world.motion import LONGEST_BRIDGED_GAP_S, Motion
 from his_gpt_core.world.skeleton import HIPS, SHOULDERS, Joint, facing
 
 FPS = 10
-_OVERSAMPLING = 3
+_OVERSAMPLING = 3  # Joints are smoothed at so many times FPS.
 _JOINT_SMOOTHING_S = 0.1
 _VELOCITY_SMOOTHING_S = 0.3
-# Nobody moves this far this fast between two frames: the map was corrected, or the tracker swapped two people.
-_JUMP_M, _JUMP_M_PER_S = 0.3, 6.0
+_KERNEL_SIGMAS = 3
+_SLOPE_RIDGE = 0.02  # Pulls a slope that few frames determine towards zero.
+_TINY_DETERMINANT = 1e-12
+_TINY_WEIGHT = 1e-9
+
+# Nobody moves this far this fast between two frames.
+# The map was corrected, or the tracker swapped two people.
+_JUMP_M = 0.3
+_JUMP_M_PER_S = 6.0
+_GAP_MARGIN_S = 1e-3  # So that resampling bridges every pause that is left within a run.
+
+# An upright adult's proportions, for joints that are hidden.
+SHOULDER_ABOVE_PELVIS_M = 0.45
+_NECK_ABOVE_SHOULDERS_M = 0.06
+_PELVIS_ABOVE_HIPS_M = 0.07
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """Frames at FPS in which the body was seen. `breaks` marks the first frame after a gap or a jump."""
+    """The frames at FPS in which the body was seen, in the scene's frame.
+
+    Attributes:
+        velocity: Of the pelvis, horizontally, in metres a second.
+        forward: The unit vector along which the body faces.
+        breaks: Marks the first frame, and the first after each gap or jump.
+    """
 
     times: Float[np.ndarray, " time"]
     joints: Float[np.ndarray, "time 22 3"]
@@ -39,61 +58,97 @@ class Track:
         return np.linalg.norm(self.velocity, axis=1)
 
     def frame_at(self, time_s: float) -> int:
+        """The index of the frame that is nearest in time."""
         return int(np.abs(self.times - time_s).argmin())
+
+    def frames_between(self, start_s: float, end_s: float) -> slice:
+        """From the frame nearest to `start_s` to the one nearest to `end_s`, both included."""
+        return slice(self.frame_at(start_s), self.frame_at(end_s) + 1)
 
 
 def _fit_lines(values: np.ndarray, width_s: float, fps: float) -> tuple[np.ndarray, np.ndarray]:
-    """Value and slope of a line fitted around each frame. Unlike an average, it does not lag at the last one."""
-    lags = np.arange(-round(3 * width_s * fps), round(3 * width_s * fps) + 1) / fps
-    kernel = np.exp(-0.5 * (lags / width_s) ** 2)
+    """Local linear regression: the value and the slope of a line fitted around each frame.
+
+    Unlike a moving average, it does not lag at the last frame. NaN values have no weight.
+    """
+    radius = round(_KERNEL_SIGMAS * width_s * fps)
+    lags_s = np.arange(-radius, radius + 1) / fps
+    kernel = np.exp(-0.5 * (lags_s / width_s) ** 2)
     seen = np.isfinite(values)
+    weights = seen.astype(float)
+    known = np.where(seen, values, 0.0)
 
     def moment(signal: np.ndarray, power: int) -> np.ndarray:
-        return correlate1d(signal, kernel * lags**power, axis=0, mode="constant")
+        return correlate1d(signal, kernel * lags_s**power, axis=0, mode="constant")
 
-    count, mean_lag, spread = (moment(seen.astype(float), power) for power in range(3))
-    total, trend = (moment(np.where(seen, values, 0.0), power) for power in range(2))
-    slope = (count * trend - mean_lag * total) / (
-        count * spread - mean_lag**2 + 0.02 * width_s**2 * count**2 + 1e-12
-    )
-    return np.where(seen, (total - slope * mean_lag) / count.clip(1e-9), np.nan), slope
+    # The weighted sums of the normal equations, where t is the lag and y the value.
+    sum_1 = moment(weights, 0)
+    sum_t = moment(weights, 1)
+    sum_tt = moment(weights, 2)
+    sum_y = moment(known, 0)
+    sum_ty = moment(known, 1)
+    ridge = _SLOPE_RIDGE * width_s**2 * sum_1**2
+    determinant = sum_1 * sum_tt - sum_t**2 + ridge + _TINY_DETERMINANT
+    slope = (sum_1 * sum_ty - sum_t * sum_y) / determinant
+    intercept = (sum_y - slope * sum_t) / sum_1.clip(_TINY_WEIGHT)
+    return np.where(seen, intercept, np.nan), slope
 
 
 def _with_pelvis(joints: Float[np.ndarray, "time 22 3"]) -> Float[np.ndarray, "time 22 3"]:
     """Where a table hides the pelvis, take it from the hips, or from below the shoulders."""
-    joints = np.where(np.isfinite(joints).all(axis=-1, keepdims=True), joints, np.nan).astype(float)
+    seen = np.isfinite(joints).all(axis=-1, keepdims=True)
+    joints = np.where(seen, joints, np.nan).astype(float)
     shoulders = joints[:, SHOULDERS].mean(axis=1)
+    hips = joints[:, HIPS].mean(axis=1)
     for joint, guess in (
-        (Joint.NECK, shoulders + np.array([0, 0, 0.06])),
-        (Joint.PELVIS, joints[:, HIPS].mean(axis=1) + np.array([0, 0, 0.07])),
-        (Joint.PELVIS, shoulders - np.array([0, 0, 0.45])),
+        (Joint.NECK, shoulders + np.array([0, 0, _NECK_ABOVE_SHOULDERS_M])),
+        (Joint.PELVIS, hips + np.array([0, 0, _PELVIS_ABOVE_HIPS_M])),
+        (Joint.PELVIS, shoulders - np.array([0, 0, SHOULDER_ABOVE_PELVIS_M])),
     ):
         joints[:, joint] = np.where(np.isnan(joints[:, joint]), guess, joints[:, joint])
     return joints
 
 
-def _steady_run(motion: Motion) -> tuple[np.ndarray, ...]:
+def _unbroken_runs(
+    joints: Float[np.ndarray, "time 22 3"], times: Float[np.ndarray, " time"]
+) -> list[Motion]:
+    """The motion, cut at each gap and jump so that nothing is smoothed across them."""
+    steps_m = np.linalg.norm(np.diff(joints[:, Joint.PELVIS], axis=0), axis=1)
+    pauses_s = np.diff(times)
+    is_gap = pauses_s > LONGEST_BRIDGED_GAP_S - _GAP_MARGIN_S
+    is_jump = (steps_m > _JUMP_M) & (steps_m > _JUMP_M_PER_S * pauses_s)
+    cuts = 1 + np.flatnonzero(is_gap | is_jump)
+    return list(map(Motion, np.split(joints, cuts), np.split(times, cuts)))
+
+
+def _steady_run(motion: Motion) -> Track:
     fps = FPS * _OVERSAMPLING
     even = motion.resampled(fps)
-    kept = slice((len(even) - 1) % _OVERSAMPLING, None, _OVERSAMPLING)
-    origin = even.joints[
-        -1, Joint.PELVIS
-    ]  # far from the map's origin, the fit would lose its precision
-    joints = _fit_lines(even.joints - origin, _JOINT_SMOOTHING_S, fps)[0][kept]
-    velocity = _fit_lines(joints[:, Joint.PELVIS, :2], _VELOCITY_SMOOTHING_S, FPS)[1]
-    return even.times[kept], joints + origin, velocity, facing(joints), np.arange(len(joints)) == 0
+    kept = slice((len(even) - 1) % _OVERSAMPLING, None, _OVERSAMPLING)  # Ends on the last frame.
+    # Far from the map's origin, the fit would lose its precision.
+    origin = even.joints[-1, Joint.PELVIS]
+    smoothed, _ = _fit_lines(even.joints - origin, _JOINT_SMOOTHING_S, fps)
+    joints = smoothed[kept]
+    _, velocity = _fit_lines(joints[:, Joint.PELVIS, :2], _VELOCITY_SMOOTHING_S, FPS)
+    is_first = np.arange(len(joints)) == 0
+    return Track(even.times[kept], joints + origin, velocity, facing(joints), breaks=is_first)
 
 
 def steady(motion: Motion) -> Track:
+    """The track of a motion of any rate, with jitter, hidden joints, gaps and jumps.
+
+    Raises:
+        HisError: No frame shows where the pelvis is.
+    """
     joints = _with_pelvis(motion.joints)
     seen = np.isfinite(joints[:, Joint.PELVIS, 0])
     if not seen.any():
         raise HisError(ErrorCode.NO_PERSON, "no frame shows the person's pelvis, hips or shoulders")
-    joints, times = joints[seen], motion.times[seen]
-    steps, pauses = np.linalg.norm(np.diff(joints[:, Joint.PELVIS], axis=0), axis=1), np.diff(times)
-    cuts = 1 + np.flatnonzero(
-        (pauses > LONGEST_BRIDGED_GAP_S - 1e-3)
-        | (steps > _JUMP_M) & (steps > _JUMP_M_PER_S * pauses)
+    runs = [_steady_run(run) for run in _unbroken_runs(joints[seen], motion.times[seen])]
+    return Track(
+        times=np.concatenate([run.times for run in runs]),
+        joints=np.concatenate([run.joints for run in runs]),
+        velocity=np.concatenate([run.velocity for run in runs]),
+        forward=np.concatenate([run.forward for run in runs]),
+        breaks=np.concatenate([run.breaks for run in runs]),
     )
-    runs = [Motion(*run) for run in zip(np.split(joints, cuts), np.split(times, cuts), strict=True)]
-    return Track(*(np.concatenate(parts) for parts in zip(*map(_steady_run, runs), strict=True)))
