@@ -1,4 +1,7 @@
-"""What a person is doing at each moment, from their motion and the nearest objects (the paper's equations 1 and 2)."""
+"""What a person is doing at each moment, from their motion and the nearest objects.
+
+These are the paper's equations 1 and 2.
+"""
 
 from __future__ import annotations
 
@@ -14,9 +17,14 @@ from his_gpt_core.model.motion.activity_features import BODY_WIDTH
 from his_gpt_core.model.motion.layers import TemporalBlock
 from his_gpt_core.world.activities import ACTIVITIES
 
-NEAREST = 3
+NEAREST = 3  # Objects that are read at each moment.
 PLACE_WIDTH = 5
-NO_KIND, OTHER_KIND = 0, 1
+NO_KIND = 0
+OTHER_KIND = 1
+_RESERVED_KINDS = 2
+
+_INITIAL_KIND_STD = 0.1
+_INITIAL_LOGIT = -3.0  # Every activity starts out unlikely, at about 5%.
 
 
 @dataclass(frozen=True)
@@ -40,8 +48,10 @@ class ActivityInputs:
 
 
 class ActivityClassifier(nn.Module):
-    """Equation 2 averages over a whole clip and picks one class. Here time is pooled by convolutions, and every
-    activity has its own sigmoid, so that the result is a timeline on which activities overlap.
+    """A multi-label classifier, whose result is a timeline on which activities overlap.
+
+    Equation 2 averages over a whole clip and picks one class. Here time is pooled by convolutions,
+    and every activity has its own sigmoid.
     """
 
     def __init__(self, config: ActivityConfig) -> None:
@@ -57,7 +67,7 @@ class ActivityClassifier(nn.Module):
             ),
             nn.LayerNorm(config.width),
         )
-        self.kind = nn.Embedding(len(config.kinds) + 2, config.object_width)
+        self.kind = nn.Embedding(len(config.kinds) + _RESERVED_KINDS, config.object_width)
         self.place = nn.Linear(PLACE_WIDTH, config.object_width)
         self.widen = nn.Linear(config.object_width, config.width, bias=False)
         self.head = nn.Sequential(
@@ -65,16 +75,15 @@ class ActivityClassifier(nn.Module):
             nn.GELU(),
             nn.Linear(config.width, len(config.activities)),
         )
-        nn.init.normal_(self.kind.weight, std=0.1)
-        nn.init.constant_(self.head[-1].bias, -3.0)  # type: ignore[arg-type]
+        nn.init.normal_(self.kind.weight, std=_INITIAL_KIND_STD)
+        nn.init.constant_(self.head[-1].bias, _INITIAL_LOGIT)  # type: ignore[arg-type]
 
     def forward(self, inputs: ActivityInputs) -> Float[torch.Tensor, "batch time activities"]:
-        """Logits."""
-        objects = (
-            torch.relu(self.kind(inputs.kinds) + self.place(inputs.places))
-            * (inputs.kinds != NO_KIND)[..., None]
-        )
-        return self.head(self.motion(inputs.body) + self.widen(objects.mean(dim=2))).float()
+        """The logit of each activity, at each moment."""
+        is_present = (inputs.kinds != NO_KIND)[..., None]
+        objects = torch.relu(self.kind(inputs.kinds) + self.place(inputs.places)) * is_present
+        fused = self.motion(inputs.body) + self.widen(objects.mean(dim=2))
+        return self.head(fused).float()
 
     def save_pretrained(self, folder: Path) -> None:
         save_weights(folder, asdict(self.config), self.state_dict())

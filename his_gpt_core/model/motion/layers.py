@@ -6,22 +6,27 @@ from torch import nn
 
 
 class TemporalBlock(nn.Module):
-    """A residual convolution over three steps, `dilation` apart. Past either end, the end step repeats."""
+    """A residual convolution over three steps, `dilation` apart, padded with the end steps."""
 
     def __init__(self, width: int, dilation: int = 1, dropout: float = 0.0) -> None:
         super().__init__()
         self.dilation = dilation
         self.norm = nn.LayerNorm(width)
         self.mix = nn.Sequential(
-            nn.Linear(3 * width, width), nn.GELU(), nn.Dropout(dropout), nn.Linear(width, width)
+            nn.Linear(3 * width, width),
+            nn.GELU(),
+            nn.Dropout(dropout),
+            nn.Linear(width, width),
         )
 
     def forward(
         self, steps: Float[torch.Tensor, "batch time width"]
     ) -> Float[torch.Tensor, "batch time width"]:
-        normed, length = self.norm(steps), steps.shape[1]
-        first, last = (end.expand(-1, self.dilation, -1) for end in (normed[:, :1], normed[:, -1:]))
+        length = steps.shape[1]
+        normed = self.norm(steps)
+        first = normed[:, :1].expand(-1, self.dilation, -1)
+        last = normed[:, -1:].expand(-1, self.dilation, -1)
         padded = torch.cat([first, normed, last], dim=1)
-        return steps + self.mix(
-            torch.cat([padded[:, :length], normed, padded[:, -length:]], dim=-1)
-        )
+        earlier = padded[:, :length]
+        later = padded[:, -length:]
+        return steps + self.mix(torch.cat([earlier, normed, later], dim=-1))

@@ -1,7 +1,8 @@
 """The motion encoder: one of 512 codes for every four frames at 30 fps.
 
-A pose changes little in four frames, so codes chosen one by one would mostly repeat each other. Instead three codes
-describe twelve frames together, each in its own third of the code's width. Their sum is the whole description.
+A pose changes little in four frames, so codes chosen one by one would mostly repeat each other.
+Instead three codes describe twelve frames together, each in its own third of the code's width.
+Their sum is the whole description.
 """
 
 from __future__ import annotations
@@ -26,6 +27,11 @@ FRAMES_PER_GROUP = FRAMES_PER_TOKEN * TOKENS_PER_GROUP
 # Brings metres, m/s and rad/s to about unit size.
 FEATURE_SCALE = (6.0,) * POSE_WIDTH + (4.0, 4.0, 4.0, 1.5)
 
+# A code's usage is 1 when all codes are used evenly.
+_DEAD_USAGE = 0.08
+_RESTART_USAGE = 0.2
+_EPSILON = 1e-9
+
 
 @dataclass(frozen=True)
 class MotionVqVaeConfig:
@@ -46,7 +52,10 @@ class MotionTokens:
 
 
 class Quantiser(nn.Module):
-    """A codebook of moving averages. A code that falls out of use starts again on one of the batch's vectors."""
+    """A codebook of exponential moving averages.
+
+    A code that falls out of use is restarted on one of the batch's vectors.
+    """
 
     codebook: torch.Tensor
     usage: torch.Tensor
@@ -59,35 +68,40 @@ class Quantiser(nn.Module):
 
     @torch.no_grad()
     def forward(self, latents: Float[torch.Tensor, "*batch width"]) -> Int[torch.Tensor, "*batch"]:
+        """The nearest code to each vector. In training, the codebook is also updated."""
         vectors = latents.flatten(0, -2).float()
         with torch.autocast(latents.device.type, enabled=False):
-            codes = torch.addmm(
-                self.codebook.square().sum(dim=1), vectors, self.codebook.T, alpha=-2
-            ).argmin(dim=1)
+            # The squared distance, less the vector's own squared norm, which no code changes.
+            squared_norms = self.codebook.square().sum(dim=1)
+            distances = torch.addmm(squared_norms, vectors, self.codebook.T, alpha=-2)
+            codes = distances.argmin(dim=1)
         if self.training:
             self._learn(vectors, codes)
         return codes.view(latents.shape[:-1])
 
     def _learn(self, vectors: torch.Tensor, codes: torch.Tensor) -> None:
+        # With a column of ones, one sum and one all-reduce give each code's total and its count.
         with_ones = nn.functional.pad(vectors, (0, 1), value=1.0)
-        totals = with_ones.new_zeros(len(self.codebook), with_ones.shape[1]).index_add_(
-            0, codes, with_ones
-        )
+        totals = with_ones.new_zeros(len(self.codebook), with_ones.shape[1])
+        totals.index_add_(0, codes, with_ones)
         if torch.distributed.is_available() and torch.distributed.is_initialized():
             torch.distributed.all_reduce(totals)
-        totals *= (
-            (1 - self.decay) * len(self.codebook) / totals[:, -1].sum()
-        )  # an even share of use is 1
+        totals *= (1 - self.decay) * len(self.codebook) / totals[:, -1].sum()
+
         kept = self.decay * self.usage
         usage = kept + totals[:, -1]
-        means = (kept[:, None] * self.codebook + totals[:, :-1]) / usage[:, None].clamp(min=1e-9)
-        unused = usage < 0.08
+        sums = kept[:, None] * self.codebook + totals[:, :-1]
+        means = sums / usage[:, None].clamp(min=_EPSILON)
+
+        is_dead = usage < _DEAD_USAGE
         fresh = vectors[torch.randint(len(vectors), (len(usage),), device=vectors.device)]
-        self.codebook.copy_(torch.where(unused[:, None], fresh, means))
-        self.usage.copy_(torch.where(unused, 0.2, usage))
+        self.codebook.copy_(torch.where(is_dead[:, None], fresh, means))
+        self.usage.copy_(torch.where(is_dead, _RESTART_USAGE, usage))
 
 
 class MotionVqVae(nn.Module):
+    """A VQ-VAE over `motion_features`, in groups of twelve frames."""
+
     scale: torch.Tensor
 
     def __init__(self, config: MotionVqVaeConfig) -> None:
@@ -114,9 +128,9 @@ class MotionVqVae(nn.Module):
     def latents(
         self, features: Float[torch.Tensor, "batch frames 67"]
     ) -> Float[torch.Tensor, "batch tokens width"]:
-        groups = self.encoder(
-            (features * self.scale).reshape(len(features), -1, FRAMES_PER_GROUP * FEATURE_WIDTH)
-        )
+        """The vectors before quantisation. Each is zero outside its own third of the width."""
+        scaled = features * self.scale
+        groups = self.encoder(scaled.reshape(len(features), -1, FRAMES_PER_GROUP * FEATURE_WIDTH))
         thirds = groups.float().unflatten(-1, (TOKENS_PER_GROUP, -1))
         thirds = nn.functional.layer_norm(thirds, thirds.shape[-1:])
         own_third = torch.eye(TOKENS_PER_GROUP, device=groups.device)[..., None]
@@ -125,33 +139,31 @@ class MotionVqVae(nn.Module):
     def decode(
         self, vectors: Float[torch.Tensor, "batch tokens width"]
     ) -> Float[torch.Tensor, "batch frames 67"]:
+        """The motion features that latents or code vectors stand for."""
         groups = vectors.unflatten(1, (-1, TOKENS_PER_GROUP)).sum(dim=2)
         return self.decoder(groups).reshape(len(vectors), -1, FEATURE_WIDTH).float() / self.scale
 
     @torch.no_grad()
     def tokenize(self, motion: Motion) -> MotionTokens:
-        """Any rate, with hidden joints. The tokens come in threes, and the last ends on the last frame."""
+        """Encode a motion of any rate, even with hidden joints.
+
+        The tokens come in threes, and the last ends on the last frame.
+        """
         even = motion.resampled(FPS)
         padding = -len(even) % FRAMES_PER_GROUP
         features = np.pad(motion_features(even.joints, FPS), ((padding, 0), (0, 0)), mode="edge")
-        codes = self.quantiser(
-            self.latents(torch.from_numpy(features).to(self.scale.device)[None])
-        )[0]
-        times = (
-            np.pad(even.times, (padding, 0), mode="edge").reshape(-1, FRAMES_PER_TOKEN).mean(axis=1)
-        )
+        batch = torch.from_numpy(features).to(self.scale.device)[None]
+        codes = self.quantiser(self.latents(batch))[0]
+        frame_times = np.pad(even.times, (padding, 0), mode="edge")
+        times = frame_times.reshape(-1, FRAMES_PER_TOKEN).mean(axis=1)
         return MotionTokens(codes.cpu().numpy(), times)
 
     @torch.no_grad()
     def poses(self, codes: Int[np.ndarray, " tokens"]) -> Float[np.ndarray, "frames 22 3"]:
         """What the codes stand for: each joint from the pelvis, as (ahead, left, up)."""
         features = self.decode(self.codebook[torch.from_numpy(codes)][None])[0]
-        return (
-            nn.functional.pad(features[:, :POSE_WIDTH], (3, 0))
-            .reshape(len(features), -1, 3)
-            .cpu()
-            .numpy()
-        )
+        with_pelvis = nn.functional.pad(features[:, :POSE_WIDTH], (3, 0))
+        return with_pelvis.reshape(len(features), -1, 3).cpu().numpy()
 
     def save_pretrained(self, folder: Path) -> None:
         save_weights(folder, asdict(self.config), self.state_dict())

@@ -1,4 +1,4 @@
-"""A language model as something that reads embeddings, remembers them, and scores the next token."""
+"""Running a language model with a key-value cache: embeddings in, next-token logits out."""
 
 import inspect
 import threading
@@ -14,16 +14,21 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from transformers import DynamicLayer
 
-from his_gpt_core.model.runtime.onnx_graph import Graph
+from his_gpt_core.model.runtime.onnx_graph import OMITTED, Graph
 
 Embeddings = Float[Tensor, "tokens width"]
-_SPARE_CAPACITY = 512  # tokens
+_SPARE_CACHE_TOKENS = 512
+
+# The Llamas that `EightBitDecoder` can run.
+_HEAD_WIDTH_MULTIPLE = 16
+_STATIC_ROPE_TYPES = ("default", "linear", "llama3")
 
 
 class Decoder(ABC):
-    """Keeps the keys and values of the last sequence, and reads only from where the next one differs.
+    """Caches the keys and values of the last sequence, and reads the next from where it differs.
 
-    Logits are NumPy's: after PyTorch has worked on an array so large, its threads spin on the cores that we need.
+    Logits are NumPy's: after PyTorch has worked on an array so large, its threads spin on the
+    cores that we need.
     """
 
     def __init__(self, backbone: Any) -> None:
@@ -36,22 +41,25 @@ class Decoder(ABC):
     def logits_after(
         self, prompt: Embeddings, written: Sequence[int] = ()
     ) -> Float[np.ndarray, " vocabulary"]:
+        """The logits of the next token, after a prompt and the ids of the tokens written since."""
         with self._lock:
-            held, self._prompt = self._prompt, None  # if reading fails, nothing is held
+            cached = self._prompt
+            self._prompt = None  # If reading fails, nothing counts as cached.
             words = self._embeddings(torch.tensor(written, dtype=torch.long, device=prompt.device))
-            if held is prompt and written and tuple(written[:-1]) == self._written:
+            is_next_step = cached is prompt and written and tuple(written[:-1]) == self._written
+            if is_next_step:
                 logits = self._read(words[-1:], len(prompt) + len(self._written))
             else:
-                start = (
-                    _shared_length(held, prompt[:-1])
-                    if held is not None and self._can_rewind()
-                    else 0
-                )
+                start = 0
+                if cached is not None and self._can_rewind():
+                    start = _shared_length(cached, prompt[:-1])
                 logits = self._read(torch.cat([prompt[start:], words]), start)
-            self._prompt, self._written = prompt, tuple(written)
+            self._prompt = prompt
+            self._written = tuple(written)
             return logits
 
     def forget(self) -> None:
+        """Read the next prompt from its start."""
         with self._lock:
             self._prompt = None
 
@@ -64,6 +72,7 @@ class Decoder(ABC):
 
 
 def _shared_length(first: Embeddings, second: Embeddings) -> int:
+    """How many leading tokens are equal."""
     return sum(takewhile(bool, map(torch.equal, first, second)))
 
 
@@ -74,11 +83,8 @@ class TorchDecoder(Decoder):
         super().__init__(backbone)
         self._backbone = backbone
         # transformers renamed it during version 5.
-        self._keyword = (
-            "cache"
-            if "cache" in inspect.signature(backbone.forward).parameters
-            else "past_key_values"
-        )
+        parameters = inspect.signature(backbone.forward).parameters
+        self._keyword = "cache" if "cache" in parameters else "past_key_values"
         self._cache: Any = None
 
     def _can_rewind(self) -> bool:
@@ -86,7 +92,8 @@ class TorchDecoder(Decoder):
         return all(type(layer) is DynamicLayer for layer in self._cache.layers)
 
     def _read(self, fresh: Embeddings, start: int) -> Float[np.ndarray, " vocabulary"]:
-        if start and (surplus := self._cache.get_seq_length() - start):
+        surplus = self._cache.get_seq_length() - start if start else 0
+        if surplus:
             self._cache.crop(-surplus)
         cache = {self._keyword: self._cache if start else None}
         output = self._backbone(
@@ -101,75 +108,38 @@ class EightBitDecoder(Decoder):
 
     def __init__(self, backbone: Any) -> None:
         super().__init__(backbone)
-        config, body, graph = backbone.config, backbone.model, Graph()
-        tables = body.rotary_emb(torch.zeros(1), torch.arange(config.max_position_embeddings)[None])
-        angles = [graph.constant(table[0, :, : config.head_dim // 2]) for table in tables]
-        lengths = graph.input("last", np.int32), graph.input("total", np.int32)
-        heads = {
-            "num_heads": config.num_attention_heads,
-            "kv_num_heads": config.num_key_value_heads,
-            "do_rotary": 1,
-        }
-        epsilon, stream = config.rms_norm_eps, graph.input("embeddings")
-
-        def add_and_norm(stream: str, update: str, norm: Any) -> tuple[str, str]:
-            inputs = stream, update, norm.weight
-            state, _, _, stream = graph.apply_many(
-                "SkipSimplifiedLayerNormalization", 4, *inputs, epsilon=epsilon
-            )
-            return stream, state
-
-        norms = [*(layer.input_layernorm for layer in body.layers), body.norm]
-        state = graph.apply(
-            "SimplifiedLayerNormalization", stream, norms[0].weight, epsilon=epsilon
-        )
-        self._pasts: list[str] = []
-        self._presents: list[str] = []
-        for index, layer in enumerate(body.layers):
-            attention, mlp = layer.self_attn, layer.mlp
-            past = graph.input(f"keys{index}"), graph.input(f"values{index}")
-            packed = (
-                graph.linear(state, attention.q_proj, attention.k_proj, attention.v_proj),
-                "",
-                "",
-            )
-            seen, *present = graph.apply_many(
-                "GroupQueryAttention", 3, *packed, *past, *lengths, *angles, **heads
-            )
-            self._pasts += past
-            self._presents += present
-            stream, state = add_and_norm(
-                stream, graph.linear(seen, attention.o_proj), layer.post_attention_layernorm
-            )
-            gate, up = graph.linears(state, mlp.gate_proj, mlp.up_proj)
-            gated = graph.apply(
-                "Mul", graph.apply("QuickGelu", gate, alpha=1.0), up
-            )  # that alpha makes it SiLU
-            stream, state = add_and_norm(
-                stream, graph.linear(gated, mlp.down_proj), norms[index + 1]
-            )
-        self._output = graph.linear(
-            graph.apply("Gather", state, np.array([-1]), axis=1), backbone.lm_head
-        )
+        graph = Graph()
+        llama = _LlamaWriter(graph, backbone)
+        self._output = llama.write()
+        self._pasts = llama.pasts
+        self._presents = llama.presents
         self._session = graph.session([self._output, *self._presents])
+
+        config = backbone.config
         self._logits = np.zeros((1, 1, backbone.lm_head.out_features), np.float32)
-        self._cache = np.zeros(
-            (len(self._pasts), 1, config.num_key_value_heads, 0, config.head_dim), np.float32
-        )
+        # Keys and values of each layer, batch, heads, tokens, width.
+        cache_shape = (len(self._pasts), 1, config.num_key_value_heads, 0, config.head_dim)
+        self._cache = np.zeros(cache_shape, np.float32)
 
     @staticmethod
     def fits(backbone: Any) -> bool:
+        """Whether this decoder can run the backbone."""
         config = backbone.config
         return (
             config.model_type == "llama"
             and config.hidden_act == "silu"
-            and config.head_dim % 16 == 0
-            and backbone.model.rotary_emb.rope_type in ("default", "linear", "llama3")
+            and config.head_dim % _HEAD_WIDTH_MULTIPLE == 0
+            and backbone.model.rotary_emb.rope_type in _STATIC_ROPE_TYPES
         )
 
+    @property
+    def _capacity(self) -> int:
+        return self._cache.shape[3]
+
     def _read(self, fresh: Embeddings, start: int) -> Float[np.ndarray, " vocabulary"]:
-        if (total := start + len(fresh)) > self._cache.shape[3]:
-            self._grow(total + _SPARE_CAPACITY)
+        total = start + len(fresh)
+        if total > self._capacity:
+            self._grow(total + _SPARE_CACHE_TOKENS)
         inputs = {
             "embeddings": fresh[None].float().contiguous().numpy(),
             "last": np.array([total - 1], np.int32),
@@ -182,17 +152,84 @@ class EightBitDecoder(Decoder):
 
     def _grow(self, capacity: int) -> None:
         """Each layer writes its keys and values into the same memory that it reads them from."""
-        self._cache = np.pad(
-            self._cache, [(0, 0)] * 3 + [(0, capacity - self._cache.shape[3]), (0, 0)]
-        )
+        more_tokens = (0, capacity - self._capacity)
+        self._cache = np.pad(self._cache, [(0, 0), (0, 0), (0, 0), more_tokens, (0, 0)])
         self._binding = self._session.io_binding()
-        self._binding.bind_ortvalue_output(
-            self._output, onnxruntime.OrtValue.ortvalue_from_numpy(self._logits)
-        )
+        logits = onnxruntime.OrtValue.ortvalue_from_numpy(self._logits)
+        self._binding.bind_ortvalue_output(self._output, logits)
         for past, present, array in zip(self._pasts, self._presents, self._cache, strict=True):
             value = onnxruntime.OrtValue.ortvalue_from_numpy(array)
             self._binding.bind_ortvalue_input(past, value)
             self._binding.bind_ortvalue_output(present, value)
+
+
+class _LlamaWriter:
+    """Writes a Llama into a graph.
+
+    The graph's inputs are `embeddings`, the `total` number of tokens with those cached, the index
+    of the `last`, and the cache. `pasts` and `presents` name the cache going in and coming out.
+    """
+
+    def __init__(self, graph: Graph, backbone: Any) -> None:
+        self._graph = graph
+        self._backbone = backbone
+        self._config = config = backbone.config
+        positions = torch.arange(config.max_position_embeddings)[None]
+        tables = backbone.model.rotary_emb(torch.zeros(1), positions)
+        self._cos_and_sin = [graph.constant(each[0, :, : config.head_dim // 2]) for each in tables]
+        self._lengths = (graph.input("last", np.int32), graph.input("total", np.int32))
+        self.pasts: list[str] = []
+        self.presents: list[str] = []
+
+    def write(self) -> str:
+        """Write every layer, and return the name of the last token's logits."""
+        graph = self._graph
+        body = self._backbone.model
+        # Each norm is fused with the residual sum before it, which ends the previous layer.
+        norms = [*(layer.input_layernorm for layer in body.layers), body.norm]
+        epsilon = self._config.rms_norm_eps
+        stream = graph.input("embeddings")
+        state = graph.apply(
+            "SimplifiedLayerNormalization", stream, norms[0].weight, epsilon=epsilon
+        )
+        for index, layer in enumerate(body.layers):
+            update = self._attention(index, layer.self_attn, state)
+            stream, state = self._add_and_norm(stream, update, layer.post_attention_layernorm)
+            update = self._mlp(layer.mlp, state)
+            stream, state = self._add_and_norm(stream, update, norms[index + 1])
+        last_state = graph.apply("Gather", state, np.array([-1]), axis=1)
+        return graph.linear(last_state, self._backbone.lm_head)
+
+    def _attention(self, index: int, attention: Any, state: str) -> str:
+        graph = self._graph
+        past = (graph.input(f"keys{index}"), graph.input(f"values{index}"))
+        packed = graph.linear(state, attention.q_proj, attention.k_proj, attention.v_proj)
+        # The keys and values are packed with the queries.
+        inputs = (packed, OMITTED, OMITTED, *past, *self._lengths, *self._cos_and_sin)
+        attended, *present = graph.apply_many(
+            "GroupQueryAttention",
+            3,
+            *inputs,
+            num_heads=self._config.num_attention_heads,
+            kv_num_heads=self._config.num_key_value_heads,
+            do_rotary=1,
+        )
+        self.pasts += past
+        self.presents += present
+        return graph.linear(attended, attention.o_proj)
+
+    def _mlp(self, mlp: Any, state: str) -> str:
+        gate, up = self._graph.linears(state, mlp.gate_proj, mlp.up_proj)
+        gate = self._graph.apply("QuickGelu", gate, alpha=1.0)  # That alpha makes it SiLU.
+        return self._graph.linear(self._graph.apply("Mul", gate, up), mlp.down_proj)
+
+    def _add_and_norm(self, stream: str, update: str, norm: Any) -> tuple[str, str]:
+        """The residual stream with the update added, and its RMS norm."""
+        inputs = (stream, update, norm.weight)
+        state, _, _, stream = self._graph.apply_many(
+            "SkipSimplifiedLayerNormalization", 4, *inputs, epsilon=self._config.rms_norm_eps
+        )
+        return stream, state
 
 
 def fastest_decoder(backbone: Any) -> Decoder:

@@ -8,7 +8,7 @@ from pathlib import Path
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 SHIPPED_WEIGHTS = Path(__file__).parents[2] / "weights"
-# transformers builds a model under a process-wide default device, so two threads must not load at once.
+# transformers builds a model under a process-wide default device, so threads must load in turn.
 LOADING = threading.RLock()
 
 _CONFIG = "config.json"

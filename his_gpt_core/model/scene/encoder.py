@@ -1,4 +1,7 @@
-"""The scene encoder: one object's points to one vector in the text encoder's space, as Uni3D does for the paper."""
+"""The scene encoder: one object's points to one vector in the text encoder's space.
+
+It does what Uni3D does for the paper.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +11,21 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn import functional
 
-# A point: x and y in the object's own frame, height over the floor, its normal squared, and its colour or -1.
+# x and y in the object's own frame, height over the floor, the normal squared, and colour or -1.
 POINT_WIDTH = 9
+_POINT_FEATURES = 21
+_OBJECT_FEATURES = 22
+_DROPOUT = 0.1
+
+# The scales of the input features. The shipped weights were trained on exactly these.
+_LEAST_SIDE_M = 0.05  # Added to each side of the box, since a flat object's may be 0.
+_COSINE_FREQUENCY = 3  # In radians for each half of the box.
+_SINE_FREQUENCY = 5
+_HEIGHT_FREQUENCIES_RAD_PER_M = (4, 8, 14)
+_NORMAL_OFFSET = 0.7
+_SPAN_FREQUENCY_RAD_PER_M = 6
+_SPAN_GAIN_PER_M = 5
+_MEAN_GAIN = 3
 
 
 @dataclass(frozen=True)
@@ -18,15 +34,13 @@ class SceneEncoderConfig:
     text_width: int = 384
     width: int = 64
     points: int = 160
+    """How many of an object's points are read at once."""
     sharpness: float = 16.0
-
-
-def _layer(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, outputs), nn.LayerNorm(outputs), nn.GELU())
+    """The inverse temperature that turns cosine similarities into logits."""
 
 
 class SceneEncoder(nn.Module):
-    """A PointNet in two passes, the second of which knows the whole. It also sees the object's true size."""
+    """A PointNet in two passes, the second of which knows the whole. It sees true size too."""
 
     label_vectors: Float[Tensor, "labels text"]
 
@@ -34,9 +48,11 @@ class SceneEncoder(nn.Module):
         super().__init__()
         self.config = config
         width = config.width
-        self.whole = _layer(22, 2 * width)
+        self.whole = _layer(_OBJECT_FEATURES, 2 * width)
         self.first = nn.Sequential(
-            nn.Linear(21, width), nn.ReLU(inplace=True), nn.Linear(width, width)
+            nn.Linear(_POINT_FEATURES, width),
+            nn.ReLU(inplace=True),
+            nn.Linear(width, width),
         )
         self.context = _layer(3 * width, 2 * width)
         self.second = nn.Linear(width, 2 * width)
@@ -44,57 +60,74 @@ class SceneEncoder(nn.Module):
         self.head = nn.Sequential(
             nn.LayerNorm(8 * width),
             _layer(8 * width, 6 * width),
-            nn.Dropout(0.1),
+            nn.Dropout(_DROPOUT),
             _layer(6 * width, 4 * width),
             nn.Linear(4 * width, config.text_width),
         )
-        # The labels' text embeddings ship with the weights, so that naming objects loads no text model.
+        # The labels' text embeddings ship with the weights, so that naming loads no text model.
         self.register_buffer("label_vectors", torch.zeros(len(config.labels), config.text_width))
 
     def forward(self, points: Float[Tensor, "objects points 9"]) -> Float[Tensor, "objects text"]:
-        places, normals, colours = points.split(3, dim=2)
-        low, high = places.amin(dim=1, keepdim=True), places.amax(dim=1, keepdim=True)
-        size = high - low
-        metric = places - (low + high) / 2
-        unit = 2 * metric / (size + 0.05)
-        waves = [
-            torch.cos(3 * unit),
-            torch.sin(5 * unit),
-            torch.cos(places[..., 2:] * places.new_tensor([4, 8, 14])),
-        ]
-        state = self.first(
-            torch.cat([unit, torch.tanh(2 * metric), 2 * normals - 0.7, colours, *waves], dim=2)
-        )
-        sides = size[:, 0, :2].sort(dim=1).values
-        span = torch.cat([low[:, 0, 2:], high[:, 0, 2:]], dim=1)
-        measures = [
-            torch.log(size[:, 0] + 0.05),
-            torch.log(sides + 0.05),
-            span,
-            torch.sin(6 * span),
-            torch.cos(6 * span),
-        ]
-        measures += [
-            torch.tanh(5 * span),
-            3 * normals.mean(dim=1),
-            colours.mean(dim=1),
-            3 * unit.mean(dim=1),
-        ]
-        whole = self.whole(torch.cat(measures, dim=1))
-        context = self.context(torch.cat([whole, _pool(state)], dim=1))
-        state = self.third(
-            functional.relu(self.second(functional.relu(state)) + context[:, None].to(state.dtype))
-        )
-        pooled = torch.cat([whole, _pool(state), functional.relu(state).mean(dim=1)], dim=1)
+        """A unit vector for each object."""
+        point_features, object_features = _input_features(points)
+        state = self.first(point_features)
+        whole = self.whole(object_features)
+        context = self.context(torch.cat([whole, _max_pool(state)], dim=1))
+
+        state = self.second(functional.relu(state)) + context[:, None].to(state.dtype)
+        state = self.third(functional.relu(state))
+        pooled = torch.cat([whole, _max_pool(state), functional.relu(state).mean(dim=1)], dim=1)
         return functional.normalize(self.head(pooled).float(), dim=1)
 
     def label_logits(
         self, embeddings: Float[Tensor, "objects text"]
     ) -> Float[Tensor, "objects labels"]:
+        """The scaled cosine similarity to each label's text, always in float32."""
         with torch.autocast(embeddings.device.type, enabled=False):
             return self.config.sharpness * embeddings @ self.label_vectors.T
 
 
-def _pool(state: Float[Tensor, "objects points width"]) -> Float[Tensor, "objects width"]:
+def _input_features(
+    points: Float[Tensor, "objects points 9"],
+) -> tuple[Float[Tensor, "objects points 21"], Float[Tensor, "objects 22"]]:
+    """Features of each point, and of each object as a whole."""
+    places, normals, colours = points.split(3, dim=2)
+    low = places.amin(dim=1, keepdim=True)
+    high = places.amax(dim=1, keepdim=True)
+    size_m = high - low
+    centred_m = places - (low + high) / 2
+    in_box = 2 * centred_m / (size_m + _LEAST_SIDE_M)  # From -1 to 1.
+    of_points = [
+        in_box,
+        torch.tanh(2 * centred_m),
+        2 * normals - _NORMAL_OFFSET,
+        colours,
+        torch.cos(_COSINE_FREQUENCY * in_box),
+        torch.sin(_SINE_FREQUENCY * in_box),
+        torch.cos(places[..., 2:] * places.new_tensor(_HEIGHT_FREQUENCIES_RAD_PER_M)),
+    ]
+
+    sorted_sides_m = size_m[:, 0, :2].sort(dim=1).values
+    span_m = torch.cat([low[:, 0, 2:], high[:, 0, 2:]], dim=1)  # The heights of bottom and top.
+    of_objects = [
+        torch.log(size_m[:, 0] + _LEAST_SIDE_M),
+        torch.log(sorted_sides_m + _LEAST_SIDE_M),
+        span_m,
+        torch.sin(_SPAN_FREQUENCY_RAD_PER_M * span_m),
+        torch.cos(_SPAN_FREQUENCY_RAD_PER_M * span_m),
+        torch.tanh(_SPAN_GAIN_PER_M * span_m),
+        _MEAN_GAIN * normals.mean(dim=1),
+        colours.mean(dim=1),
+        _MEAN_GAIN * in_box.mean(dim=1),
+    ]
+    return torch.cat(of_points, dim=2), torch.cat(of_objects, dim=1)
+
+
+def _layer(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, outputs), nn.LayerNorm(outputs), nn.GELU())
+
+
+def _max_pool(state: Float[Tensor, "objects points width"]) -> Float[Tensor, "objects width"]:
     """The maximum over points. As image pooling it is several times faster on a CPU than `max`."""
-    return functional.max_pool2d(state.transpose(1, 2)[..., None], (state.shape[1], 1)).flatten(1)
+    images = state.transpose(1, 2)[..., None]
+    return functional.max_pool2d(images, (state.shape[1], 1)).flatten(1)

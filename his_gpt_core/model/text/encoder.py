@@ -14,80 +14,87 @@ from transformers.modeling_outputs import BaseModelOutput
 from transformers.utils import logging
 
 from his_gpt_core.model.runtime.hub import LOADING, model_folder
-from his_gpt_core.model.runtime.onnx_graph import Graph
+from his_gpt_core.model.runtime.onnx_graph import OMITTED, Graph
 
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TEXT_WIDTH = 384
-_UNSEEN = -1e4
+MASKED_LOGIT = -1e4  # Gives padding no weight in a softmax.
+_CACHED_NAMES = 4096
 
 
 def load_encoder(name: str) -> tuple[Any, Any]:
-    """A pretrained tokenizer and network."""
+    """A pretrained tokenizer and its frozen network, by Hugging Face name or from a folder."""
     logging.disable_progress_bar()
     folder = model_folder(name)
     with LOADING:
-        return AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(
-            folder
-        ).eval().requires_grad_(False)
+        tokenizer = AutoTokenizer.from_pretrained(folder)
+        network = AutoModel.from_pretrained(folder)
+    return tokenizer, network.eval().requires_grad_(False)
 
 
 class EightBitEncoder(nn.Module):
-    """Stands in for a BERT or an MPNet, and runs its layers in ONNX Runtime."""
+    """Stands in for a BERT or an MPNet, whose layers it takes away and runs in ONNX Runtime."""
 
     def __init__(self, network: Any) -> None:
         super().__init__()
-        self.config, graph = network.config, Graph()
-        is_mpnet = self.config.model_type == "mpnet"
-        state, bias = graph.input("embeddings"), graph.input("bias")
-
-        def add_and_norm(state: str, update: str, norm: Any) -> str:
-            return graph.apply(
-                "SkipLayerNormalization", state, update, norm.weight, norm.bias, epsilon=norm.eps
-            )
-
+        self.config = network.config
+        graph = Graph()
+        state = graph.input("embeddings")
+        bias = graph.input("bias")
         for layer in network.encoder.layer:
-            block = layer.attention
-            if is_mpnet:
-                inward, outward, norm = (
-                    (block.attn.q, block.attn.k, block.attn.v),
-                    block.attn.o,
-                    block.LayerNorm,
-                )
-            else:
-                inward = block.self.query, block.self.key, block.self.value
-                outward, norm = block.output.dense, block.output.LayerNorm
-            inputs = *graph.linears(state, *inward), "", "", bias
-            seen = graph.apply(
-                "MultiHeadAttention", *inputs, num_heads=self.config.num_attention_heads
-            )
-            state = add_and_norm(state, graph.linear(seen, outward), norm)
-            wide = graph.apply("Gelu", graph.linear(state, layer.intermediate.dense))
-            state = add_and_norm(
-                state, graph.linear(wide, layer.output.dense), layer.output.LayerNorm
-            )
+            state = self._write_attention(graph, layer.attention, state, bias)
+            hidden = graph.apply("Gelu", graph.linear(state, layer.intermediate.dense))
+            update = graph.linear(hidden, layer.output.dense)
+            state = _add_and_norm(graph, state, update, layer.output.LayerNorm)
         self._session = graph.session([state])
+
         network.encoder.layer = nn.ModuleList()
-        network = copy.deepcopy(
-            network
-        )  # what is left would keep the whole file of weights mapped in memory
+        # Without a copy, what is left would keep the whole file of weights mapped in memory.
+        network = copy.deepcopy(network)
         self._embeddings = network.embeddings
-        self._position_bias = network.encoder.compute_position_bias if is_mpnet else None
+        self._position_bias = network.encoder.compute_position_bias if self._is_mpnet else None
 
     def forward(
-        self, input_ids: Int[Tensor, "batch tokens"], attention_mask: Tensor
+        self, input_ids: Int[Tensor, "batch tokens"], attention_mask: Int[Tensor, "batch tokens"]
     ) -> BaseModelOutput:
-        embeddings, (batch, tokens) = self._embeddings(input_ids), input_ids.shape
-        bias = _UNSEEN * (attention_mask[:, None, None] == 0)
+        batch, tokens = input_ids.shape
+        embeddings = self._embeddings(input_ids)
+        bias = MASKED_LOGIT * (attention_mask[:, None, None] == 0)
         if self._position_bias:
             bias = bias + self._position_bias(embeddings)
         bias = bias.expand(batch, self.config.num_attention_heads, tokens, tokens).contiguous()
-        (states,) = self._session.run(
-            None, {"embeddings": embeddings.numpy(), "bias": bias.numpy()}
-        )
+        inputs = {"embeddings": embeddings.numpy(), "bias": bias.numpy()}
+        (states,) = self._session.run(None, inputs)
         return BaseModelOutput(torch.from_numpy(states))  # type: ignore[arg-type]
+
+    @property
+    def _is_mpnet(self) -> bool:
+        return self.config.model_type == "mpnet"
+
+    def _write_attention(self, graph: Graph, block: Any, state: str, bias: str) -> str:
+        if self._is_mpnet:
+            projections = (block.attn.q, block.attn.k, block.attn.v)
+            output = block.attn.o
+            norm = block.LayerNorm
+        else:
+            projections = (block.self.query, block.self.key, block.self.value)
+            output = block.output.dense
+            norm = block.output.LayerNorm
+        query, key, value = graph.linears(state, *projections)
+        inputs = (query, key, value, OMITTED, OMITTED, bias)  # No projection bias, no padding mask.
+        heads = self.config.num_attention_heads
+        attended = graph.apply("MultiHeadAttention", *inputs, num_heads=heads)
+        return _add_and_norm(graph, state, graph.linear(attended, output), norm)
+
+
+def _add_and_norm(graph: Graph, state: str, update: str, norm: nn.LayerNorm) -> str:
+    inputs = (state, update, norm.weight, norm.bias)
+    return graph.apply("SkipLayerNormalization", *inputs, epsilon=norm.eps)
 
 
 class TextEncoder:
+    """A sentence-transformers model at 8 bits, with mean pooling."""
+
     def __init__(self, name: str = TEXT_ENCODER) -> None:
         self._tokenizer, network = load_encoder(name)
         self._network = EightBitEncoder(network)
@@ -100,19 +107,19 @@ class TextEncoder:
             batch = list(texts[start : start + batch_size])
             tokens = self._tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
             mask = tokens["attention_mask"]
-            summed = (
-                self._network(tokens["input_ids"], mask).last_hidden_state * mask[..., None]
-            ).sum(dim=1)
+            states = self._network(tokens["input_ids"], mask).last_hidden_state
+            summed = (states * mask[..., None]).sum(dim=1)
             vectors.append(nn.functional.normalize(summed, dim=-1).numpy())
         return np.concatenate(vectors)
 
 
 @cache
 def shared_text_encoder(name: str = TEXT_ENCODER) -> TextEncoder:
+    """One encoder of each name for the whole process."""
     return TextEncoder(name)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_CACHED_NAMES)
 def name_feature(name: str) -> Float[np.ndarray, " width"]:
     """The embedding of a label, or of other words that come again and again."""
     return shared_text_encoder().embed([name])[0]

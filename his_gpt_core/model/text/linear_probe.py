@@ -1,6 +1,7 @@
-"""Linear readings of a larger sentence encoder, for questions that the parser is unsure of.
+"""Linear probes on a larger sentence encoder, for questions that the parser is unsure of.
 
-The parser knows its wordings well. This encoder is left as it is, and so knows more of the world: what prosecco is.
+The parser knows its wordings well. This encoder is frozen, and so knows more of the world: what
+prosecco is.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,8 @@ WIDE_WIDTH = 768
 
 
 class LinearProbe(nn.Module):
+    """For each slot, a linear classifier from a sentence embedding to the slot's values."""
+
     def __init__(self, slot_values: Mapping[str, Sequence[str]]) -> None:
         super().__init__()
         self.heads = nn.ModuleDict(
