@@ -10,7 +10,13 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-_KEY_STEPS = np.array([1 << 42, 1 << 21, 1])
+_KEY_STEPS = np.array([1 << 42, 1 << 21, 1])  # Packs a cell's x, y and z into one integer.
+_LEAF_POINTS = 24
+
+# These keep the quotients finite where the points coincide or lie on a line.
+_RADIUS_EPSILON = 1e-15
+_AXIS_EPSILON = 1e-30
+_EIGENVALUE_EPSILON = 1e-9
 
 
 def voxel_groups(
@@ -22,13 +28,16 @@ def voxel_groups(
 
 
 def group_means(
-    groups: Int[np.ndarray, " rows"], values: np.ndarray, weights: np.ndarray | None = None
-) -> np.ndarray:
-    weights = np.ones(len(groups), np.float32) if weights is None else weights
+    groups: Int[np.ndarray, " rows"],
+    values: Float[np.ndarray, "rows ..."],
+    weights: Float[np.ndarray, " rows"] | None = None,
+) -> Float[np.ndarray, "groups ..."]:
+    """The weighted mean of each group's rows. Groups are numbered from 0, and none is empty."""
+    if weights is None:
+        weights = np.ones(len(groups), np.float32)
     members = coo_matrix((weights, (groups, np.arange(len(groups)))))
-    return (members @ values) / np.bincount(groups, weights).astype(weights.dtype).reshape(
-        -1, *[1] * (values.ndim - 1)
-    )
+    totals = np.bincount(groups, weights).astype(weights.dtype)
+    return (members @ values) / totals.reshape(-1, *[1] * (values.ndim - 1))
 
 
 def group_bounds(
@@ -36,11 +45,20 @@ def group_bounds(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each group's least and greatest values. No group may be empty."""
     order = np.argsort(groups, kind="stable")
-    starts, ordered = np.flatnonzero(np.diff(groups[order], prepend=-1)), values[order]
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    ordered = values[order]
     return np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts)
 
 
+def row_dots(
+    first: Float[np.ndarray, "rows width"], second: Float[np.ndarray, "rows width"]
+) -> Float[np.ndarray, " rows"]:
+    """The dot product of each row with its counterpart."""
+    return np.einsum("rw,rw->r", first, second)
+
+
 def components(count: int, pairs: Int[np.ndarray, "pairs 2"]) -> Int[np.ndarray, " count"]:
+    """The connected component of each of `count` nodes, in the graph with these edges."""
     links = coo_matrix((np.ones(len(pairs), bool), pairs.T), (count, count))
     return connected_components(links, directed=False)[1].astype(np.int64)
 
@@ -48,18 +66,27 @@ def components(count: int, pairs: Int[np.ndarray, "pairs 2"]) -> Int[np.ndarray,
 def distinct_pairs(pairs: Int[np.ndarray, "pairs 2"]) -> Int[np.ndarray, "fewer 2"]:
     """Each unordered pair of two different things once, the smaller first."""
     first, second = pairs.astype(np.int64).T
-    keys = np.sort((np.minimum(first, second) << 32 | np.maximum(first, second))[first != second])
+    keys = np.minimum(first, second) << 32 | np.maximum(first, second)
+    keys = np.sort(keys[first != second])
     keys = keys[np.diff(keys, prepend=-1) > 0]
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
 
 
 def quick_tree(points: np.ndarray) -> KDTree:
-    return KDTree(points, leafsize=24, balanced_tree=False, compact_nodes=False)
+    """A k-d tree that is quick to build, for points that are searched only once."""
+    return KDTree(points, leafsize=_LEAF_POINTS, balanced_tree=False, compact_nodes=False)
 
 
 @dataclass(frozen=True, eq=False)
 class LocalShape:
-    """Each point's nearest neighbours, itself first, and the plane through them. A normal's sign means nothing."""
+    """Each point's nearest neighbours, and the plane through them.
+
+    Attributes:
+        neighbours: Nearest first, and so beginning with the point itself.
+        distances: To each of them.
+        normals: Unit vectors, whose sign means nothing.
+        roughness: The neighbours' least spread over their greatest: 0 on a plane, 1 in a ball.
+    """
 
     neighbours: Int[np.ndarray, "points k"]
     distances: Float[np.ndarray, "points k"]
@@ -68,32 +95,58 @@ class LocalShape:
 
     @classmethod
     def of(cls, points: Float[np.ndarray, "points 3"], k: int = 10) -> LocalShape:
-        distances, neighbours = quick_tree(points).query(
-            points, list(range(1, min(k, len(points)) + 1))
-        )
+        """By principal component analysis of each point's `k` nearest neighbours."""
+        ranks = list(range(1, min(k, len(points)) + 1))
+        distances, neighbours = quick_tree(points).query(points, ranks)
         around = (points[neighbours] - points[:, None]).astype(np.float32)
         around -= around.mean(axis=1, keepdims=True)
-        return cls(neighbours, distances, *_thinnest_axes(around.transpose(0, 2, 1) @ around))
+        scatter = around.transpose(0, 2, 1) @ around
+
+        # The eigenproblem is solved in closed form, as `eigh` is slow.
+        entries = scatter.transpose(1, 2, 0).astype(float, order="C")
+        least, greatest = _extreme_eigenvalues(entries)
+        normals = _eigenvectors(entries, least).astype(np.float32)
+        roughness = np.sqrt(least.clip(min=0) / (greatest + _EIGENVALUE_EPSILON))
+        return cls(neighbours, distances, normals, roughness)
 
 
-def _thinnest_axes(scatter: Float[np.ndarray, "rows 3 3"]) -> tuple[np.ndarray, np.ndarray]:
-    """The least eigenvector, and the root of least over greatest eigenvalue. In closed form, as `eigh` is slow."""
-    (xx, xy, xz), (_, yy, yz), (_, _, zz) = scatter.transpose(1, 2, 0).astype(float, order="C")
+def _extreme_eigenvalues(
+    matrices: Float[np.ndarray, "3 3 rows"],
+) -> tuple[Float[np.ndarray, " rows"], Float[np.ndarray, " rows"]]:
+    """The least and the greatest of symmetric matrices, by the cubic's trigonometric solution."""
+    (xx, xy, xz), (_, yy, yz), (_, _, zz) = matrices
     mean = (xx + yy + zz) / 3
-    a, b, c = xx - mean, yy - mean, zz - mean
-    radius = np.sqrt((a * a + b * b + c * c + 2 * (xy * xy + xz * xz + yz * yz)) / 6) + 1e-15
+    a = xx - mean
+    b = yy - mean
+    c = zz - mean
+    squared_norm = a * a + b * b + c * c + 2 * (xy * xy + xz * xz + yz * yz)
+    radius = np.sqrt(squared_norm / 6) + _RADIUS_EPSILON
     determinant = a * (b * c - yz * yz) - xy * (xy * c - yz * xz) + xz * (xy * yz - b * xz)
     angle = np.arccos((determinant / (2 * radius**3)).clip(-1, 1)) / 3
-    least, greatest = (
-        mean + 2 * radius * np.cos(angle + 2 * np.pi / 3),
-        mean + 2 * radius * np.cos(angle),
-    )
-    # Every row of the adjugate of (scatter - least) lies along the eigenvector; the longest is the most exact.
-    a, b, c = xx - least, yy - least, zz - least
-    ab, ac, bc = xz * yz - xy * c, xy * yz - xz * b, xy * xz - a * yz
+    least = mean + 2 * radius * np.cos(angle + 2 * np.pi / 3)
+    greatest = mean + 2 * radius * np.cos(angle)
+    return least, greatest
+
+
+def _eigenvectors(
+    matrices: Float[np.ndarray, "3 3 rows"], eigenvalues: Float[np.ndarray, " rows"]
+) -> Float[np.ndarray, "rows 3"]:
+    """Each row of the adjugate of (A - λI) lies along one, and the longest is the most exact."""
+    (xx, xy, xz), (_, yy, yz), (_, _, zz) = matrices
+    a = xx - eigenvalues
+    b = yy - eigenvalues
+    c = zz - eigenvalues
+    ab = xz * yz - xy * c
+    ac = xy * yz - xz * b
+    bc = xy * xz - a * yz
     adjugate = np.array(
-        [[b * c - yz * yz, ab, ac], [ab, a * c - xz * xz, bc], [ac, bc, a * b - xy * xy]]
+        [
+            [b * c - yz * yz, ab, ac],
+            [ab, a * c - xz * xz, bc],
+            [ac, bc, a * b - xy * xy],
+        ]
     )
-    axes = adjugate[np.abs(adjugate[[0, 1, 2], [0, 1, 2]]).argmax(axis=0), :, np.arange(len(mean))]
-    axes /= np.linalg.norm(axes, axis=1, keepdims=True) + 1e-30
-    return axes.astype(np.float32), np.sqrt(least.clip(min=0) / (greatest + 1e-9))
+    diagonal = adjugate[[0, 1, 2], [0, 1, 2]]
+    longest = np.abs(diagonal).argmax(axis=0)
+    axes = adjugate[longest, :, np.arange(len(eigenvalues))]
+    return axes / (np.linalg.norm(axes, axis=1, keepdims=True) + _AXIS_EPSILON)

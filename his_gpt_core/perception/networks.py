@@ -13,9 +13,9 @@ from his_gpt_core.model.scene.segmenter import Segmenter, SegmenterConfig
 def _folder(network: str) -> Path:
     """A user's own weights, where HIS_GPT_PERCEPTION_WEIGHTS names a folder that has them."""
     own = Path(os.environ.get("HIS_GPT_PERCEPTION_WEIGHTS", SHIPPED_WEIGHTS))
-    return (
-        own / network if (own / network).is_dir() or not own.is_dir() else SHIPPED_WEIGHTS / network
-    )
+    # A folder that is not there at all is passed on, so that loading from it fails.
+    lacks_network = own.is_dir() and not (own / network).is_dir()
+    return SHIPPED_WEIGHTS / network if lacks_network else own / network
 
 
 @cache

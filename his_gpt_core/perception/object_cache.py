@@ -8,9 +8,9 @@ import numpy as np
 from jaxtyping import Float
 
 from his_gpt_core.perception.live_map.detections import Detection
-from his_gpt_core.perception.live_map.fusion import Fusion
-from his_gpt_core.perception.live_map.map_objects import MapObjects
-from his_gpt_core.perception.live_map.voxel_map import FULL_STRENGTH, Voxels
+from his_gpt_core.perception.live_map.fusion import Fusion, People
+from his_gpt_core.perception.live_map.map_objects import MapObjects, MapSnapshot
+from his_gpt_core.perception.live_map.voxel_map import FULL_STRENGTH
 from his_gpt_core.perception.scene_builder import build_scene, has_instances
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -19,7 +19,12 @@ from his_gpt_core.world.scene import Scene
 
 __all__ = ["Detection", "ObjectCache", "ObjectCacheConfig"]
 
-LONGEST_NAME = 100
+LONGEST_NAME = 100  # Characters.
+_CONFIG_RANGES = {
+    "voxel_m": (0.01, 0.06),
+    "max_voxels": (1000, 50_000_000),
+    "max_range_m": (0.5, 100),
+}
 
 
 @dataclass(frozen=True)
@@ -28,71 +33,86 @@ class ObjectCacheConfig:
     max_voxels: int = 1_500_000
     """At this many, what has not been seen for longest is forgotten."""
     max_range_m: float = 6.0
+    """Points farther than this from the sensor are not fused."""
     ignore_labels: bool = False
+    """Segment even a cloud that comes with its own instances."""
     extra_names: tuple[str, ...] = ()
+    """A user's own words for objects, beside the trained labels."""
 
     def __post_init__(self) -> None:
-        limits = {
-            "voxel_m": (0.01, 0.06),
-            "max_voxels": (1000, 50_000_000),
-            "max_range_m": (0.5, 100),
-        }
-        for name, (least, most) in limits.items():
-            if not least <= getattr(self, name) <= most:
-                raise HisError(
-                    ErrorCode.BAD_REQUEST,
-                    f"{name} must be from {least} to {most}, not {getattr(self, name)}",
-                )
+        for name, (least, most) in _CONFIG_RANGES.items():
+            value = getattr(self, name)
+            if not least <= value <= most:
+                message = f"{name} must be from {least} to {most}, not {value}"
+                raise HisError(ErrorCode.BAD_REQUEST, message)
 
 
 class ObjectCache:
-    """Clouds go in through `integrate`, which is quick. `refresh` is slow, and may run on another thread meanwhile."""
+    """Turns a stream of clouds into revisions of a `Scene`, whose objects keep their ids.
+
+    Clouds go in through `integrate`, which is quick. `refresh` is slow, and may run on another
+    thread meanwhile.
+    """
 
     def __init__(self, config: ObjectCacheConfig | None = None) -> None:
         self.config = config or ObjectCacheConfig()
         self.scene: Scene | None = None
-        # `_refreshing` guards the objects, and is taken first. `_lock` guards the rest, and is never held for long.
-        self._refreshing, self._lock = threading.RLock(), threading.RLock()
+
+        self._refreshing = threading.RLock()  # Guards the objects, and is taken first.
         self._objects = MapObjects(self.config.extra_names)
+
+        self._lock = threading.RLock()  # Guards the rest, and is never held for long.
         self._fusion = self._blank_fusion()
         self._labels: dict[int, str] | None = None
-        self._labelled_map: Cloud | None = None
         self._last_labelled_map: Cloud | None = None
+        self._grid: FloorGrid | None = None
+
+        # What waits for the next refresh.
+        self._labelled_map: Cloud | None = None
         self._detections: list[Detection] = []
         self._names: dict[int, str] = {}
-        self._grid: FloorGrid | None = None
         self._T_fixed_published: np.ndarray | None = None
-        self._has_new_points = self._must_publish = False
+        self._has_new_points = False
+        self._must_publish = False
 
     @property
     def voxel_count(self) -> int:
         with self._lock:
-            return int(np.count_nonzero(self._fusion.map.voxels.strength[: self._fusion.map.count]))
+            voxel_map = self._fusion.map
+            return int(np.count_nonzero(voxel_map.voxels.strength[: voxel_map.count]))
 
     def integrate(
         self,
         cloud: Cloud,
         time_s: float,
         T_fixed_sensor: Float[np.ndarray, "4 4"] | None = None,
-        people: Sequence[Float[np.ndarray, "22 3"]] = (),
+        people: People = (),
     ) -> None:
-        """Fuse a cloud that is in the fixed frame. Only with the sensor's pose can it show that something has gone."""
-        if not np.isfinite(time_s) or (
-            T_fixed_sensor is not None and not np.isfinite(T_fixed_sensor).all()
-        ):
-            raise HisError(
-                ErrorCode.BAD_CLOUD, "the cloud's time and the sensor's pose must be finite"
-            )
+        """Fuse a cloud into the map.
+
+        Args:
+            cloud: In the fixed frame.
+            time_s: The cloud's stamp, which may jump back.
+            T_fixed_sensor: Only with the sensor's pose can a cloud show that something has gone.
+            people: The joints of each person, in the fixed frame. They are cut out of the cloud.
+        """
+        has_finite_pose = T_fixed_sensor is None or np.isfinite(T_fixed_sensor).all()
+        if not (np.isfinite(time_s) and has_finite_pose):
+            message = "the cloud's time and the sensor's pose must be finite"
+            raise HisError(ErrorCode.BAD_CLOUD, message)
         if len(cloud) == 0:
             return
         is_labelled = not self.config.ignore_labels and has_instances(cloud)
         with self._lock:
             if is_labelled and T_fixed_sensor is None:
-                if not _is_same(cloud, self._last_labelled_map):
+                if not _is_same_cloud(cloud, self._last_labelled_map):
                     self._labelled_map = self._last_labelled_map = cloud
                 return
-            self._labels = {**(self._labels or {}), **cloud.labels} if is_labelled else None
-            cloud = cloud if is_labelled else cloud.without_labels()
+            if is_labelled:
+                self._labels = {**(self._labels or {}), **cloud.labels}
+            else:
+                self._labels = None
+                cloud = cloud.without_labels()
             self._fusion.advance(time_s)
             if T_fixed_sensor is None:
                 self._fusion.add_map(cloud, people)
@@ -101,51 +121,29 @@ class ObjectCache:
             self._has_new_points = True
 
     def refresh(self) -> Scene | None:
-        """Segment what has changed. Returns the new revision, or None if there is no need for one."""
+        """Segment what has changed. Returns the new revision, or None if none is needed."""
         with self._refreshing:
+            self._take_labelled_map()
             with self._lock:
-                labelled_map, self._labelled_map = self._labelled_map, None
-            if labelled_map is not None:
-                self._take_labelled(labelled_map)
-            with self._lock:
-                fusion, labels, detections, self._detections = (
-                    self._fusion,
-                    self._labels,
-                    self._detections,
-                    [],
-                )
-                voxels = fusion.map.snapshot() if self._has_new_points or detections else None
-                T_fixed_map, now_s, T_fixed_published = (
-                    fusion.T_fixed_map,
-                    fusion.now_s,
-                    self._T_fixed_published,
-                )
-                must_publish, self._T_fixed_published = self._must_publish, None
+                snapshot = self._snapshot() if self._has_new_points or self._detections else None
+                detections = self._detections
+                T_fixed_published = self._T_fixed_published
+                must_publish = self._must_publish
+                self._detections = []
+                self._T_fixed_published = None
                 self._has_new_points = self._must_publish = False
+
             if T_fixed_published is not None:
                 self._objects.shift(T_fixed_published)
             self._apply_names()
-            if voxels is not None and len(voxels.keys):
-                must_publish |= self._update(voxels, T_fixed_map, now_s, labels, detections)
+            if snapshot is not None and len(snapshot.voxels.keys):
+                must_publish |= self._update_objects(snapshot, detections)
+
             with self._lock:
-                self._detections = self._detections or detections
-                if not must_publish or (self.scene is None and not self._objects.identities.tracks):
-                    return None
-                self._apply_names()
-                objects = tuple(
-                    track.item for _, track in sorted(self._objects.identities.tracks.items())
-                )
-                revision = 1 if self.scene is None else self.scene.revision + 1
-                next_id = self._objects.identities.next_id
-                self.scene = Scene(
-                    objects,
-                    self._objects.clutter,
-                    self._objects.floor_z,
-                    self._grid,
-                    revision,
-                    next_id,
-                )
-                return self.scene
+                if not self._detections:  # The unused ones wait on, unless newer ones have come.
+                    self._detections = detections
+                has_content = self.scene is not None or bool(self._objects.identities.tracks)
+                return self._publish() if must_publish and has_content else None
 
     def restore(self, scene: Scene) -> None:
         """Go on from a saved scene, with its ids and names."""
@@ -154,9 +152,7 @@ class ObjectCache:
             with self._lock:
                 self._grid = scene.grid or self._grid
                 self._labelled_map = self._last_labelled_map = None
-                self.scene = replace(
-                    scene, revision=max(scene.revision, self.scene.revision if self.scene else 0)
-                )
+                self.scene = replace(scene, revision=max(scene.revision, self._revision))
 
     def clear(self) -> None:
         """Forget every object. Their ids are not used again."""
@@ -166,113 +162,143 @@ class ObjectCache:
         """Give one object a name of its own, or with "" take it away."""
         name = " ".join(name.split())
         if len(name) > LONGEST_NAME:
-            raise HisError(
-                ErrorCode.OVER_LIMIT,
-                f"a name has at most {LONGEST_NAME} characters, not {len(name)}",
-            )
+            message = f"a name has at most {LONGEST_NAME} characters, not {len(name)}"
+            raise HisError(ErrorCode.OVER_LIMIT, message)
         with self._lock:
             known = sorted(self.scene.by_id) if self.scene else []
             if object_id not in known:
-                raise HisError(
-                    ErrorCode.BAD_REQUEST, f"there is no object {object_id}; the ids are {known}"
-                )
-            self._names[object_id], self._must_publish = name, True
+                message = f"there is no object {object_id}; the ids are {known}"
+                raise HisError(ErrorCode.BAD_REQUEST, message)
+            self._names[object_id] = name
+            self._must_publish = True
 
     def set_detections(self, detections: Sequence[Detection]) -> None:
-        """Their names win, and stay. A box with no points in it yet waits for some, until the next call."""
+        """Name objects after a detector's boxes. Their names win, and stay.
+
+        A box with no points in it yet waits for some, until the next call.
+        """
+        of_things = [detection for detection in detections if detection.is_of_a_thing]
         with self._lock:
-            self._detections = sorted(
-                (each for each in detections if each.is_of_a_thing),
-                key=lambda each: each.confidence,
-            )
+            self._detections = sorted(of_things, key=lambda detection: detection.confidence)
 
     def set_occupancy(self, grid: FloorGrid) -> None:
+        """Give the scene a grid of free space, such as the robot's own navigation map."""
         with self._lock:
-            old, self._grid = self._grid, grid
-            self._must_publish |= old is None or not all(
-                np.array_equal(getattr(old, field), getattr(grid, field))
-                for field in ("cells", "origin", "cell_m")
-            )
+            self._must_publish |= not _is_same_grid(grid, self._grid)
+            self._grid = grid
 
     def shift(self, T_new_old: Float[np.ndarray, "4 4"]) -> None:
-        """Move the whole map with the robot when its pose jumps at a loop closure, so that nothing is doubled."""
+        """Move the whole map with the robot at a loop closure, so that nothing is doubled."""
         with self._lock:
             self._fusion.T_fixed_map = T_new_old @ self._fusion.T_fixed_map
             earlier = self._T_fixed_published
             self._T_fixed_published = T_new_old if earlier is None else T_new_old @ earlier
             self._must_publish = True
 
+    @property
+    def _revision(self) -> int:
+        return 0 if self.scene is None else self.scene.revision
+
     def _blank_fusion(self) -> Fusion:
         return Fusion(self.config.voxel_m, self.config.max_voxels, self.config.max_range_m)
 
-    def _update(
-        self,
-        voxels: Voxels,
-        T_fixed_map: np.ndarray,
-        now_s: float,
-        labels: dict[int, str] | None,
-        detections: list[Detection],
-    ) -> bool:
+    def _snapshot(self) -> MapSnapshot:
+        fusion = self._fusion
+        return MapSnapshot(fusion.map.snapshot(), fusion.T_fixed_map, fusion.now_s, self._labels)
+
+    def _update_objects(self, snapshot: MapSnapshot, detections: list[Detection]) -> bool:
+        """Update the objects with no lock on the map, and then copy the voxels' edits back."""
+        voxels = snapshot.voxels
         before = voxels.take(np.arange(len(voxels.keys)))
-        has_changed = self._objects.update(voxels, T_fixed_map, now_s, labels, detections)
+        has_changed = self._objects.update(snapshot, detections)
+
         cleared = voxels.strength != before.strength
-        edited = np.flatnonzero(
-            cleared | (voxels.owners != before.owners) | (voxels.settled != before.settled)
-        )
+        reassigned = (voxels.owners != before.owners) | (voxels.settled != before.settled)
+        edited = np.flatnonzero(cleared | reassigned)
         edited = edited[np.argsort(voxels.keys[edited])]
-        with self._lock:  # frames have come in meanwhile, and may have swept voxels to other slots
-            stored, slots = self._fusion.map.voxels, self._fusion.map.slots_of(voxels.keys[edited])
-            edited, slots = edited[slots >= 0], slots[slots >= 0]
-            stored.owners[slots], stored.settled[slots] = (
-                voxels.owners[edited],
-                voxels.settled[edited],
-            )
-            stored.strength[slots[cleared[edited] & (stored.seen_s[slots] <= now_s)]] = 0
+        with self._lock:
+            # Frames have come in meanwhile, and may have swept voxels away or to other slots.
+            slots = self._fusion.map.slots_of(voxels.keys[edited])
+            edited = edited[slots >= 0]
+            slots = slots[slots >= 0]
+            stored = self._fusion.map.voxels
+            stored.owners[slots] = voxels.owners[edited]
+            stored.settled[slots] = voxels.settled[edited]
+            unseen_since = stored.seen_s[slots] <= snapshot.now_s
+            stored.strength[slots[cleared[edited] & unseen_since]] = 0
         return has_changed
 
-    def _take_labelled(self, cloud: Cloud) -> None:
-        """A labelled map replaces the scene. An object that keeps its id and label keeps its user's name too."""
+    def _publish(self) -> Scene:
         self._apply_names()
-        names = {
-            (key, track.item.label): track.item.name
-            for key, track in self._objects.identities.tracks.items()
-        }
-        scene = build_scene(cloud, extra_names=self.config.extra_names)
-        named = tuple(
-            replace(item, name=names.get((item.id, item.label), "")) for item in scene.objects
+        identities = self._objects.identities
+        self.scene = Scene(
+            objects=tuple(identities.tracks[key].item for key in sorted(identities.tracks)),
+            clutter=self._objects.clutter,
+            floor_z=self._objects.floor_z,
+            grid=self._grid,
+            revision=self._revision + 1,
+            next_id=identities.next_id,
         )
-        self._load(replace(scene, objects=named))
+        return self.scene
+
+    def _take_labelled_map(self) -> None:
+        """A labelled map replaces the scene. An object with its old id and label keeps its name."""
+        with self._lock:
+            cloud = self._labelled_map
+            self._labelled_map = None
+        if cloud is None:
+            return
+        self._apply_names()
+        tracks = self._objects.identities.tracks
+        names = {(key, track.item.label): track.item.name for key, track in tracks.items()}
+        scene = build_scene(cloud, extra_names=self.config.extra_names)
+        named = [replace(item, name=names.get((item.id, item.label), "")) for item in scene.objects]
+        self._load(replace(scene, objects=tuple(named)))
 
     def _load(self, scene: Scene) -> None:
-        fusion, objects = self._blank_fusion(), MapObjects(self.config.extra_names)
-        if len(cloud := scene.to_cloud()):
+        fusion = self._blank_fusion()
+        cloud = scene.to_cloud()
+        if len(cloud):
             fusion.add_map(cloud, ())
         fusion.map.voxels.settled[: fusion.map.count] = True
         fusion.map.voxels.strength[: fusion.map.count] = FULL_STRENGTH
-        objects.clutter, objects.floor_z = scene.clutter, scene.floor_z
+
+        objects = MapObjects(self.config.extra_names)
+        objects.clutter = scene.clutter
+        objects.floor_z = scene.floor_z
         objects.identities.next_id = max(self._objects.identities.next_id, scene.next_id)
         for item in scene.objects:
             objects.identities.start(item, fusion.now_s, keep_id=True)
+
         with self._lock:
-            self._fusion, self._objects, self._T_fixed_published, self._must_publish = (
-                fusion,
-                objects,
-                None,
-                True,
-            )
+            self._fusion = fusion
+            self._objects = objects
+            self._T_fixed_published = None
+            self._must_publish = True
 
     def _apply_names(self) -> None:
         with self._lock:
-            names, self._names = self._names, {}
+            names = self._names
+            self._names = {}
         for key, name in names.items():
-            if track := self._objects.identities.tracks.get(key):
+            track = self._objects.identities.tracks.get(key)
+            if track is not None:
                 track.item = replace(track.item, name=name)
 
 
-def _is_same(cloud: Cloud, other: Cloud | None) -> bool:
+def _is_same_cloud(cloud: Cloud, other: Cloud | None) -> bool:
     return (
         other is not None
         and cloud.labels == other.labels
         and np.array_equal(cloud.points, other.points)
         and np.array_equal(np.asarray(cloud.instances), np.asarray(other.instances))
+    )
+
+
+def _is_same_grid(grid: FloorGrid, other: FloorGrid | None) -> bool:
+    return (
+        other is not None
+        and np.array_equal(grid.cells, other.cells)
+        and np.array_equal(grid.origin, other.origin)
+        and grid.cell_m == other.cell_m
     )

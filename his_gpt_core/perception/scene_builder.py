@@ -11,7 +11,9 @@ from his_gpt_core.formats.scenes.scene_file import is_camera_view, read_cloud, r
 from his_gpt_core.formats.stored import saved_map
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import ErrorCode, HisError
-from his_gpt_core.world.scene import UNNAMED, Scene
+from his_gpt_core.world.scene import NO_OBJECT, UNNAMED, Scene
+
+# Levelling and the networks are imported where they are used: a labelled file needs neither.
 
 
 def open_scene(
@@ -21,72 +23,90 @@ def open_scene(
     unit: str = "m",
     extra_names: Sequence[str] = (),
 ) -> Scene:
-    """Any scene file, or a saved map. A view in a camera's frame comes back level, with its floor at z = 0."""
-    if Path(path).suffix.lower() == saved_map.SUFFIX:
-        scene = saved_map.load_scene(path)
-        return (
-            replace(build_scene(scene.to_cloud(), True, extra_names), grid=scene.grid)
-            if ignore_labels
-            else scene
-        )
-    cloud = read_cloud(path, up, unit)
-    if up == "z" and is_camera_view(path, cloud):
-        # OpenGL's cameras look along -z with y up; optical frames look along z with y down.
-        cloud, up = (
-            to_metres_z_up(cloud, "y" if np.median(cloud.points[:, 2]) < 0 else "camera", "m"),
-            "camera",
-        )
-    if up == "camera":
-        from his_gpt_core.perception.levelling import find_level
+    """Read any scene file, or a saved map.
 
-        cloud = cloud.transformed(find_level(cloud.points))
+    Args:
+        path: The file.
+        ignore_labels: Find and name the objects even if the file has its own.
+        up: The file's vertical axis, or "camera" for a view in a camera's frame. A view comes
+            back level, with its floor at z = 0.
+        unit: The file's unit of length.
+        extra_names: A user's own words for objects, beside the trained labels.
+    """
+    if Path(path).suffix.lower() == saved_map.SUFFIX:
+        saved = saved_map.load_scene(path)
+        if not ignore_labels:
+            return saved
+        return replace(build_scene(saved.to_cloud(), ignore_labels, extra_names), grid=saved.grid)
+    cloud = _read_upright(path, up, unit)
     scene = build_scene(cloud, ignore_labels, extra_names)
     names = read_names(path) if has_instances(cloud) and not ignore_labels else {}
-    return replace(
-        scene, objects=tuple(replace(item, name=names.get(item.id, "")) for item in scene.objects)
-    )
+    named = [replace(item, name=names.get(item.id, "")) for item in scene.objects]
+    return replace(scene, objects=tuple(named))
 
 
 def has_instances(cloud: Cloud) -> bool:
+    """Whether any point says which object it belongs to."""
     return cloud.instances is not None and bool((cloud.instances >= 0).any())
 
 
 def build_scene(
     cloud: Cloud, ignore_labels: bool = False, extra_names: Sequence[str] = ()
 ) -> Scene:
-    """Use the cloud's own instances and labels, and find whichever of the two it lacks. The points are not moved."""
+    """Use the cloud's own instances and labels, and find whichever of the two it lacks.
+
+    Args:
+        cloud: In metres, with z up. Its points are not moved.
+        ignore_labels: Find and name the objects even if the cloud has its own.
+        extra_names: A user's own words for objects, beside the trained labels.
+    """
     if len(cloud) == 0:
         raise HisError(ErrorCode.BAD_CLOUD, "the cloud has no points")
     if ignore_labels or not has_instances(cloud):
-        return _found(cloud, extra_names)
+        return _segmented(cloud, extra_names)
     scene = Scene.from_labelled(cloud)
     if cloud.labels:
         return scene
     from his_gpt_core.perception.naming.labels import name_objects
 
-    return replace(
-        scene, objects=tuple(name_objects(scene.objects, scene.floor_z, extra_names=extra_names))
-    )
+    named = name_objects(scene.objects, scene.floor_z, extra_names=extra_names)
+    return replace(scene, objects=tuple(named))
 
 
-def _found(cloud: Cloud, extra_names: Sequence[str]) -> Scene:
+def _read_upright(path: Path | str, up: str, unit: str) -> Cloud:
+    cloud = read_cloud(path, up, unit)
+    if up == "z" and is_camera_view(path, cloud):
+        # OpenGL's cameras look along -z with y up; optical frames look along z with y down.
+        is_opengl = np.median(cloud.points[:, 2]) < 0
+        cloud = to_metres_z_up(cloud, "y" if is_opengl else "camera", "m")
+    elif up != "camera":
+        return cloud
+    from his_gpt_core.perception.levelling import find_level
+
+    return cloud.transformed(find_level(cloud.points))
+
+
+def _segmented(cloud: Cloud, extra_names: Sequence[str]) -> Scene:
+    """Ids go to the floor, walls and ceiling, then named things, then the rest: largest first."""
     from his_gpt_core.perception.levelling import find_room_frame
     from his_gpt_core.perception.segmentation.instances import STRUCTURE, segment
 
     room = cloud.transformed(find_room_frame(cloud.points))
     segments = segment(room, extra_names)
     things = sorted(segments.things, key=lambda item: (item.label == UNNAMED, -len(item.points)))
-    renumbered = np.full(max(segments.instances.max(), len(STRUCTURE)) + 2, -1)
-    renumbered[[*range(len(STRUCTURE)), *(item.id for item in things)]] = np.arange(
-        len(STRUCTURE) + len(things)
-    )
-    labelled = replace(
-        cloud, instances=renumbered[segments.instances], labels=dict(enumerate(STRUCTURE))
-    )
-    scene = Scene.from_labelled(
-        labelled, floor_z=float(np.median(cloud.points[:, 2] - room.points[:, 2]))
-    )
-    objects = [item for item in scene.objects if item.id < len(STRUCTURE)]
-    for thing, item in zip(things, scene.objects[len(objects) :], strict=True):
-        objects.append(replace(thing, id=item.id, points=item.points))
-    return replace(scene, objects=tuple(objects))
+
+    old_ids = [*range(len(STRUCTURE)), *(item.id for item in things)]
+    new_id_of = np.full(max(old_ids) + 2, NO_OBJECT)  # The last entry serves for NO_OBJECT.
+    new_id_of[old_ids] = np.arange(len(old_ids))
+    instances = new_id_of[segments.instances]
+    labelled = replace(cloud, instances=instances, labels=dict(enumerate(STRUCTURE)))
+    floor_z = float(np.median(cloud.points[:, 2] - room.points[:, 2]))
+    scene = Scene.from_labelled(labelled, floor_z)
+
+    # The things have the labels, and the scene's objects have the points in the cloud's frame.
+    structure = [item for item in scene.objects if item.id < len(STRUCTURE)]
+    placed = [
+        replace(thing, id=item.id, points=item.points)
+        for thing, item in zip(things, scene.objects[len(structure) :], strict=True)
+    ]
+    return replace(scene, objects=(*structure, *placed))

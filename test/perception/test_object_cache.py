@@ -1,4 +1,4 @@
-"""A simulated depth camera drives around a generated room, and the cache must keep up with what happens in it."""
+"""A depth camera drives around a generated room, and the cache must keep up with what happens."""
 
 import threading
 from dataclasses import replace

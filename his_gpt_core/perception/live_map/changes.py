@@ -1,4 +1,4 @@
-"""Which voxels of the live map to believe, and where it has changed enough to be segmented again."""
+"""Which voxels of the live map to believe, and where it has changed since it was segmented."""
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -6,54 +6,76 @@ from jaxtyping import Bool, Int
 from his_gpt_core.perception.geometry import group_bounds, voxel_groups
 from his_gpt_core.perception.live_map.voxel_map import Voxels
 
-_CELL_M = 0.3
-_FEWEST_CHANGED = 10
+# A voxel is believed if its range is not much more than the least range in its cell.
+_RANGE_CELL_M = 0.15
+_MOST_RANGE_RATIO = 1.3
+_RANGE_SLACK_M = 1.0
+
+_CHANGE_CELL_M = 0.3
+_FEWEST_CHANGED_VOXELS = 10  # Fewer are taken for sensor noise.
 _LEAST_CHANGED_SHARE = 0.2
+
+# An object has been taken away when much of it is gone, and little of it has been seen since.
+_LEAST_GONE_SHARE = 0.35
+_LEAST_GONE_PER_SEEN = 3
+_LAST_SEEN_PERCENTILE = 90
+
+_FIRST_SEEN_PERCENTILE = 2
+_SUPPORT_DEPTH_M = 0.3  # What an object stands on is at most this far under its lowest point.
+_LEAST_EARLIER_SHARE = 0.3
 
 
 def best_seen(voxels: Voxels) -> Bool[np.ndarray, " voxels"]:
-    """The living voxels, less those seen only from afar where there is a close look: distant depth is noisy."""
+    """The living voxels, less those seen only from afar where there is also a close look.
+
+    Distant depth is noisy.
+    """
     believed = voxels.strength > 0
     alive = np.flatnonzero(believed)
     if len(alive):
-        cell, ranges_m = voxel_groups(voxels.points[:, alive].T, _CELL_M / 2), voxels.range_m[alive]
-        believed[alive] = ranges_m < 1.3 * group_bounds(cell, ranges_m)[0][cell] + 1.0
+        cell = voxel_groups(voxels.points[:, alive].T, _RANGE_CELL_M)
+        ranges_m = voxels.range_m[alive]
+        nearest_m, _ = group_bounds(cell, ranges_m)
+        believed[alive] = ranges_m < _MOST_RANGE_RATIO * nearest_m[cell] + _RANGE_SLACK_M
     return believed
 
 
-def changed_voxels(voxels: Voxels, believed: np.ndarray) -> Bool[np.ndarray, " voxels"]:
-    """Those that came or went since they were last segmented, in cells where that is more than sensor noise."""
+def changed_voxels(
+    voxels: Voxels, believed: Bool[np.ndarray, " voxels"]
+) -> Bool[np.ndarray, " voxels"]:
+    """Those that came or went since they were last segmented, where that is more than noise."""
     differs = believed != voxels.settled
-    cell = voxel_groups(voxels.points.T, _CELL_M)
-    changes, present = np.bincount(cell, differs), np.bincount(cell, believed | differs)
-    return (
-        differs & ((changes >= _FEWEST_CHANGED) & (changes >= _LEAST_CHANGED_SHARE * present))[cell]
-    )
+    cell = voxel_groups(voxels.points.T, _CHANGE_CELL_M)
+    changes = np.bincount(cell, differs)
+    present = np.bincount(cell, believed | differs)
+    has_changed = (changes >= _FEWEST_CHANGED_VOXELS) & (changes >= _LEAST_CHANGED_SHARE * present)
+    return differs & has_changed[cell]
 
 
-def near(voxels: Voxels, marked: np.ndarray, reach_m: float) -> Bool[np.ndarray, " voxels"]:
-    """The voxels within about `reach_m` of the marked ones, seen from above."""
-    x, y = np.floor(voxels.points[:2] / _CELL_M).astype(np.int64)
-    columns, steps = (
-        (x << 24) + y,
-        np.arange(-round(reach_m / _CELL_M), round(reach_m / _CELL_M) + 1),
-    )
-    return np.isin(
-        columns, np.unique(columns[marked])[:, None] + ((steps[:, None] << 24) + steps).ravel()
-    )
+def last_seen_s(voxels: Voxels, slots: Int[np.ndarray, " slots"]) -> float:
+    """When some voxels were last seen, the latest few aside."""
+    return float(np.percentile(voxels.seen_s[slots], _LAST_SEEN_PERCENTILE))
 
 
 def remains_of(
     voxels: Voxels, members: Int[np.ndarray, " members"]
 ) -> Int[np.ndarray, " fewer"] | None:
-    """If an object has been taken away, what is left of it: the parts that no ray happened to pass through."""
+    """What is left of an object that has been taken away: the parts that no ray passed through.
+
+    Args:
+        voxels: The whole map.
+        members: The slots of the object's voxels, living or gone.
+
+    Returns:
+        The slots that are left, or None if the object is still there.
+    """
     is_gone = voxels.strength[members] == 0
-    if is_gone.sum() < max(_FEWEST_CHANGED, 0.35 * len(members)):
+    if is_gone.sum() < max(_FEWEST_CHANGED_VOXELS, _LEAST_GONE_SHARE * len(members)):
         return None
-    seen_since = ~is_gone & (
-        voxels.seen_s[members] > np.percentile(voxels.seen_s[members[is_gone]], 90)
-    )
-    return members[~is_gone & ~seen_since] if is_gone.sum() > 3 * seen_since.sum() else None
+    seen_since = ~is_gone & (voxels.seen_s[members] > last_seen_s(voxels, members[is_gone]))
+    if is_gone.sum() <= _LEAST_GONE_PER_SEEN * seen_since.sum():
+        return None
+    return members[~is_gone & ~seen_since]
 
 
 def has_arrived(voxels: Voxels, owner: int) -> bool:
@@ -62,7 +84,9 @@ def has_arrived(voxels: Voxels, owner: int) -> bool:
     if not is_member.any():
         return False
     points = voxels.points[:, is_member]
-    low, high = points.min(axis=1) - [0, 0, 0.3], np.append(points[:2].max(axis=1), points[2].min())
+    low = points.min(axis=1) - [0, 0, _SUPPORT_DEPTH_M]
+    high = np.append(points[:2].max(axis=1), points[2].min())
     beneath = ((low <= voxels.points.T) & (high >= voxels.points.T)).all(axis=1) & ~is_member
-    earlier = voxels.born_s[beneath] < np.percentile(voxels.born_s[is_member], 2)
-    return bool(earlier.sum() > max(_FEWEST_CHANGED, 0.3 * len(earlier)))
+    first_seen_s = np.percentile(voxels.born_s[is_member], _FIRST_SEEN_PERCENTILE)
+    earlier = voxels.born_s[beneath] < first_seen_s
+    return bool(earlier.sum() > max(_FEWEST_CHANGED_VOXELS, _LEAST_EARLIER_SHARE * len(earlier)))

@@ -1,4 +1,4 @@
-"""Keeping each object's id and name while it is seen again, moved, or lost."""
+"""Data association: keeping each object's id and name while it is seen again, moved, or lost."""
 
 from collections import deque
 from collections.abc import Callable
@@ -10,12 +10,27 @@ from jaxtyping import Int
 from his_gpt_core.world.kinds import family_of
 from his_gpt_core.world.scene import UNNAMED, SceneObject
 
-_MOST_LOST = 64
-_LEAST_OVERLAP = 0.25
+FEWEST_OBJECT_VOXELS = 5
+_MOST_LOST_OBJECTS = 64  # Remembered, for each of the two ways of being lost.
+_LEAST_OVERLAP_SHARE = 0.25  # Of an object's voxels, for a new segment to continue it.
+_ABSORBED_REACH_M = 0.3  # An object that merged into another can come back only where it was.
+
+# A new label replaces the old one if it is nearly as confident, or comes from many more points.
+_CONFIDENCE_SLACK = 0.1
+_FULLER_VIEW_RATIO = 1.3
+
+# Two objects look alike within these limits.
+_LEAST_COSINE_SIMILARITY = 0.9
+_MOST_HEIGHT_DIFFERENCE_M = 0.25
+_LEAST_WIDTH_RATIO = 0.6
+_MOST_WIDTH_RATIO = 1.67
+_EPSILON_M = 1e-6
 
 
 @dataclass(eq=False)
 class TrackedObject:
+    """An object, and when it was first seen, last seen and lost, on the map's clock."""
+
     item: SceneObject
     born_s: float
     seen_s: float = 0.0
@@ -23,102 +38,138 @@ class TrackedObject:
 
     @property
     def is_pinned(self) -> bool:
-        """A user named it, or its label was given: only those have full confidence. Segmenting cannot undo it."""
-        return bool(self.item.name) or (self.item.confidence >= 1 and not self.item.is_structure)
+        """Whether a user named it or its label was given, which segmenting cannot undo."""
+        has_given_label = self.item.confidence >= 1 and not self.item.is_structure
+        return bool(self.item.name) or has_given_label
 
 
 class Identities:
+    """The objects of the map by id, and those lost lately, whose ids may yet come back."""
+
     def __init__(self) -> None:
         self.tracks: dict[int, TrackedObject] = {}
         self.next_id = 0
-        self._taken_away: deque[TrackedObject] = deque(maxlen=_MOST_LOST)
-        self._absorbed: deque[TrackedObject] = deque(maxlen=_MOST_LOST)
+        self._taken_away: deque[TrackedObject] = deque(maxlen=_MOST_LOST_OBJECTS)
+        self._absorbed: deque[TrackedObject] = deque(maxlen=_MOST_LOST_OBJECTS)
+
+    def thing_ids(self) -> list[int]:
+        """The objects that are not floor, wall or ceiling."""
+        return [key for key, track in self.tracks.items() if not track.item.is_structure]
+
+    def pinned_ids(self) -> list[int]:
+        return [key for key, track in self.tracks.items() if track.is_pinned]
 
     def start(self, item: SceneObject, now_s: float, keep_id: bool = False) -> TrackedObject:
+        """Track a new object, under the next free id unless it is to keep its own."""
         key = item.id if keep_id else self.next_id
         self.next_id = max(self.next_id, key + 1)
         self.tracks[key] = TrackedObject(replace(item, id=key), now_s, now_s)
         return self.tracks[key]
 
     def id_of_structure(self, label: str, now_s: float) -> int:
-        known = (key for key, track in self.tracks.items() if track.item.label == label)
-        key = next(known, None)
-        return (
-            self.start(SceneObject(0, label, np.empty((0, 3))), now_s).item.id
-            if key is None
-            else key
-        )
+        """The floor, the walls and the ceiling are one object each, started when first needed."""
+        for key, track in self.tracks.items():
+            if track.item.label == label:
+                return key
+        return self.start(SceneObject(0, label, np.empty((0, 3))), now_s).item.id
 
     def retire(self, key: int, was_taken_away: bool, now_s: float) -> None:
-        self.tracks[key].lost_s = now_s
-        (self._taken_away if was_taken_away else self._absorbed).append(self.tracks.pop(key))
+        """Stop tracking an object, which was taken away or else lost its voxels to others."""
+        track = self.tracks.pop(key)
+        track.lost_s = now_s
+        pool = self._taken_away if was_taken_away else self._absorbed
+        pool.append(track)
 
     def match(
         self, old: Int[np.ndarray, " voxels"], found: Int[np.ndarray, " voxels"]
     ) -> dict[int, int]:
-        """The old id that each found object continues: the largest overlaps choose first, and pinned ones before."""
-        things = [key for key, track in self.tracks.items() if not track.item.is_structure]
-        both = np.isin(old, things)
-        old, found = old[both].astype(np.int64), found[both]
-        pairs, overlaps = np.unique((old << 32 | found)[found >= 0], return_counts=True)
-        candidates = [
-            (self.tracks[pair >> 32].is_pinned, overlap, pair >> 32, pair & 0xFFFFFFFF)
-            for pair, overlap in zip(pairs.tolist(), overlaps.tolist(), strict=True)
-        ]
+        """Greedy matching by overlap. Pinned objects choose first, and then the largest overlaps.
+
+        Args:
+            old: Each voxel's object so far, or NO_OBJECT.
+            found: Each voxel's new segment, or NO_OBJECT.
+
+        Returns:
+            The id of the object that each segment continues, for those that continue one.
+        """
+        of_a_thing = np.isin(old, self.thing_ids())
+        old = old[of_a_thing].astype(np.int64)
+        found = found[of_a_thing]
         old_sizes = dict(zip(*np.unique(old, return_counts=True), strict=True))
+        pairs, overlaps = np.unique((old << 32 | found)[found >= 0], return_counts=True)
+
+        candidates = []
+        for pair, overlap in zip(pairs.tolist(), overlaps.tolist(), strict=True):
+            key, segment = divmod(pair, 1 << 32)
+            if overlap >= _LEAST_OVERLAP_SHARE * old_sizes[key]:
+                candidates.append((self.tracks[key].is_pinned, overlap, key, segment))
+
         matches: dict[int, int] = {}
-        for _, overlap, key, new in sorted(candidates, reverse=True):
-            if (
-                new not in matches
-                and key not in matches.values()
-                and overlap >= _LEAST_OVERLAP * old_sizes[key]
-            ):
-                matches[new] = key
+        for _, _, key, segment in sorted(candidates, reverse=True):
+            if segment not in matches and key not in matches.values():
+                matches[segment] = key
         return matches
 
     def update(self, key: int, found: SceneObject) -> None:
-        """Take a new opinion of an object, unless it is a less sure one from no better a look."""
+        """Take a new embedding, and the new label unless it is less sure, from no better a view."""
         track = self.tracks[key]
-        old = track.item
-        is_better = found.confidence > old.confidence - 0.1 or len(found.points) > 1.3 * len(
-            old.points
-        )
-        if is_better and (not track.is_pinned or old.label == UNNAMED):
-            old = replace(old, label=found.label, confidence=found.confidence)
-        track.item = replace(old, embedding=found.embedding)
+        item = track.item
+        is_as_sure = found.confidence > item.confidence - _CONFIDENCE_SLACK
+        is_fuller = len(found.points) > _FULLER_VIEW_RATIO * len(item.points)
+        may_relabel = not track.is_pinned or item.label == UNNAMED
+        if may_relabel and (is_as_sure or is_fuller):
+            item = replace(item, label=found.label, confidence=found.confidence)
+        track.item = replace(item, embedding=found.embedding)
 
     def recognise(self, has_arrived: Callable[[int], bool]) -> dict[int, int]:
-        """Give lost objects' ids back to newcomers that look like them. Returns each newcomer's id and its old one.
+        """Re-identification: give lost objects' ids back to newcomers that look like them.
 
-        A chair may be seen in its new place before its old one is seen empty, or after. Either way it keeps its id.
-        In the first case `has_arrived` tells it from a twin that was merely seen for the first time.
+        A chair may be seen in its new place before its old one is seen empty, or after. Either
+        way it keeps its id.
+
+        Args:
+            has_arrived: Whether the object with an id stands where there was nothing before. That
+                tells a chair seen early in its new place from a twin seen for the first time.
+
+        Returns:
+            The old id of each newcomer, by the id that it had until now.
         """
         renumbered: dict[int, int] = {}
-        for pool, reach_m in ((self._taken_away, np.inf), (self._absorbed, 0.3)):
+        for pool, reach_m in ((self._taken_away, np.inf), (self._absorbed, _ABSORBED_REACH_M)):
             for lost in list(pool):
-                distances = {
-                    key: float(np.linalg.norm(track.item.centre - lost.item.centre))
-                    for key, track in self.tracks.items()
-                    if track.born_s > lost.seen_s
-                    and not track.item.name
-                    and _look_alike(track.item, lost.item)
-                    and (track.born_s >= lost.lost_s or has_arrived(key))
-                }
-                key = min(distances, key=distances.__getitem__, default=None)
-                if key is not None and distances[key] < reach_m:
+                key = self._nearest_newcomer(lost, reach_m, has_arrived)
+                if key is not None:
                     pool.remove(lost)
-                    found = self.tracks.pop(key)
-                    told = lost.item if lost.is_pinned else found.item
-                    item = replace(
-                        found.item,
-                        id=lost.item.id,
-                        name=told.name,
-                        label=told.label,
-                        confidence=told.confidence,
-                    )
-                    self.tracks[item.id] = replace(lost, item=item, seen_s=found.seen_s)
-                    renumbered[key] = item.id
+                    self._revive(lost, self.tracks.pop(key))
+                    renumbered[key] = lost.item.id
         return renumbered
+
+    def _nearest_newcomer(
+        self, lost: TrackedObject, reach_m: float, has_arrived: Callable[[int], bool]
+    ) -> int | None:
+        nearest = None
+        for key, track in self.tracks.items():
+            is_newcomer = track.born_s > lost.seen_s and not track.item.name
+            if not (is_newcomer and _look_alike(track.item, lost.item)):
+                continue
+            if track.born_s < lost.lost_s and not has_arrived(key):
+                continue
+            distance_m = float(np.linalg.norm(track.item.centre - lost.item.centre))
+            if distance_m < reach_m:
+                nearest = key
+                reach_m = distance_m
+        return nearest
+
+    def _revive(self, lost: TrackedObject, found: TrackedObject) -> None:
+        named = lost.item if lost.is_pinned else found.item
+        item = replace(
+            found.item,
+            id=lost.item.id,
+            name=named.name,
+            label=named.label,
+            confidence=named.confidence,
+        )
+        self.tracks[item.id] = replace(lost, item=item, seen_s=found.seen_s)
 
 
 def _look_alike(first: SceneObject, second: SceneObject) -> bool:
@@ -126,13 +177,16 @@ def _look_alike(first: SceneObject, second: SceneObject) -> bool:
         return False
     is_same_kind = family_of(first.label) == family_of(second.label) != UNNAMED
     if first.embedding is not None and second.embedding is not None:
-        is_same_kind |= bool(first.embedding @ second.embedding > 0.9)
-    (first_width, first_height), (second_width, second_height) = (
-        (np.linalg.norm(item.points[:, :2].std(axis=0)), np.ptp(item.bounds[:, 2]))
-        for item in (first, second)
-    )
+        is_same_kind |= bool(first.embedding @ second.embedding > _LEAST_COSINE_SIMILARITY)
+    height_difference_m = abs(np.ptp(first.bounds[:, 2]) - np.ptp(second.bounds[:, 2]))
+    width_ratio = _width_m(first) / (_width_m(second) + _EPSILON_M)
     return (
         is_same_kind
-        and abs(first_height - second_height) < 0.25
-        and 0.6 < first_width / (second_width + 1e-6) < 1.67
+        and height_difference_m < _MOST_HEIGHT_DIFFERENCE_M
+        and _LEAST_WIDTH_RATIO < width_ratio < _MOST_WIDTH_RATIO
     )
+
+
+def _width_m(item: SceneObject) -> np.floating:
+    """The spread of its points seen from above, which is the same however it is turned."""
+    return np.linalg.norm(item.points[:, :2].std(axis=0))

@@ -1,28 +1,59 @@
-"""The slow half of the object cache: bringing the objects up to date with a snapshot of the voxels."""
+"""The slow half of the object cache: bringing the objects up to date with the voxels."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 
-from his_gpt_core.perception.levelling import find_room_frame
+from his_gpt_core.perception.levelling import FLOOR_BAND_M, find_room_frame
 from his_gpt_core.perception.live_map import changes
+from his_gpt_core.perception.live_map.box_naming import apply_detections
+from his_gpt_core.perception.live_map.columns import near
 from his_gpt_core.perception.live_map.detections import Detection
-from his_gpt_core.perception.live_map.identities import Identities
+from his_gpt_core.perception.live_map.identities import FEWEST_OBJECT_VOXELS, Identities
 from his_gpt_core.perception.live_map.voxel_map import Voxels, unpack_colours
 from his_gpt_core.world.cloud import Cloud
-from his_gpt_core.world.kinds import is_a, kind_of
 from his_gpt_core.world.scene import NO_OBJECT, UNNAMED, SceneObject, plain_label
 
-_CONTEXT_M = 1.2
-_FEWEST_VOXELS = 5
-_FLOOR_BAND_M = 0.05
+if TYPE_CHECKING:
+    from his_gpt_core.perception.segmentation.instances import Segments
+
+VoxelMask = Bool[np.ndarray, " voxels"]
+
+_REGION_MARGIN_M = 0.3  # Around a change: what is segmented again.
+_CONTEXT_M = 1.2  # Around that region: what the segmenter is also shown.
+_LEAST_INSIDE_SHARE = 0.5  # Of a segment, in the region, for it to start or relabel an object.
+# The floor is not sought again while the map's former size is within these ratios of its size.
+_LEAST_SIZE_RATIO = 0.8
+_MOST_SIZE_RATIO = 1.25
+_FLOAT32_REACH_M = 1000  # Farther from the fixed frame's origin, points stay in float64.
+
+
+@dataclass(frozen=True, eq=False)
+class MapSnapshot:
+    """A copy of the voxel map at one moment, which can be worked on while frames come in.
+
+    Attributes:
+        voxels: In the map's frame.
+        T_fixed_map: Where that frame was.
+        now_s: On the map's clock.
+        labels: If the sensor labels its own points, the label of each of its ids. The voxels'
+            owners are then those ids, and nothing is segmented.
+    """
+
+    voxels: Voxels
+    T_fixed_map: Float[np.ndarray, "4 4"]
+    now_s: float
+    labels: dict[int, str] | None
 
 
 class MapObjects:
-    """Its methods edit the snapshot's `owners`, `settled` and `strength`, and leave the map itself alone."""
+    """The objects, the clutter and the floor's height, in the fixed frame."""
 
     def __init__(self, extra_names: Sequence[str] = ()) -> None:
         self.extra_names = extra_names
@@ -32,211 +63,183 @@ class MapObjects:
         self._T_room_map = np.eye(4)
         self._levelled_count = 0
 
-    def update(
-        self,
-        voxels: Voxels,
-        T_fixed_map: Float[np.ndarray, "4 4"],
-        now_s: float,
-        labels: dict[int, str] | None,
-        detections: list[Detection],
-    ) -> bool:
-        """Whether anything changed. With `labels`, the voxels' owners are the sensor's own, and are not segmented.
+    def update(self, snapshot: MapSnapshot, detections: list[Detection]) -> bool:
+        """Bring the objects up to date, and say whether anything changed.
 
-        Detections that found their object are removed from the list.
+        Args:
+            snapshot: Its voxels' `owners`, `settled` and `strength` are edited.
+            detections: Those that found their object are removed from the list.
         """
+        voxels = snapshot.voxels
         taken_away = self._clear_remains(voxels)
         believed = changes.best_seen(voxels)
         changed = changes.changed_voxels(voxels, believed)
         if not (changed.any() or detections or taken_away):
             return False
-        before = voxels.owners.copy()
-        region = self._whole_objects(voxels, changes.near(voxels, changed, 0.3))
-        if changed.any() and believed.any():
-            if self._level(voxels, believed, T_fixed_map):
-                region[:] = True
-            if labels is None:
-                self._segment(voxels, believed, region, now_s)
-            else:
-                self._adopt(voxels.owners[believed], labels, now_s)
-        voxels.settled[region] = believed[region]
-        fixed = Cloud(voxels.points.T).transformed(T_fixed_map).points
-        renamed = self._apply_detections(voxels, fixed, believed, detections, now_s)
-        moved = region | (before != voxels.owners)
-        if not (moved.any() or renamed or taken_away):
+
+        old_owners = voxels.owners.copy()
+        region = self._settle_changes(snapshot, believed, changed)
+        fixed_points = Cloud(voxels.points.T).transformed(snapshot.T_fixed_map).points
+        above_floor = fixed_points[:, 2] > self.floor_z + FLOOR_BAND_M
+        renamed = apply_detections(
+            detections, self.identities, voxels, fixed_points, believed, above_floor, snapshot.now_s
+        )
+        edited = region | (old_owners != voxels.owners)
+        if not (edited.any() or renamed or taken_away):
             return False
-        touched = {
-            *np.unique(before[moved]).tolist(),
-            *np.unique(voxels.owners[moved]).tolist(),
-            *taken_away,
-        }
-        self._rebuild(voxels, fixed, believed & voxels.settled, touched, taken_away, now_s)
-        for new_id, old_id in (
-            self.identities.recognise(partial(changes.has_arrived, voxels)).items()
-            if labels is None
-            else ()
-        ):
-            voxels.owners[voxels.owners == new_id] = old_id
+
+        touched = taken_away | set(np.union1d(old_owners[edited], voxels.owners[edited]).tolist())
+        self._rebuild(snapshot, fixed_points, believed & voxels.settled, touched, taken_away)
+        if snapshot.labels is None:
+            renumbered = self.identities.recognise(partial(changes.has_arrived, voxels))
+            for new_id, old_id in renumbered.items():
+                voxels.owners[voxels.owners == new_id] = old_id
         return True
 
     def shift(self, T_new_old: Float[np.ndarray, "4 4"]) -> None:
-        heights = []
+        """Move everything rigidly. The floor rises as much as the median object does."""
+        rises_m = []
         for track in self.identities.tracks.values():
-            moved = replace(
-                track.item, points=Cloud(track.item.points).transformed(T_new_old).points
-            )
-            heights.append(moved.centre[2] - track.item.centre[2])
+            points = Cloud(track.item.points).transformed(T_new_old).points
+            moved = replace(track.item, points=points)
+            rises_m.append(moved.centre[2] - track.item.centre[2])
             track.item = moved
         self.clutter = self.clutter.transformed(T_new_old)
-        self.floor_z += float(np.median(heights or [T_new_old[2, 3]]))
-
-    def _things(self) -> list[int]:
-        return [key for key, track in self.identities.tracks.items() if not track.item.is_structure]
+        self.floor_z += float(np.median(rises_m) if rises_m else T_new_old[2, 3])
 
     def _clear_remains(self, voxels: Voxels) -> set[int]:
+        """Erase what is left of the objects that have been taken away, and return their ids."""
         taken_away = set()
-        for key in set(np.unique(voxels.owners[voxels.strength == 0]).tolist()) & set(
-            self._things()
-        ):
+        with_losses = set(np.unique(voxels.owners[voxels.strength == 0]).tolist())
+        for key in with_losses & set(self.identities.thing_ids()):
             members = np.flatnonzero(voxels.owners == key)
             remains = changes.remains_of(voxels, members)
             if remains is not None:
                 gone = members[voxels.strength[members] == 0]
-                self.identities.tracks[key].seen_s = float(np.percentile(voxels.seen_s[gone], 90))
-                voxels.strength[remains], voxels.owners[members] = 0, NO_OBJECT
+                self.identities.tracks[key].seen_s = changes.last_seen_s(voxels, gone)
+                voxels.strength[remains] = 0
+                voxels.owners[members] = NO_OBJECT
                 taken_away.add(key)
         return taken_away
 
-    def _whole_objects(self, voxels: Voxels, region: np.ndarray) -> Bool[np.ndarray, " voxels"]:
-        return region | np.isin(
-            voxels.owners, np.intersect1d(voxels.owners[region], self._things())
-        )
+    def _settle_changes(
+        self, snapshot: MapSnapshot, believed: VoxelMask, changed: VoxelMask
+    ) -> VoxelMask:
+        """Find the owners of the voxels in the region around the changes, and return the region."""
+        voxels = snapshot.voxels
+        region = near(voxels.points, changed, _REGION_MARGIN_M)
+        things_in_region = np.intersect1d(voxels.owners[region], self.identities.thing_ids())
+        region |= np.isin(voxels.owners, things_in_region)
+        if changed.any() and believed.any():
+            floor_has_moved = self._level(snapshot, believed)
+            if floor_has_moved:
+                region[:] = True
+            if snapshot.labels is None:
+                self._segment(voxels, believed, region, snapshot.now_s)
+            else:
+                self._adopt(voxels.owners[believed], snapshot.labels, snapshot.now_s)
+        voxels.settled[region] = believed[region]
+        return region
 
-    def _level(self, voxels: Voxels, believed: np.ndarray, T_fixed_map: np.ndarray) -> bool:
+    def _level(self, snapshot: MapSnapshot, believed: VoxelMask) -> bool:
         """Look for the floor again as the map grows. True if it is elsewhere than was thought."""
         count = int(believed.sum())
-        if 0.8 * count < self._levelled_count < 1.25 * count:
+        if _LEAST_SIZE_RATIO * count < self._levelled_count < _MOST_SIZE_RATIO * count:
             return False
-        points = voxels.points[:, believed].T
-        old, self._T_room_map, self._levelled_count = (
-            self._T_room_map,
-            find_room_frame(points),
-            count,
-        )
+        points = snapshot.voxels.points[:, believed].T
+        T_old_room_map = self._T_room_map
+        self._T_room_map = find_room_frame(points)
+        self._levelled_count = count
+
         middle = np.array([*points.mean(axis=0), 1])
-        self.floor_z = float((T_fixed_map @ middle)[2] - (self._T_room_map @ middle)[2])
-        return bool(abs((old - self._T_room_map)[2] @ middle) > _FLOOR_BAND_M)
+        self.floor_z = float((snapshot.T_fixed_map @ middle)[2] - (self._T_room_map @ middle)[2])
+        rise_m = (T_old_room_map - self._T_room_map)[2] @ middle
+        return bool(abs(rise_m) > FLOOR_BAND_M)
 
     def _segment(
-        self, voxels: Voxels, believed: np.ndarray, region: np.ndarray, now_s: float
+        self, voxels: Voxels, believed: VoxelMask, region: VoxelMask, now_s: float
     ) -> None:
         """The region is segmented with its surroundings, and only the region takes the result."""
-        from his_gpt_core.perception.segmentation.instances import STRUCTURE, segment
+        from his_gpt_core.perception.segmentation.instances import segment  # Imports PyTorch.
 
-        seen = np.flatnonzero(believed & changes.near(voxels, region, _CONTEXT_M))
-        if len(seen) == 0:
+        slots = np.flatnonzero(believed & near(voxels.points, region, _CONTEXT_M))
+        if len(slots) == 0:
             return
-        cloud = Cloud(voxels.points[:, seen].T, unpack_colours(voxels.colours[seen])).transformed(
-            self._T_room_map
-        )
-        segments, inside = segment(cloud, self.extra_names), region[seen]
-        old = np.where(voxels.settled[seen], voxels.owners[seen], NO_OBJECT)
-        found = np.where(segments.instances < len(STRUCTURE), NO_OBJECT, segments.instances)
-        matches = self.identities.match(old, found)
-        counts = np.bincount(
-            segments.instances[inside] + 1, minlength=segments.instances.max() + len(STRUCTURE) + 2
-        )[1:]
-        owner_of = np.full(len(counts) + 1, NO_OBJECT)
+        cloud = Cloud(voxels.points[:, slots].T, unpack_colours(voxels.colours[slots]))
+        segments = segment(cloud.transformed(self._T_room_map), self.extra_names)
+
+        inside = region[slots]
+        old_owners = np.where(voxels.settled[slots], voxels.owners[slots], NO_OBJECT)
+        owner_of = self._associate(segments, old_owners, inside, now_s)
+        free = inside & ~np.isin(old_owners, self.identities.pinned_ids())
+        voxels.owners[slots[free]] = owner_of[segments.instances[free]]
+
+    def _associate(
+        self,
+        segments: Segments,
+        old_owners: Int[np.ndarray, " points"],
+        inside: Bool[np.ndarray, " points"],
+        now_s: float,
+    ) -> Int[np.ndarray, " segments"]:
+        """The id of each segment's object, old or new. The last entry serves for NO_OBJECT."""
+        from his_gpt_core.perception.segmentation.instances import STRUCTURE
+
+        instances = segments.instances
+        things_only = np.where(instances < len(STRUCTURE), NO_OBJECT, instances)
+        matches = self.identities.match(old_owners, things_only)
+        segment_count = max(instances.max() + 1, len(STRUCTURE))
+        points_inside = np.bincount(instances[inside & (instances >= 0)], minlength=segment_count)
+
+        owner_of = np.full(segment_count + 1, NO_OBJECT)
         for index, label in enumerate(STRUCTURE):
-            if counts[index]:
+            if points_inside[index]:
                 owner_of[index] = self.identities.id_of_structure(label, now_s)
         for item in segments.things:
-            is_inside = counts[item.id] > 0.5 * len(item.points)
+            is_inside = points_inside[item.id] > _LEAST_INSIDE_SHARE * len(item.points)
             if item.id in matches:
                 owner_of[item.id] = matches[item.id]
                 if is_inside:
                     self.identities.update(matches[item.id], item)
             elif is_inside:
                 owner_of[item.id] = self.identities.start(item, now_s).item.id
-        pinned = [key for key, track in self.identities.tracks.items() if track.is_pinned]
-        inside &= ~np.isin(old, pinned)
-        voxels.owners[seen[inside]] = owner_of[segments.instances[inside]]
+        return owner_of
 
     def _adopt(self, owners: np.ndarray, labels: dict[int, str], now_s: float) -> None:
+        """Track the sensor's own objects, under its ids and labels."""
         for key in np.unique(owners[owners >= 0]).tolist():
-            track = self.identities.tracks.get(key)
-            track = track or self.identities.start(
-                SceneObject(key, UNNAMED, np.empty((0, 3))), now_s, keep_id=True
-            )
+            if key not in self.identities.tracks:
+                empty = SceneObject(key, UNNAMED, np.empty((0, 3)))
+                self.identities.start(empty, now_s, keep_id=True)
             if key in labels:
+                track = self.identities.tracks[key]
                 track.item = replace(track.item, label=plain_label(labels[key]))
-
-    def _apply_detections(
-        self,
-        voxels: Voxels,
-        fixed: np.ndarray,
-        believed: np.ndarray,
-        detections: list[Detection],
-        now_s: float,
-    ) -> bool:
-        """A box names the object that fills it. Where none does, what is in the box becomes one."""
-        tracks = self.identities.tracks
-        before = {key: (track.item.label, track.item.confidence) for key, track in tracks.items()}
-        standing = believed & (fixed[:, 2] > self.floor_z + _FLOOR_BAND_M)
-        for detection in list(detections):
-            reach_m = np.linalg.norm(detection.size) / 2 + 0.1
-            near = np.flatnonzero(
-                standing & (np.abs(fixed[:, 0] - detection.T_fixed_box[0, 3]) < reach_m)
-            )
-            held, label = near[detection.holds(fixed[near])], plain_label(detection.label)
-            if len(held) < _FEWEST_VOXELS:
-                continue
-            detections.remove(detection)
-            key = self._filling(voxels.owners[held], voxels.owners[believed], label)
-            if key is None:
-                key = self.identities.start(SceneObject(0, label, fixed[held]), now_s).item.id
-                voxels.owners[held], voxels.settled[held] = key, True
-            else:
-                tracks[key].item = replace(tracks[key].item, label=label, confidence=1.0)
-        return before != {
-            key: (track.item.label, track.item.confidence) for key, track in tracks.items()
-        }
-
-    def _filling(self, in_box: np.ndarray, everywhere: np.ndarray, label: str) -> int | None:
-        """The object that is mostly in a box; or partly, if it is what the box says: detectors often see one side."""
-        keys, counts = np.unique(in_box[np.isin(in_box, self._things())], return_counts=True)
-        for count, key in sorted(zip(counts.tolist(), keys.tolist(), strict=True), reverse=True):
-            is_mostly_inside = count > 0.45 * np.count_nonzero(everywhere == key)
-            agrees = is_a(self.identities.tracks[key].item.label, kind_of(label))
-            if count > 0.2 * len(in_box) and (is_mostly_inside or agrees):
-                return key
-        return None
 
     def _rebuild(
         self,
-        voxels: Voxels,
-        fixed: np.ndarray,
-        shown: np.ndarray,
+        snapshot: MapSnapshot,
+        fixed_points: Float[np.ndarray, "voxels 3"],
+        shown: VoxelMask,
         touched: set[int],
         taken_away: set[int],
-        now_s: float,
     ) -> None:
+        """Give the touched objects and the clutter their points. An object with too few is lost."""
+        voxels = snapshot.voxels
         slots = np.flatnonzero(shown)
         slots = slots[np.argsort(voxels.owners[slots], kind="stable")]
         owners = voxels.owners[slots]
-        if len(slots) and np.abs(fixed[slots[0]]).max() < 1000:
-            fixed = fixed.astype(np.float32)
+        if len(slots) and np.abs(fixed_points[slots[0]]).max() < _FLOAT32_REACH_M:
+            fixed_points = fixed_points.astype(np.float32)
+
         for key, track in list(self.identities.tracks.items()):
             members = slots[np.searchsorted(owners, key) : np.searchsorted(owners, key, "right")]
             if key in touched or len(track.item.points) == 0:
-                if len(members) < _FEWEST_VOXELS:
-                    self.identities.retire(key, key in taken_away, now_s)
+                if len(members) < FEWEST_OBJECT_VOXELS:
+                    self.identities.retire(key, key in taken_away, snapshot.now_s)
                     continue
-                track.item = replace(
-                    track.item,
-                    points=fixed[members],
-                    colours=unpack_colours(voxels.colours[members]),
-                )
+                colours = unpack_colours(voxels.colours[members])
+                track.item = replace(track.item, points=fixed_points[members], colours=colours)
             track.seen_s = float(voxels.seen_s[members].max(initial=track.seen_s))
+
         loose = slots[~np.isin(owners, list(self.identities.tracks))]
         voxels.owners[loose] = NO_OBJECT
-        self.clutter = Cloud(fixed[loose], unpack_colours(voxels.colours[loose]))
+        self.clutter = Cloud(fixed_points[loose], unpack_colours(voxels.colours[loose]))

@@ -1,119 +1,165 @@
-"""A bounded set of voxels that grows where surfaces are seen, and shrinks where rays pass through."""
+"""A bounded set of voxels: it grows where surfaces are seen, and shrinks where rays pass."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Int, UInt8
 
+from his_gpt_core.perception.live_map.range_image import RangeImage
 from his_gpt_core.world.scene import NO_OBJECT
 
-_KEY_BITS = 21
-FULL_STRENGTH = 3  # a voxel survives one frame fewer than this of being seen through
+FULL_STRENGTH = 3  # A voxel is gone after at most this many frames that see through it.
+
+_KEY_BITS = 21  # For each axis.
+_NO_SLOT = -1
+_NO_COLOUR = -1
+_PACKED_GREY = 0x808080
+# Inserting into a long sorted array is slow, so this many new keys gather in a short one first.
 _MOST_RECENT_KEYS = 30_000
-_MOST_TESTED = 50_000
-_BINS_PER_RADIAN = 72
-_AZIMUTH_BINS = int(2 * np.pi * _BINS_PER_RADIAN) + 2
+
+# Shares of the map's capacity.
+_MOST_ADDED_PERCENT = 75  # By one cloud; a larger one is thinned.
+_MOST_KEPT_PERCENT = 90  # By a sweep.
+
+# A voxel's point is a moving average, in which a close look weighs more than a distant one.
+_CLOSE_RANGE_RATIO = 1.2  # Of the nearest range that the voxel has been seen from.
+_CLOSE_WEIGHT = 0.3
+_DISTANT_WEIGHT = 0.03
+
+_MOST_TESTED_VOXELS = 50_000  # When carving more than this, frames take turns at them.
+_MOST_STRENGTH_LOST = 2  # In one frame, by a voxel that is not tested in every frame.
 
 
 @dataclass(eq=False)
 class Voxels:
-    """Columns with one entry a voxel. One whose `strength` is 0 is gone, and waits to be swept away."""
+    """Columns with one entry for each voxel. An entry's index is the voxel's slot.
+
+    Attributes:
+        keys: The voxel's cell, packed into one integer.
+        points: The running mean of the points that fell in it, in the map's frame.
+        colours: As `pack_colours` gives them.
+        strength: Rises when the voxel is seen, and falls when it is seen through. At 0 the voxel
+            is gone, and waits to be swept away.
+        range_m: The nearest that it was seen from.
+        born_s: When it was first seen, on the map's clock.
+        seen_s: When it was last seen.
+        owners: The id of its object, or NO_OBJECT.
+        settled: Whether it was there when its surroundings were last segmented.
+    """
 
     keys: Int[np.ndarray, " voxels"]
     points: Float[np.ndarray, "3 voxels"]
-    colours: Int[np.ndarray, " voxels"]  # packed, or -1
+    colours: Int[np.ndarray, " voxels"]
     strength: Int[np.ndarray, " voxels"]
-    range_m: Float[np.ndarray, " voxels"]  # the nearest that it was seen from
+    range_m: Float[np.ndarray, " voxels"]
     born_s: Float[np.ndarray, " voxels"]
     seen_s: Float[np.ndarray, " voxels"]
     owners: Int[np.ndarray, " voxels"]
-    settled: Bool[
-        np.ndarray, " voxels"
-    ]  # whether it was there when its surroundings were last segmented
+    settled: Bool[np.ndarray, " voxels"]
 
     @classmethod
     def blank(cls, count: int) -> Voxels:
-        types = (np.int32, np.int8, np.float32, np.float64, np.float64, np.int32, bool)
-        columns = (np.zeros(count, dtype) for dtype in types)
-        return cls(np.zeros(count, np.int64), np.zeros((3, count), np.float32), *columns)
+        return cls(
+            keys=np.zeros(count, np.int64),
+            points=np.zeros((3, count), np.float32),
+            colours=np.zeros(count, np.int32),
+            strength=np.zeros(count, np.int8),
+            range_m=np.zeros(count, np.float32),
+            born_s=np.zeros(count, np.float64),
+            seen_s=np.zeros(count, np.float64),
+            owners=np.zeros(count, np.int32),
+            settled=np.zeros(count, bool),
+        )
 
-    def take(self, index: Int[np.ndarray, " kept"]) -> Voxels:
-        return Voxels(*(getattr(self, field.name).take(index, axis=-1) for field in fields(self)))
+    def take(self, slots: Int[np.ndarray, " kept"]) -> Voxels:
+        """A copy of some voxels."""
+        return Voxels(*(getattr(self, field.name).take(slots, axis=-1) for field in fields(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class _KeyIndex:
+    """Sorted keys, and the slot of each."""
+
+    keys: Int[np.ndarray, " keys"]
+    slots: Int[np.ndarray, " keys"]
+
+    @classmethod
+    def empty(cls) -> _KeyIndex:
+        return cls(np.empty(0, np.int64), np.empty(0, np.int64))
+
+    def merged(self, other: _KeyIndex) -> _KeyIndex:
+        at = np.searchsorted(self.keys, other.keys)
+        return _KeyIndex(
+            np.insert(self.keys, at, other.keys), np.insert(self.slots, at, other.slots)
+        )
 
 
 class VoxelMap:
-    """Points are float32 with one row an axis, which keeps every pass over them contiguous."""
+    """At most `capacity` voxels, in arrays that are allocated once. The first `count` are in use.
 
-    # Sorted keys, and the slot of each.
-    _index: tuple[np.ndarray, np.ndarray]
-    _recent: tuple[np.ndarray, np.ndarray]
+    Points are float32 with one row for each axis, which keeps every pass over them contiguous.
+    """
+
+    _index: _KeyIndex
+    _recent: _KeyIndex
 
     def __init__(self, voxel_m: float, capacity: int) -> None:
-        self.voxel_m, self.capacity = voxel_m, capacity
+        self.voxel_m = voxel_m
+        self.capacity = capacity
         self.voxels = Voxels.blank(capacity)
         self.count = 0
         self._carvings = 0
         self._reindex()
 
     def snapshot(self) -> Voxels:
+        """A copy of the slots in use, with the voxels that are gone but not yet swept away."""
         return self.voxels.take(np.arange(self.count))
 
     def slots_of(self, keys: Int[np.ndarray, " keys"]) -> Int[np.ndarray, " keys"]:
         """Where each key is stored, or -1."""
-        slots = np.full(len(keys), -1)
-        for known, stored in (self._index, self._recent):
-            if len(known):
-                at = np.searchsorted(known, keys).clip(max=len(known) - 1)
-                slots = np.where(known[at] == keys, stored[at], slots)
+        slots = np.full(len(keys), _NO_SLOT)
+        for index in (self._index, self._recent):
+            if len(index.keys):
+                at = np.searchsorted(index.keys, keys).clip(max=len(index.keys) - 1)
+                slots = np.where(index.keys[at] == keys, index.slots[at], slots)
         return slots
 
     def add(
         self,
         points: Float[np.ndarray, "3 points"],
-        colours: np.ndarray,
-        ranges_m: np.ndarray,
+        colours: Int[np.ndarray, " points"],
+        ranges_m: Float[np.ndarray, " points"],
         now_s: float,
     ) -> tuple[Int[np.ndarray, " voxels"], Int[np.ndarray, " voxels"]]:
-        """Returns the slot of each voxel that was hit, and one of the points that fell in it."""
-        x, y, z = np.floor(points * np.float32(1 / self.voxel_m)).astype(np.int64)
-        keys = (x << 2 * _KEY_BITS) + (y << _KEY_BITS) + z
-        order = np.argsort(keys)
-        keys = keys[order]
-        first = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
-        first = first[:: 1 + (len(first) - 1) // (self.capacity * 3 // 4) if len(first) else 1]
-        keys, chosen = keys[first], order[first]
+        """Strengthen the voxels that the points fall in.
+
+        Args:
+            points: In the map's frame.
+            colours: As `pack_colours` gives them.
+            ranges_m: How far each point was from the sensor.
+            now_s: On the map's clock.
+
+        Returns:
+            The slot of each voxel that was hit, and the index of one point that fell in it.
+        """
+        keys, chosen = self._one_point_per_voxel(points)
         slots = self.slots_of(keys)
         if self.count + np.count_nonzero(slots < 0) > self.capacity:
             self._sweep(room_for=len(keys))
             slots = self.slots_of(keys)
         self._append(keys, slots)
-        voxels, ranges_m = self.voxels, ranges_m[chosen]
-        strength = voxels.strength[slots]
-        is_new = strength == 0
-        born = slots[is_new]
-        voxels.born_s[born], voxels.range_m[born] = now_s, np.inf
-        nearest_m = voxels.range_m[slots]
-        # A closer look moves a voxel's point more than a distant one does.
-        pull = np.where(is_new, 1, np.where(ranges_m < 1.2 * nearest_m, 0.3, 0.03)).astype(
-            np.float32
-        )
-        for stored, seen in zip(voxels.points, points, strict=True):
-            old = stored[slots]
-            stored[slots] = old + pull * (seen[chosen] - old)
-        voxels.colours[slots] = colours[chosen]
-        voxels.strength[slots] = np.minimum(strength + 1, FULL_STRENGTH)
-        voxels.range_m[slots] = np.minimum(nearest_m, ranges_m)
-        voxels.seen_s[slots] = now_s
+        self._observe(slots, points.take(chosen, axis=1), colours[chosen], ranges_m[chosen], now_s)
         return slots, chosen
 
     def within(self, low: np.ndarray, high: np.ndarray) -> Int[np.ndarray, " slots"]:
-        """The living voxels over a rectangle of floor."""
+        """The living voxels over the rectangle of floor that has these two corners."""
         x, y, _ = self.voxels.points[:, : self.count]
-        (left, near), (right, far) = low[:2].tolist(), high[:2].tolist()
+        low_x, low_y = low[:2].tolist()
+        high_x, high_y = high[:2].tolist()
         alive = self.voxels.strength[: self.count] > 0
-        return np.flatnonzero(alive & (x >= left) & (x <= right) & (y >= near) & (y <= far))
+        return np.flatnonzero(alive & (x >= low_x) & (x <= high_x) & (y >= low_y) & (y <= high_y))
 
     def carve(
         self,
@@ -122,48 +168,99 @@ class VoxelMap:
         reach_m: float,
         now_s: float,
     ) -> None:
-        """Weaken the voxels that this frame's rays passed through. Those behind something, or out of view, are kept."""
-        bins, ranges_m = _directions(rays)
-        nearest_m = np.full(_AZIMUTH_BINS * (2 * _BINS_PER_RADIAN + 2), np.inf, np.float32)
-        np.minimum.at(nearest_m, bins, ranges_m)
-        nearest_m[np.isinf(nearest_m)] = 0
-        slots = self.within(
-            eye + rays.min(axis=1).clip(-reach_m, 0), eye + rays.max(axis=1).clip(0, reach_m)
-        )
+        """Space carving: weaken the voxels that a frame's rays passed through.
+
+        Those behind something, or out of view, are kept.
+
+        Args:
+            eye: The sensor's position, in the map's frame.
+            rays: From the sensor to each point that it saw.
+            reach_m: Voxels farther than this from the sensor are kept.
+            now_s: The frame's time. Voxels that the frame itself hit are kept.
+        """
+        low = eye + rays.min(axis=1).clip(-reach_m, 0)
+        high = eye + rays.max(axis=1).clip(0, reach_m)
+        slots = self.within(low, high)
         slots = slots[self.voxels.seen_s[slots] < now_s]
-        stride = 1 + len(slots) // _MOST_TESTED
+
+        stride = 1 + len(slots) // _MOST_TESTED_VOXELS
         self._carvings += 1
         slots = slots[self._carvings % stride :: stride]
-        bins, ranges_m = _directions(self.voxels.points.take(slots, axis=1) - eye[:, None])
-        margin_m = 0.06 + 0.006 * ranges_m**2  # depth error grows with the square of range
-        passed = slots[(nearest_m[bins] > ranges_m + margin_m) & (ranges_m < reach_m)]
-        self.voxels.strength[passed] = (self.voxels.strength[passed] - min(stride, 2)).clip(min=0)
+
+        offsets = self.voxels.points.take(slots, axis=1) - eye[:, None]
+        passed = slots[RangeImage(rays).sees_through(offsets, reach_m)]
+        weakened = self.voxels.strength[passed] - min(stride, _MOST_STRENGTH_LOST)
+        self.voxels.strength[passed] = weakened.clip(min=0)
+
+    def _one_point_per_voxel(
+        self, points: Float[np.ndarray, "3 points"]
+    ) -> tuple[Int[np.ndarray, " voxels"], Int[np.ndarray, " voxels"]]:
+        """The sorted keys of the voxels that the points fall in, and a point's index for each."""
+        x, y, z = np.floor(points * np.float32(1 / self.voxel_m)).astype(np.int64)
+        keys = (x << 2 * _KEY_BITS) + (y << _KEY_BITS) + z
+        order = np.argsort(keys)
+        keys = keys[order]
+        first = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
+        most = self.capacity * _MOST_ADDED_PERCENT // 100
+        if len(first) > most:
+            stride = 1 + (len(first) - 1) // most
+            first = first[::stride]
+        return keys[first], order[first]
+
+    def _observe(
+        self,
+        slots: Int[np.ndarray, " hit"],
+        points: Float[np.ndarray, "3 hit"],
+        colours: Int[np.ndarray, " hit"],
+        ranges_m: Float[np.ndarray, " hit"],
+        now_s: float,
+    ) -> None:
+        voxels = self.voxels
+        strength = voxels.strength[slots]
+        is_new = strength == 0
+        born = slots[is_new]
+        voxels.born_s[born] = now_s
+        voxels.range_m[born] = np.inf
+
+        nearest_m = voxels.range_m[slots]
+        is_close = ranges_m < _CLOSE_RANGE_RATIO * nearest_m
+        weights = np.where(is_close, _CLOSE_WEIGHT, _DISTANT_WEIGHT).astype(np.float32)
+        weights[is_new] = 1
+        for stored, seen in zip(voxels.points, points, strict=True):
+            old = stored[slots]
+            stored[slots] = old + weights * (seen - old)
+
+        voxels.colours[slots] = colours
+        voxels.strength[slots] = np.minimum(strength + 1, FULL_STRENGTH)
+        voxels.range_m[slots] = np.minimum(nearest_m, ranges_m)
+        voxels.seen_s[slots] = now_s
 
     def _append(self, keys: np.ndarray, slots: np.ndarray) -> None:
         """Give a slot, in place, to each of the sorted keys that has none."""
         is_new = slots < 0
-        keys, end = keys[is_new], self.count + int(is_new.sum())
-        slots[is_new] = fresh = np.arange(self.count, end)
-        voxels, span = self.voxels, slice(self.count, end)
-        voxels.keys[span], voxels.strength[span], voxels.owners[span], voxels.settled[span] = (
-            keys,
-            0,
-            NO_OBJECT,
-            False,
-        )
+        new_keys = keys[is_new]
+        end = self.count + len(new_keys)
+        new_slots = np.arange(self.count, end)
+        slots[is_new] = new_slots
+
+        span = slice(self.count, end)
+        self.voxels.keys[span] = new_keys
+        self.voxels.strength[span] = 0
+        self.voxels.owners[span] = NO_OBJECT
+        self.voxels.settled[span] = False
         self.count = end
-        # Inserting into a long sorted array is slow, so new keys gather in a short one first.
-        self._recent = _merged(self._recent, (keys, fresh))
-        if len(self._recent[0]) > _MOST_RECENT_KEYS:
-            self._index, self._recent = _merged(self._index, self._recent), (keys[:0], fresh[:0])
+
+        self._recent = self._recent.merged(_KeyIndex(new_keys, new_slots))
+        if len(self._recent.keys) > _MOST_RECENT_KEYS:
+            self._index = self._index.merged(self._recent)
+            self._recent = _KeyIndex.empty()
 
     def _sweep(self, room_for: int) -> None:
         """Drop the voxels that are gone, and then, if need be, those not seen for longest."""
         alive = np.flatnonzero(self.voxels.strength[: self.count] > 0)
-        most = min(self.capacity * 9 // 10, self.capacity - room_for)
-        kept = self.voxels.take(
-            np.sort(alive[np.argsort(-self.voxels.seen_s[alive], kind="stable")[:most]])
-        )
+        newest_first = alive[np.argsort(-self.voxels.seen_s[alive], kind="stable")]
+        most = min(self.capacity * _MOST_KEPT_PERCENT // 100, self.capacity - room_for)
+        kept = self.voxels.take(np.sort(newest_first[:most]))
         self.count = len(kept.keys)
         for field in fields(Voxels):
             getattr(self.voxels, field.name)[..., : self.count] = getattr(kept, field.name)
@@ -171,39 +268,23 @@ class VoxelMap:
 
     def _reindex(self) -> None:
         slots = np.argsort(self.voxels.keys[: self.count])
-        self._index = (self.voxels.keys[slots], slots)
-        self._recent = (self.voxels.keys[:0], slots[:0])
+        self._index = _KeyIndex(self.voxels.keys[slots], slots)
+        self._recent = _KeyIndex.empty()
 
 
-def _merged(
-    old: tuple[np.ndarray, np.ndarray], new: tuple[np.ndarray, np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
-    at = np.searchsorted(old[0], new[0])
-    return np.insert(old[0], at, new[0]), np.insert(old[1], at, new[1])
-
-
-def _directions(
-    rays: Float[np.ndarray, "3 rays"],
-) -> tuple[Int[np.ndarray, " rays"], Float[np.ndarray, " rays"]]:
-    """Each ray's bin on a sphere around the sensor, which fits any camera or lidar, and its length."""
-    x, y, z = rays
-    ranges_m = np.sqrt(x * x + y * y + z * z) + np.float32(1e-6)
-    azimuth = ((np.arctan2(y, x) + np.float32(np.pi)) * _BINS_PER_RADIAN).astype(np.int32)
-    return ((z / ranges_m + 1) * _BINS_PER_RADIAN).astype(
-        np.int32
-    ) * _AZIMUTH_BINS + azimuth, ranges_m
-
-
-def pack_colours(colours: np.ndarray | None, count: int) -> Int[np.ndarray, " points"]:
+def pack_colours(
+    colours: UInt8[np.ndarray, "points 3"] | None, count: int
+) -> Int[np.ndarray, " points"]:
+    """Each of `count` colours as 0xRRGGBB, or -1 where a cloud has none."""
     if colours is None:
-        return np.full(count, -1, np.int32)
+        return np.full(count, _NO_COLOUR, np.int32)
     red, green, blue = colours.T.astype(np.int32)
     return red << 16 | green << 8 | blue
 
 
-def unpack_colours(packed: Int[np.ndarray, " points"]) -> np.ndarray | None:
+def unpack_colours(packed: Int[np.ndarray, " points"]) -> UInt8[np.ndarray, "points 3"] | None:
+    """None if no point has a colour. Otherwise those without one are grey."""
     if not (packed >= 0).any():
         return None
-    return (np.where(packed < 0, 0x808080, packed)[:, None] >> np.array([16, 8, 0])).astype(
-        np.uint8
-    )
+    filled = np.where(packed < 0, _PACKED_GREY, packed)
+    return (filled[:, None] >> np.array([16, 8, 0])).astype(np.uint8)

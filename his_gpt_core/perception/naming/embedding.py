@@ -10,32 +10,39 @@ from his_gpt_core.perception.naming.object_points import sample_object
 from his_gpt_core.perception.networks import shipped_scene_encoder
 from his_gpt_core.world.scene import Scene, SceneObject
 
-_BATCH = 32
+_BATCH_OBJECTS = 32
+_VIEWS = 4  # Two samples of an object's points, each also mirrored.
 
 
 def embed_objects(scene: Scene) -> Float[np.ndarray, "objects 384"]:
-    """From shape, size and colour alone, never from the label. An embedding that an object already has is kept."""
-    lacking = [item for item in scene.objects if item.embedding is None]
-    fresh = iter(embed_shapes(lacking, scene.floor_z))
-    vectors = [next(fresh) if item.embedding is None else item.embedding for item in scene.objects]
-    return np.array(vectors, np.float32).reshape(
-        len(vectors), shipped_scene_encoder().config.text_width
-    )
+    """From shape, size and colour alone, never from the label.
+
+    An embedding that an object already has is kept.
+    """
+    width = shipped_scene_encoder().config.text_width
+    vectors = np.empty((len(scene.objects), width), np.float32)
+    lacking = []
+    for index, item in enumerate(scene.objects):
+        if item.embedding is None:
+            lacking.append(index)
+        else:
+            vectors[index] = item.embedding
+    vectors[lacking] = embed_shapes([scene.objects[index] for index in lacking], scene.floor_z)
+    return vectors
 
 
 def embed_shapes(
     objects: Sequence[SceneObject], floor_z: float
 ) -> Float[np.ndarray, "objects 384"]:
-    """The mean over two samples of the points, each also mirrored."""
+    """Run the scene encoder on each object, and take the mean over a few views of it."""
     encoder = shipped_scene_encoder()
     count = encoder.config.points
     vectors = [torch.empty(0, encoder.config.text_width)]
-    for start in range(0, len(objects), _BATCH):
-        batch = objects[start : start + _BATCH]
-        samples = torch.from_numpy(
-            np.array([sample_object(item.points, item.colours, floor_z) for item in batch])
-        )
+    for start in range(0, len(objects), _BATCH_OBJECTS):
+        batch = objects[start : start + _BATCH_OBJECTS]
+        sampled = [sample_object(item.points, item.colours, floor_z) for item in batch]
+        samples = torch.from_numpy(np.array(sampled))
         views = torch.cat([samples[:, :count], samples[:, -count:]]).repeat(2, 1, 1)
-        views[len(views) // 2 :, :, 0] *= -1
-        vectors.append(encoder(views).unflatten(0, (4, -1)).mean(dim=0))
+        views[len(views) // 2 :, :, 0] *= -1  # The second half is mirrored in x.
+        vectors.append(encoder(views).unflatten(0, (_VIEWS, -1)).mean(dim=0))
     return torch.nn.functional.normalize(torch.cat(vectors), dim=1).numpy()

@@ -1,4 +1,4 @@
-"""Finding the floor, the walls and each piece of furniture in a cloud."""
+"""Instance segmentation: finding the floor, the walls and each piece of furniture in a cloud."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ import torch
 from jaxtyping import Bool, Float, Int
 
 from his_gpt_core.perception.geometry import group_means, quick_tree
+from his_gpt_core.perception.levelling import FLOOR_BAND_M
 from his_gpt_core.perception.naming.labels import name_objects
 from his_gpt_core.perception.networks import shipped_scene_encoder, shipped_segmenter
 from his_gpt_core.perception.segmentation.grouping import join_by_average
 from his_gpt_core.perception.segmentation.patch_graph import (
-    FLOOR_BAND_M,
     HIGHEST_M,
     NO_PATCH,
     Patches,
@@ -22,136 +22,198 @@ from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.kinds import family_of, kinds_with
 from his_gpt_core.world.scene import NO_OBJECT, SceneObject
 
+PointMask = Bool[np.ndarray, " points"]
+
 STRUCTURE = ("floor", "wall", "ceiling")
 FLOOR, WALL, CEILING = range(len(STRUCTURE))
-_SYMMETRIES = (0, 3, 5, 6)
+
+_FLOOR_DEPTH_M = 3 * FLOOR_BAND_M  # Points this far under the floor are still part of it.
+_SYMMETRIES = (0, 3, 5, 6)  # Four of the square's eight, as `PatchGraph.mirrored` numbers them.
+_LEAST_CHANCE_STRUCTURE = 0.5
 _LEAST_CHANCE_TOGETHER = 0.35
 _FEWEST_OBJECT_VOXELS = 10
-_LARGE_KINDS = kinds_with("large")
-_FEWEST_LARGE_VOXELS = 70
 _SPECK_REACH_M = 0.1
+
+# An object of one of these families with fewer voxels is a scrap, and not one more piece.
+_FEWEST_LARGE_VOXELS = 70
+_LARGE_KINDS = kinds_with("large")
+
+# A low ceiling is a top layer, at about the segmenter's limit or under it, that covers much floor.
+_TOP_PERCENTILE = 99
+_TOP_LAYER_M = 0.08
+_LOWEST_CEILING_M = 1.9
+_HIGHEST_LOW_CEILING_M = HIGHEST_M + 0.1
+_CEILING_CELL_M = 0.1
+_CELL_KEY_STEPS = (1, 1e6)  # Packs a cell's x and y into one number.
+_FEWEST_CEILING_CELLS = 300
+_LEAST_CEILING_SHARE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """`instances` gives each point an index into STRUCTURE, the id of one of `things`, or NO_OBJECT.
+    """A segmented room.
 
-    The points of `things` are in the room's frame.
+    Attributes:
+        instances: For each point an index into STRUCTURE, the id of a thing, or NO_OBJECT.
+        things: The named objects, with their points in the room's frame.
     """
 
     instances: Int[np.ndarray, " points"]
     things: list[SceneObject]
 
 
+@dataclass(frozen=True, eq=False)
+class _PatchChances:
+    """The segmenter's probabilities: of each patch's labels, and that a pair is of one object."""
+
+    labels: Float[np.ndarray, "patches labels"]
+    together: Float[np.ndarray, " pairs"]
+
+
 def segment(room: Cloud, extra_names: Sequence[str] = ()) -> Segments:
-    """`room` is in the frame that `levelling.find_room_frame` gives."""
+    """Find and name the objects.
+
+    Args:
+        room: In the frame that `levelling.find_room_frame` gives.
+        extra_names: A user's own words for objects, beside the trained labels.
+    """
     heights = room.points[:, 2]
-    instances = np.where(
-        (heights > -3 * FLOOR_BAND_M) & (heights <= FLOOR_BAND_M), FLOOR, NO_OBJECT
-    )
-    on_ceiling = _on_ceiling(room.points)
+    on_floor = (heights > -_FLOOR_DEPTH_M) & (heights <= FLOOR_BAND_M)
+    on_ceiling = _on_low_ceiling(room.points)
+    instances = np.where(on_floor, FLOOR, NO_OBJECT)
+    instances[on_ceiling] = CEILING
+
     below = room.select(~on_ceiling)
     patches = describe_patches(below.points, below.colours)
-    instances[on_ceiling] = CEILING
     if patches is None:
         return Segments(instances, [])
-    chances, together = _judge(patches)
-    group = _group(patches, chances, together)
+    chances = _predict(patches)
+    instance_of_patch = _group(patches, chances)
+
     patch_of = np.full(len(room), NO_PATCH)
     patch_of[~on_ceiling] = patches.patch_of
     in_patch = patch_of != NO_PATCH
-    instances[in_patch] = group[patch_of[in_patch]]
-    _spread(
-        room.points, instances, in_patch, wanted=~in_patch & ~on_ceiling & (heights > FLOOR_BAND_M)
-    )
+    instances[in_patch] = instance_of_patch[patch_of[in_patch]]
+    left_over = ~in_patch & ~on_ceiling & (heights > FLOOR_BAND_M)
+    _assign_left_over(room.points, instances, in_patch, left_over)
 
+    ids = np.unique(instance_of_patch[instance_of_patch >= len(STRUCTURE)])
+    context = _label_chances_of(ids, instance_of_patch, patches, chances)
+    things = name_objects(_cut_out(room, instances, ids), 0.0, context, extra_names)
+    voxel_counts = np.bincount(instance_of_patch + 1, patches.sizes)[1:]  # Less NO_OBJECT's.
+    return _without_false_things(instances, things, voxel_counts)
+
+
+def _on_low_ceiling(points: Float[np.ndarray, "points 3"]) -> PointMask:
+    """A high ceiling needs no finding: it is out of the segmenter's way already."""
+    nowhere = np.zeros(len(points), bool)
+    top_m = np.percentile(points[:, 2], _TOP_PERCENTILE)
+    if not _LOWEST_CEILING_M < top_m < _HIGHEST_LOW_CEILING_M:
+        return nowhere
+    in_top_layer = points[:, 2] > top_m - _TOP_LAYER_M
+    cells = np.floor(points[:, :2] / _CEILING_CELL_M) @ _CELL_KEY_STEPS
+    fewest_cells = max(_FEWEST_CEILING_CELLS, _LEAST_CEILING_SHARE * len(np.unique(cells)))
+    return in_top_layer if len(np.unique(cells[in_top_layer])) > fewest_cells else nowhere
+
+
+def _predict(patches: Patches) -> _PatchChances:
+    """With test-time augmentation: the mean over mirror images of the room."""
+    outputs = [shipped_segmenter()(patches.graph.mirrored(symmetry)) for symmetry in _SYMMETRIES]
+    labels = torch.stack([output.label_logits.softmax(dim=1) for output in outputs])
+    together = torch.stack([output.together_logits.sigmoid() for output in outputs])
+    return _PatchChances(labels.mean(dim=0).numpy(), together.mean(dim=0).numpy())
+
+
+def _group(patches: Patches, chances: _PatchChances) -> Int[np.ndarray, " patches"]:
+    """Each patch's instance, numbered as in `Segments`."""
+    chance_of = dict(zip(shipped_segmenter().config.labels, chances.labels.T, strict=True))
+    is_wall = chance_of["wall"] > _LEAST_CHANCE_STRUCTURE
+    is_floor = chance_of["floor"] + chance_of["rug"] > _LEAST_CHANCE_STRUCTURE
+
+    pairs = patches.graph.pairs.numpy()
+    free = ~(is_wall | is_floor)[pairs].any(axis=1)
+    mean_sizes = patches.sizes[pairs].prod(axis=1) ** 0.5
+    weights = np.sqrt(mean_sizes) * (1 + patches.graph.touches.numpy())
+    group = join_by_average(
+        len(patches.sizes),
+        pairs[free],
+        chances.together[free],
+        weights[free],
+        _LEAST_CHANCE_TOGETHER,
+    )
+    is_speck = np.bincount(group, patches.sizes)[group] < _FEWEST_OBJECT_VOXELS
+    thing_ids = group + len(STRUCTURE)
+    return np.select([is_wall, is_floor, is_speck], [WALL, FLOOR, NO_OBJECT], thing_ids)
+
+
+def _assign_left_over(
+    points: Float[np.ndarray, "points 3"],
+    instances: Int[np.ndarray, " points"],
+    known: PointMask,
+    left_over: PointMask,
+) -> None:
+    """Specks join what they touch. What is overhead continues what is under it, or is ceiling."""
+    overhead = points[:, 2] >= HIGHEST_M
+    _copy_nearest(points, instances, known, left_over & ~overhead, default=NO_OBJECT)
+    known_top = known & (points[:, 2] > HIGHEST_M - _TOP_LAYER_M)
+    _copy_nearest(points[:, :2], instances, known_top, left_over & overhead, default=CEILING)
+
+
+def _copy_nearest(
+    points: Float[np.ndarray, "points dims"],
+    instances: Int[np.ndarray, " points"],
+    sources: PointMask,
+    targets: PointMask,
+    default: int,
+) -> None:
+    """Give each target the instance of the nearest source within reach, in place."""
+    instances[targets] = default
+    if targets.any() and sources.any():
+        tree = quick_tree(points[sources])
+        distances, nearest = tree.query(points[targets], distance_upper_bound=_SPECK_REACH_M)
+        in_reach = np.isfinite(distances)
+        instances[np.flatnonzero(targets)[in_reach]] = instances[sources][nearest[in_reach]]
+
+
+def _cut_out(
+    room: Cloud, instances: Int[np.ndarray, " points"], ids: Int[np.ndarray, " things"]
+) -> list[SceneObject]:
+    """An object, as yet with no label, for each id."""
     order = np.argsort(instances, kind="stable")
-    ids = np.unique(group[group >= len(STRUCTURE)])
-    spans = zip(
-        *(np.searchsorted(instances[order], ids, side) for side in ("left", "right")), strict=True
-    )  # type: ignore[call-overload]
-    parts = [room.select(order[start:end]) for start, end in spans]
-    things = [
-        SceneObject(int(key), "", part.points, part.colours)
-        for key, part in zip(ids, parts, strict=True)
-    ]
-    _, member = np.unique(group, return_inverse=True)
-    context = group_means(member, chances, np.sqrt(patches.sizes))[member.max() + 1 - len(ids) :]
-    things = name_objects(things, 0.0, context[:, _encoder_order()], extra_names)
-    voxel_counts, kept = np.bincount(group + 1, patches.sizes)[1:], []
+    starts = np.searchsorted(instances[order], ids, "left")
+    ends = np.searchsorted(instances[order], ids, "right")
+    things = []
+    for key, start, end in zip(ids.tolist(), starts, ends, strict=True):
+        part = room.select(order[start:end])
+        things.append(SceneObject(key, "", part.points, part.colours))
+    return things
+
+
+def _label_chances_of(
+    ids: Int[np.ndarray, " things"],
+    instance_of_patch: Int[np.ndarray, " patches"],
+    patches: Patches,
+    chances: _PatchChances,
+) -> Float[np.ndarray, "things labels"]:
+    """The mean over each thing's patches, in the scene encoder's order of labels."""
+    all_ids, group = np.unique(instance_of_patch, return_inverse=True)
+    means = group_means(group, chances.labels, np.sqrt(patches.sizes))
+    labels = list(shipped_segmenter().config.labels)
+    columns = [labels.index(label) for label in shipped_scene_encoder().config.labels]
+    return means[np.isin(all_ids, ids)][:, columns]
+
+
+def _without_false_things(
+    instances: Int[np.ndarray, " points"], things: list[SceneObject], voxel_counts: np.ndarray
+) -> Segments:
+    """A thing that was named floor, wall or ceiling joins it. Scraps of furniture are clutter."""
+    kept = []
     for item in things:
+        is_small = voxel_counts[item.id] < _FEWEST_LARGE_VOXELS
         if item.label in STRUCTURE:
             instances[instances == item.id] = STRUCTURE.index(item.label)
-        elif family_of(item.label) in _LARGE_KINDS and voxel_counts[item.id] < _FEWEST_LARGE_VOXELS:
-            instances[instances == item.id] = (
-                NO_OBJECT  # a scrap of furniture is not one more piece
-            )
+        elif is_small and family_of(item.label) in _LARGE_KINDS:
+            instances[instances == item.id] = NO_OBJECT
         else:
             kept.append(item)
     return Segments(instances, kept)
-
-
-def _judge(
-    patches: Patches,
-) -> tuple[Float[np.ndarray, "patches labels"], Float[np.ndarray, " pairs"]]:
-    """The network's chances, as the mean over mirror images of the room."""
-    found = [shipped_segmenter()(patches.graph.mirrored(symmetry)) for symmetry in _SYMMETRIES]
-    chances = torch.stack([each.label_logits.softmax(dim=1) for each in found]).mean(dim=0)
-    return chances.numpy(), torch.stack([each.together_logits.sigmoid() for each in found]).mean(
-        dim=0
-    ).numpy()
-
-
-def _group(
-    patches: Patches, chances: np.ndarray, together: np.ndarray
-) -> Int[np.ndarray, " patches"]:
-    labels = list(shipped_segmenter().config.labels)
-    is_wall = chances[:, labels.index("wall")] > 0.5
-    is_floor = chances[:, labels.index("floor")] + chances[:, labels.index("rug")] > 0.5
-    pairs = patches.graph.pairs.numpy()
-    free = ~(is_wall | is_floor)[pairs].any(axis=1)
-    weights = np.sqrt(patches.sizes[pairs].prod(axis=1) ** 0.5) * (
-        1 + patches.graph.touches.numpy()
-    )
-    group = join_by_average(
-        len(chances), pairs[free], together[free], weights[free], _LEAST_CHANCE_TOGETHER
-    )
-    is_speck = np.bincount(group, patches.sizes)[group] < _FEWEST_OBJECT_VOXELS
-    return np.select(
-        [is_wall, is_floor, is_speck], [WALL, FLOOR, NO_OBJECT], group + len(STRUCTURE)
-    )
-
-
-def _encoder_order() -> list[int]:
-    labels = list(shipped_segmenter().config.labels)
-    return [labels.index(label) for label in shipped_scene_encoder().config.labels]
-
-
-def _on_ceiling(points: Float[np.ndarray, "points 3"]) -> Bool[np.ndarray, " points"]:
-    """A low ceiling is a top layer that covers much of the room. A high one is out of the network's way already."""
-    top = np.percentile(points[:, 2], 99)
-    columns = np.floor(points[:, :2] / 0.1) @ [1, 1e6]
-    layer = points[:, 2] > top - 0.08
-    is_low = 1.9 < top < HIGHEST_M + 0.1
-    return layer & (
-        is_low and len(np.unique(columns[layer])) > max(300, 0.35 * len(np.unique(columns)))
-    )
-
-
-def _spread(
-    points: np.ndarray, instances: np.ndarray, known: np.ndarray, wanted: np.ndarray
-) -> None:
-    """Specks join what they touch. What is overhead continues what is under it, or else is ceiling."""
-    overhead = points[:, 2] >= HIGHEST_M
-    for targets, sources, axes in (
-        (wanted & ~overhead, known, 3),
-        (wanted & overhead, known & (points[:, 2] > HIGHEST_M - 0.08), 2),
-    ):
-        instances[targets] = NO_OBJECT if axes == 3 else CEILING
-        if targets.any() and sources.any():
-            tree = quick_tree(points[sources, :axes])
-            distances, nearest = tree.query(
-                points[targets, :axes], distance_upper_bound=_SPECK_REACH_M
-            )
-            near = np.isfinite(distances)
-            instances[np.flatnonzero(targets)[near]] = instances[sources][nearest[near]]

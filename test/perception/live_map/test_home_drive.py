@@ -1,4 +1,4 @@
-"""Two laps of a generated home with a depth camera, while a person walks about and a chair is moved."""
+"""A depth camera does two laps of a generated home, while a person walks and a chair is moved."""
 
 import numpy as np
 import pytest
@@ -30,7 +30,7 @@ def spread_out(places, count):
 
 
 def drive(cache, home, stops, start_s):
-    """Turn on the spot at each stop. The walker crosses the view in front of the robot, and is tracked 3 cm off."""
+    """Turn on the spot at each stop. The walker crosses the view, and is tracked 3 cm off."""
     places = free_places(home, 0.5)
     for index, stop in enumerate(stops):
         for step, heading in enumerate(np.arange(10) * 2 * np.pi / 10 + start_s):
@@ -46,7 +46,7 @@ def drive(cache, home, stops, start_s):
 
 
 def judge(scene, home):
-    """The map's id for each piece that it has found (IoU over a half) and rightly named, and its count of ghosts."""
+    """The id of each piece that is found (IoU over a half) and rightly named; the ghosts' count."""
     truth, cloud = home.surfaces.sample(0.035, np.random.default_rng(0)), scene.to_cloud()
     distances, nearest = KDTree(truth.points).query(cloud.points)
     ids = {}

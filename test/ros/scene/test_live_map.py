@@ -1,4 +1,4 @@
-"""A simulated depth camera tours a generated home twice, while a person walks and a chair is moved."""
+"""A depth camera tours a generated home, while a person walks and a chair is moved."""
 
 import time
 
@@ -168,9 +168,8 @@ def test_the_map_ends_with_the_right_objects_stable_ids_the_moved_chair_and_no_g
     cloud = scene.to_cloud().points
     cloud = cloud[cloud[:, 2] > 0.15]
     ghosts = cloud[KDTree(points).query(cloud)[0] > 0.15]
-    print(
-        f"{len(large)} pieces, {len(after)} found, {len(named)} named, {len(kept)} of {len(before)} ids kept"
-    )
+    print(f"{len(large)} pieces, {len(after)} found, {len(named)} named")
+    print(f"{len(kept)} of {len(before)} ids kept")
     print(f"{len(ghosts)} ghost points of {len(cloud)}")
     assert len(large) >= 8 and len(after) >= 0.9 * len(large) and len(named) >= 0.6 * len(large)
     assert len(kept) >= 0.9 * len(before)
