@@ -1,0 +1,75 @@
+"""One stretch of something that was observed of a person."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from his_gpt_core.world.activities import Span
+from his_gpt_core.world.intervals import Intervals
+from his_gpt_core.world.scene import NO_OBJECT
+
+# The channels, each with what its records' `value` holds. Stored files use these names.
+SEEN = "seen"  # nothing: the person was in view
+POSTURE = "posture"  # a posture of the table of activities
+ACTIVITY = "activity"  # any other activity
+TOUCH = "touch"  # the part of the body
+MOVING = "moving"  # nothing: some part of the body moved
+PLACE = "place"  # STOPPED or PASSING
+CHANNELS = (SEEN, POSTURE, ACTIVITY, TOUCH, MOVING, PLACE)
+STOPPED, PASSING = "stopped", "passing"
+
+SEAM_S = 0.15  # Two records of the same thing that are this close are one.
+
+
+class Record(NamedTuple):
+    """A tuple, since a question about a week reads thousands.
+
+    Attributes:
+        label: The object's label at the time, which outlives the map's ids; for a place, its area.
+        x: Where a place is, in metres, with `y`.
+    """
+
+    channel: str
+    value: str
+    start_s: float
+    end_s: float
+    object_id: int = NO_OBJECT
+    label: str = ""
+    x: float = 0.0
+    y: float = 0.0
+
+    @property
+    def duration_s(self) -> float:
+        return self.end_s - self.start_s
+
+    @property
+    def subject(self) -> tuple:
+        """What it says, apart from when."""
+        return self[:2] + self[4:]
+
+    def as_span(self) -> Span:
+        return Span(self.value, self.start_s, self.end_s, self.object_id)
+
+
+def bounds_of(records: Iterable[Record]) -> np.ndarray:
+    return np.array([record[2:4] for record in records], float).reshape(-1, 2)
+
+
+def intervals_of(records: Iterable[Record]) -> Intervals:
+    return Intervals.of(bounds_of(records), SEAM_S)
+
+
+def joined(records: Iterable[Record]) -> list[Record]:
+    """By their start, with those that continue each other made one."""
+    result: list[Record] = []
+    latest: dict[tuple, int] = {}
+    for record in sorted(records, key=lambda record: record.start_s):
+        subject = record.subject
+        index = latest.get(subject)
+        if index is None or record.start_s > result[index].end_s + SEAM_S:
+            latest[subject] = len(result)
+            result.append(record)
+        elif record.end_s > result[index].end_s:
+            result[index] = result[index]._replace(end_s=record.end_s)
+    return result
