@@ -17,6 +17,13 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 _BUSY_WAIT_S = 0.25  # for another program's write, such as `his-gpt memory erase`
 
 
+_UNLESS_NEWER = (
+    "AND NOT EXISTS (SELECT 1 FROM main.intervals WHERE "
+    "(person, channel, value, start_ms, object_id) = "
+    "(row.person, row.channel, row.value, row.start_ms, row.object_id))"
+)
+
+
 class Database:
     """Safe to use from several threads.
 
@@ -34,12 +41,19 @@ class Database:
         self.flush()
 
     def select(self, statement: str, values: Sequence[Any] = ()) -> list[tuple]:
-        """The rows of the file, then the newer ones. `{db}` stands before each table's name."""
+        """The rows of the file, then the newer ones.
+
+        Args:
+            statement: `{db}` stands before each table's name. In a condition on `intervals AS row`,
+                `{unless_newer}` leaves out a row that a newer one is about to replace.
+        """
         rows: list[tuple] = []
         with self._lock:
             for schema in self._schemas:
+                unless_newer = _UNLESS_NEWER if schema == "disk" else ""
+                text = statement.format(db=schema, unless_newer=unless_newer)
                 try:
-                    rows += self._connection.execute(statement.format(db=schema), values)
+                    rows += self._connection.execute(text, values)
                 except sqlite3.DatabaseError as error:
                     message = f"the memory in {self.path} cannot be read: {error}"
                     raise HisError(ErrorCode.BAD_FILE, message) from error

@@ -17,6 +17,7 @@ from his_gpt_core.world.activities import ACTIVITY_TABLE, POSTURES
 from his_gpt_core.world.intervals import INSTANT_S, Intervals
 from his_gpt_core.world.scene import Scene
 
+_LEFT_AFTER_S = 300.0
 _VALUES = {
     channels.POSTURE: POSTURES,
     channels.ACTIVITY: tuple(name for name in ACTIVITY_TABLE if name not in POSTURES),
@@ -64,6 +65,11 @@ class History:
         return is_recent and self.tracked is not None
 
     @property
+    def has_left(self) -> bool:
+        """Out of view for so long that their last place is no use to measure from."""
+        return self.viewpoint.now_s - self.last_seen_s > _LEFT_AFTER_S
+
+    @property
     def latest_s(self) -> float:
         """The last moment that anything is known of: now, or else when they were last seen."""
         if self.is_present:
@@ -91,6 +97,25 @@ class History:
             values: Only records with one of these. By default, all.
         """
         return joined(self._pieces(channel, period, values))
+
+    def totals(self, channel: str, period: Intervals) -> list[Record]:
+        """A record for each thing that was so in a period, from 0 to its seconds; longest first."""
+        seconds: dict[tuple, float] = {}
+        newest = self._unstored.of(channel) if self._unstored else []
+        stored_until_s = newest[0].start_s if newest else period.end_s
+        store, offset_s = self.viewpoint.store, self.viewpoint.offset_s
+        for start_s, end_s in period:
+            limits_s = (start_s + offset_s, min(end_s, stored_until_s) + offset_s)
+            parts = store.totals(self.keys, channel, _VALUES[channel], limits_s)
+            parts += [
+                (record.subject, min(record.end_s, end_s) - max(record.start_s, start_s))
+                for record in newest
+            ]
+            for subject, part_s in parts:
+                if part_s > 0:
+                    seconds[subject] = seconds.get(subject, 0.0) + part_s
+        ranked = sorted(seconds.items(), key=lambda pair: -pair[1])
+        return [Record(*subject[:2], 0.0, total_s, *subject[2:]) for subject, total_s in ranked]
 
     def seen(self, period: Intervals) -> Intervals:
         """When, in a period, the person was in view."""

@@ -117,6 +117,29 @@ class Store:
         arguments = [offset_s, offset_s, *keys, channel, *values, *limits_ms]
         return list(map(Record._make, self.database.select(statement, arguments)))
 
+    def totals(
+        self,
+        keys: Sequence[int],
+        channel: str,
+        values: Sequence[str],
+        period_s: tuple[float, float],
+    ) -> list[tuple[tuple, float]]:
+        """The `Record.subject` of what was so in a period, with its seconds; each may come twice.
+
+        Places are rounded to half a metre.
+        """
+        start_ms, end_ms = map(_ms, period_s)
+        chosen = f"person IN ({_marks(keys)}) AND channel = ? AND value IN ({_marks(values)})"
+        statement = (
+            "SELECT channel, value, object_id, label, round(2 * x) / 2, round(2 * y) / 2, "
+            f"sum(min(end_ms, ?) - max(start_ms, ?)) / 1000.0 FROM {{db}}.intervals AS row "
+            f"WHERE {chosen} AND start_ms >= ? AND {_OVERLAPPING} {{unless_newer}} "
+            "GROUP BY 2, 3, 4, 5, 6"
+        )
+        earliest_ms = _ms(period_s[0] - LONGEST_ROW_S)
+        arguments = [end_ms, start_ms, *keys, channel, *values, earliest_ms, end_ms, start_ms]
+        return [(row[:-1], row[-1]) for row in self.database.select(statement, arguments)]
+
     def all_records(self, key: int, start_s: float, end_s: float) -> list[Record]:
         """Every channel's records of one person that overlap a period."""
         statement = (

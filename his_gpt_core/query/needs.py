@@ -8,6 +8,8 @@ from pathlib import Path
 
 import yaml
 
+from his_gpt_core.world.scene import SceneObject
+
 
 @dataclass(frozen=True)
 class Need:
@@ -40,7 +42,7 @@ def _items(text: str, separator: str = ";") -> list[str]:
 
 @cache
 def known_needs() -> dict[str, Need]:
-    entries = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    entries = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.CSafeLoader)
     return {
         name: Need(
             name,
@@ -53,3 +55,22 @@ def known_needs() -> dict[str, Need]:
         )
         for name, entry in entries.items()
     }
+
+
+@dataclass(frozen=True)
+class Errand:
+    """An object to go to, and what to do there.
+
+    Attributes:
+        steps: From the table of needs, with `{it}` for the object.
+        missing: A kind that would have served better, but that the room lacks.
+        stop: Somewhere to go first, and `stop_step` is what to do there.
+    """
+
+    item: SceneObject
+    steps: tuple[str, ...] = ()
+    goal: str = ""
+    role: str = "chore"
+    missing: str = ""
+    stop: SceneObject | None = None
+    stop_step: str = ""

@@ -1,0 +1,144 @@
+"""What a query is run on, and the executor that runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
+
+from his_gpt_core.memory.clock import Clock
+from his_gpt_core.memory.history import History
+from his_gpt_core.query.facts import LastSeen, Remark
+from his_gpt_core.query.language import DEFERRED, QUESTION, Language, Query
+from his_gpt_core.query.results import NOT_OBSERVED, Number, Plan, Result, UnknownError
+from his_gpt_core.situation.situation import Situation
+from his_gpt_core.situation.track import FPS
+from his_gpt_core.world.answer import FloorPose
+from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_core.world.intervals import INSTANT_S, Intervals
+from his_gpt_core.world.scene import Scene
+
+LANGUAGE = Language()  # The modules of `operators/` fill it.
+LaterTruth = Annotated[Query, DEFERRED, "truth"]
+LaterQuestion = Annotated[Query, DEFERRED, QUESTION]
+
+
+@dataclass(frozen=True)
+class Robot:
+    """`is_actor` means that routes and plans are for the robot, and not for the person."""
+
+    pose: FloorPose | None = None
+    radius_m: float = 0.25
+    personal_space_m: float = 1.0
+    is_actor: bool = False
+
+
+@dataclass(frozen=True)
+class Context:
+    """The room, the people and the moment. There are no words in it.
+
+    Attributes:
+        everyone: Gives all who are in view or in the memory, the most recently seen first.
+        person: Whom the query is about, if anyone has been seen.
+        is_person_named: The query or its caller chose them, so they are not just a default.
+        at_s: The past moment that the query is about. By default, the present.
+        recent_ids: The objects that the conversation was last about.
+        offered_ids: The choices of a question that was just asked back.
+        sightings: Gains the person's last sighting, whenever that has to stand in for the present.
+    """
+
+    scene: Scene
+    now_s: float
+    clock: Clock
+    everyone: Callable[[], Sequence[History]]
+    person: History | None = None
+    is_person_named: bool = False
+    at_s: float | None = None
+    robot: Robot = field(default_factory=Robot)
+    recent_ids: tuple[int, ...] = ()
+    offered_ids: tuple[int, ...] = ()
+    sightings: set[float] = field(default_factory=set)
+
+    @property
+    def subject(self) -> History:
+        if self.person is None:
+            raise HisError(ErrorCode.NO_PERSON, "I haven't seen anybody yet")
+        return self.person
+
+    @property
+    def end_s(self) -> float:
+        """Just past the present, so that a period up to here includes it."""
+        return max(self.now_s, self.person.latest_s if self.person else self.now_s) + INSTANT_S
+
+    @property
+    def moment(self) -> Intervals:
+        """The instant that the query is about. For someone out of view, when they were last seen."""
+        if self.at_s is not None:
+            return Intervals.instant(self.at_s)
+        if not self.subject.is_present:
+            self.sightings.add(self.subject.last_seen_s)
+        return Intervals.instant(self.subject.latest_s)
+
+    @property
+    def situation(self) -> Situation:
+        """The person's exact pose at that instant."""
+        situation = self.situation_at(self.moment.start_s)
+        if situation is None:
+            raise UnknownError(NOT_OBSERVED, Remark("poses not kept"), observed=0.0)
+        return situation
+
+    @property
+    def situation_if_any(self) -> Situation | None:
+        """For an answer that is better with a person to measure from, but does not need one."""
+        if self.person is None:
+            return None
+        if self.at_s is not None:
+            return self.situation_at(self.at_s)
+        return self.person.situation if self.person.is_present else None
+
+    def situation_at(self, time_s: float) -> Situation | None:
+        """None where the poses of that time are no longer held."""
+        situation = self.subject.situation
+        if situation is None or time_s > self.subject.latest_s + INSTANT_S:
+            return None
+        if time_s >= situation.now_s - INSTANT_S:
+            return situation
+        return situation.at(time_s) if time_s >= situation.kept_from_s - 1 / FPS else None
+
+    def is_past(self, time_s: float) -> bool:
+        return time_s < self.subject.latest_s - INSTANT_S or not self.subject.is_present
+
+
+def evaluate(context: Context, query: Query) -> Result:
+    """Arguments first. An unknown one makes the whole unknown, unless the operator defers it."""
+    arguments: dict[str, Any] = {}
+    for parameter in query.operator.parameters:
+        argument = query.arguments.get(parameter.name)
+        value: Any = argument
+        if isinstance(argument, Query) and not parameter.is_deferred:
+            value = evaluate(context, argument)
+            if value.reason:
+                return replace(value, query=query)
+        elif isinstance(argument, float) and parameter.type == Number.type_name:
+            value = Number(argument)
+        if argument is not None:
+            arguments[parameter.name] = value
+    try:
+        result = query.operator.function(context, **arguments)
+    except UnknownError as unknown:
+        result = unknown.result
+    return replace(result, query=query)
+
+
+def evaluate_about(context: Context, person: History | None, query: Query) -> Result:
+    """Run a query about one person. What was so when they were last seen is not known to be so now.
+
+    Only a route from that place is still given as known.
+    """
+    sightings: set[float] = set()
+    result = evaluate(replace(context, person=person, sightings=sightings), query)
+    if not sightings:
+        return result
+    reason = result.reason if isinstance(result, Plan) else result.reason or NOT_OBSERVED
+    facts = (*result.facts, LastSeen(max(sightings)))
+    return replace(result, facts=facts, reason=reason, observed=0.0)

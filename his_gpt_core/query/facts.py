@@ -1,0 +1,386 @@
+"""Measurements behind a result. They hold no sentence: `answering/wording/` has a clause for each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from his_gpt_core.memory.history import History
+from his_gpt_core.memory.records import Record
+from his_gpt_core.query.language import Query
+from his_gpt_core.query.needs import Errand
+from his_gpt_core.situation.forecast import Goal
+from his_gpt_core.situation.relations import Placement
+from his_gpt_core.space.planner import Route
+from his_gpt_core.world.areas import Area
+from his_gpt_core.world.scene import SceneObject
+
+
+class Fact:
+    """A frozen dataclass. Its objects, placements and records give an answer its `object_ids`."""
+
+
+fact = dataclass(frozen=True, eq=False)
+
+
+# What the person does and did. Times are on the poses' clock.
+
+
+@fact
+class Doing(Fact):
+    """At one moment. `records` has the posture last, and `landmark` is what they stand by."""
+
+    records: tuple[Record, ...]
+    is_past: bool = False
+    landmark: SceneObject | None = None
+
+
+@fact
+class Happened(Fact):
+    """One time that a state held. `began_unseen`: it already did when the person came into view."""
+
+    state: Query
+    start_s: float
+    records: tuple[Record, ...] = ()
+    goes_on: bool = False
+    began_unseen: bool = False
+
+
+@fact
+class Neighbour(Fact):
+    """What was done just `before` or `after` something, or `during` it; no records if nothing."""
+
+    relation: str
+    records: tuple[Record, ...]
+    anchor: Record
+
+
+@fact
+class Coverage(Fact):
+    """How much of the time asked about was observed. With no `period`, that is all time so far."""
+
+    seen_s: float
+    asked_s: float
+    period: Query | None
+    is_whole: bool
+
+
+@fact
+class NeverSeen(Fact):
+    state: Query
+    coverage: Coverage
+
+
+@fact
+class Throughout(Fact):
+    state: Query
+    coverage: Coverage
+
+
+@fact
+class Lasted(Fact):
+    """One stretch, or with `is_total` the sum of all in the `period`."""
+
+    state: Query
+    seconds: float
+    records: tuple[Record, ...] = ()
+    goes_on: bool = False
+    began_unseen: bool = False
+    is_total: bool = False
+    period: Query | None = None
+
+
+@fact
+class Repeated(Fact):
+    count: int
+    last: Happened
+    period: Query | None
+
+
+@fact
+class Ranked(Fact):
+    """Two states by `order`. The measures are start times, seconds or counts."""
+
+    order: str
+    states: tuple[Query, Query]
+    measures: tuple[float, float]
+    records: tuple[Record, ...] = ()
+
+
+@fact
+class Story(Fact):
+    records: tuple[Record, ...]
+    is_cut: bool
+
+
+@fact
+class Handover(Fact):
+    """A long period in brief.
+
+    Attributes:
+        postures: Each posture's total as a record from 0, with the object most used for it.
+        events: For each notable activity, how often it happened, and the last time.
+    """
+
+    postures: tuple[Record, ...]
+    events: tuple[tuple[int, Record], ...]
+    on_floor_s: float
+
+
+@fact
+class Involved(Fact):
+    """A record for each object, and for `longest` how long the first was used."""
+
+    records: tuple[Record, ...]
+    order: str
+    seconds: float
+
+
+@fact
+class Stayed(Fact):
+    """Where the time went: each area's title, or else a nearby object, with its seconds."""
+
+    places: tuple[tuple[str | SceneObject, float], ...]
+
+
+@fact
+class LastSeen(Fact):
+    """The facts before this one are of that time, and not of now."""
+
+    time_s: float
+
+
+@fact
+class Speed(Fact):
+    metres_per_second: float
+
+
+@fact
+class Heading(Fact):
+    """`kind` is `intent` or `destination`, and `placement` that of the likeliest goal."""
+
+    kind: str
+    goals: tuple[Goal, ...]
+    placement: Placement
+
+
+@fact
+class Staying(Fact):
+    support: SceneObject | None
+
+
+# The person in the room.
+
+
+@fact
+class Position(Fact):
+    support: Record | None
+    landmark: SceneObject | None
+    placement: Placement | None
+    area: Area | None
+    is_past: bool = False
+
+
+@fact
+class InArea(Fact):
+    area: Area | None
+    is_past: bool = False
+
+
+@fact
+class Located(Fact):
+    """`verdict` is a key of the renderer's table of remarks, such as `within reach`."""
+
+    placement: Placement
+    verdict: str = ""
+    is_support: bool = False
+
+
+@fact
+class Pointed(Fact):
+    """Objects as the answer to "what?" or "which?"."""
+
+    placements: tuple[Placement, ...]
+    side: str = ""
+    is_likely: bool = False
+
+
+@fact
+class Distance(Fact):
+    """From the person, unless there is an `other`. `walk_m` is the way round a wall."""
+
+    metres: float
+    item: SceneObject
+    other: SceneObject | None = None
+    placement: Placement | None = None
+    walk_m: float = 0.0
+
+
+@fact
+class Contact(Fact):
+    """`parts` is empty where it is not touched; `asked_part` is what the question named."""
+
+    item: SceneObject | None
+    parts: tuple[str, ...] = ()
+    asked_part: str = ""
+    parts_first: bool = False
+
+
+@fact
+class Raised(Fact):
+    hands: tuple[str, ...]
+
+
+@fact
+class Hidden(Fact):
+    item: SceneObject
+    blocker: SceneObject | None
+
+
+@fact
+class InTheWay(Fact):
+    blockers: tuple[SceneObject, ...]
+    item: SceneObject
+    is_clear: bool
+
+
+# The room.
+
+
+@fact
+class Found(Fact):
+    """`nearest` places the first of them. `which` is the query that chose them."""
+
+    items: tuple[SceneObject, ...]
+    which: Query | None = None
+    nearest: Placement | None = None
+    is_count: bool = False
+
+
+@fact
+class Absent(Fact):
+    """No object, area or person fits the query."""
+
+    which: Query
+
+
+@fact
+class Beside(Fact):
+    """Where an object is, told by another: `relation` is `on`, `under` or `near`."""
+
+    item: SceneObject
+    relation: str
+    landmark: SceneObject
+    gap_m: float
+
+
+@fact
+class Standing(Fact):
+    """Where an object is, told by its area or else its coordinates."""
+
+    item: SceneObject
+    area: Area | None
+
+
+@fact
+class AreaMarks(Fact):
+    area: Area
+    items: tuple[SceneObject, ...]
+
+
+@fact
+class Extreme(Fact):
+    """The winner by `order`, then the runner-up if it was named too, with their measures in metres."""
+
+    order: str
+    items: tuple[SceneObject, ...]
+    measures_m: tuple[float, ...]
+    landmark: SceneObject | None = None
+    placement: Placement | None = None
+    is_only_one: bool = False
+
+
+@fact
+class Sized(Fact):
+    item: SceneObject
+    sizes_m: tuple[tuple[str, float], ...]
+
+
+@fact
+class Coloured(Fact):
+    item: SceneObject
+    colour: str | None
+
+
+@fact
+class WhichOne(Fact):
+    """The choices of a question back. `placements` go with `items`, if there is a person."""
+
+    items: tuple[SceneObject, ...]
+    placements: tuple[Placement, ...] = ()
+    same_kind: bool = True
+
+
+# People, plans, and limits.
+
+
+@fact
+class About(Fact):
+    """Facts about someone who must be named or described."""
+
+    person: History
+    facts: tuple[Fact, ...]
+    is_maybe_the_same: bool = False
+
+
+@fact
+class Headcount(Fact):
+    count: int
+
+
+@fact
+class Itinerary(Fact):
+    """A way to do something. `style` is `route`, `advice`, `help`, `steps` or `approach`.
+
+    Attributes:
+        route: None where there is no way, or no need to go anywhere.
+        target: The point to face at the end.
+        seat_id: What the walker must first get up from, if `is_seated`.
+        guessed_from: What the person is doing, where the need is a guess from that.
+    """
+
+    style: str
+    actor: str
+    errand: Errand | None
+    route: Route | None
+    forward: np.ndarray
+    target: np.ndarray
+    area: Area | None = None
+    is_seated: bool = False
+    seat_id: int = -1
+    is_there: bool = False
+    placement: Placement | None = None
+    guessed_from: Doing | None = None
+
+
+@fact
+class Unserved(Fact):
+    """The room has nothing for a need. `kind` would have been best."""
+
+    kind: str
+
+
+@fact
+class WatchWanted(Fact):
+    """The agent registers it. With no `person`, it is about everyone."""
+
+    state: Query
+    person: History | None
+
+
+@fact
+class Remark(Fact):
+    """A fixed sentence, by its key in the renderer's table."""
+
+    key: str

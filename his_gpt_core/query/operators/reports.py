@@ -1,0 +1,340 @@
+"""Answers that are told: what someone does and did, where they are, and what comes next."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from his_gpt_core.memory import records as channels
+from his_gpt_core.memory.records import Record, intervals_of
+from his_gpt_core.query.context import LANGUAGE, Context, LaterQuestion, evaluate, evaluate_about
+from his_gpt_core.query.facts import (
+    About,
+    AreaMarks,
+    Contact,
+    Doing,
+    Fact,
+    Handover,
+    Heading,
+    Located,
+    Neighbour,
+    Position,
+    Raised,
+    Remark,
+    Standing,
+    Stayed,
+    Staying,
+    Story,
+    WatchWanted,
+)
+from his_gpt_core.query.lookup import is_among, require_some, single
+from his_gpt_core.query.operators.objects import beside, in_area, objects, rests_on
+from his_gpt_core.query.operators.people import in_play
+from his_gpt_core.query.operators.states import RESTS, parts_touching, touching
+from his_gpt_core.query.operators.words import Outlook
+from his_gpt_core.query.results import (
+    AMBIGUOUS,
+    NO_SUCH_OBJECT,
+    NOT_OBSERVED,
+    Areas,
+    Objects,
+    Period,
+    Report,
+    Result,
+    State,
+    UnknownError,
+)
+from his_gpt_core.query.stories import neighbours, story_in
+from his_gpt_core.query.surveys import (
+    doing_at,
+    records_in,
+    require_seen,
+    share_of,
+    survey_of_last,
+    times_asked,
+)
+from his_gpt_core.situation.surroundings import landmark_near
+from his_gpt_core.space.areas import areas_of
+from his_gpt_core.space.surfaces import Footprints
+from his_gpt_core.world.intervals import Intervals
+from his_gpt_core.world.kinds import is_a
+from his_gpt_core.world.scene import Scene, SceneObject
+
+_STORY_S = 600.0  # A longer period is summed up, and not told step by step.
+_MOST_TOLD = 6
+_NOTABLE = ("fall", "drink", "eat", "exercise", "phone")
+_RECENT_FALL_S = 24 * 3600.0
+_MOST_PLACES = 3
+_HANDLED_M = 0.9  # Someone this near to an object may be using it for what their hands do.
+_UNLIKELY_GOAL = 0.05
+
+
+def _told(records: tuple[Record, ...] | list[Record], *facts: Fact, observed: float = 1.0) -> Report:
+    return Report([record.value for record in records], facts=facts, observed=observed)
+
+
+def _doing_then(context: Context, instant: Intervals, period: Period | None) -> Doing:
+    found = doing_at(context, instant)
+    if found is None:
+        require_seen(context, instant, period)
+        raise UnknownError(NOT_OBSERVED, Remark("not seen then"), observed=0.0)
+    return found
+
+
+@LANGUAGE.operator
+def activity(context: Context, period: Period | None = None, objects: Objects | None = None) -> Report:
+    """What the person is doing, or did in a period; with `objects`, what they do with one of those."""
+    if objects is not None:
+        return _use_of(context, objects, period)
+    if period is not None and period.relation:
+        records, anchor = neighbours(context.subject, period)
+        if records:
+            return _told(records, Neighbour(period.relation, tuple(records), anchor))
+        now = doing_at(context, Intervals.instant(context.subject.latest_s))
+        then = (now,) if now and period.relation == "after" and anchor.end_s >= context.subject.latest_s else ()
+        raise UnknownError(NOT_OBSERVED, Neighbour(period.relation, (), anchor), *then)
+    asked = times_asked(context, period) if period else context.moment
+    if not asked.is_instant:
+        return summary(context, period)
+    found = _doing_then(context, asked, period)
+    return _told(found.records, found)
+
+
+def _use_of(context: Context, objects: Objects, period: Period | None) -> Report:
+    items = require_some(objects)
+    state = replace(touching(context, objects), query=LANGUAGE.make("touching", objects.query or ""))
+    if period is None:
+        now = _doing_then(context, context.moment, None)
+        using = [record for record in now.records if is_among(context.scene, record, objects)]
+        if using:
+            return _told(using, replace(now, records=tuple(using), landmark=None))
+        placement = min(map(context.situation.placement, items), key=lambda each: each.distance_m)
+        if items[0].is_floor or (now.records[1:] and placement.distance_m < _HANDLED_M):
+            return _told(now.records, replace(now, landmark=placement.item))
+        touched = parts_touching(context.situation, placement.item)
+        if touched:
+            return Report(["touch"], facts=(Contact(placement.item, touched),))
+    found = survey_of_last(context, state, period)
+    if not found.stretches and period is None:
+        return Report([], facts=(Remark("nothing"), Located(placement, "not touched")))
+    if not found.stretches:
+        raise UnknownError(NOT_OBSERVED, *found.absence, observed=found.observed)
+    happened = found.happening(-1)
+    return _told(happened.records, happened, observed=found.observed)
+
+
+@LANGUAGE.operator
+def summary(context: Context, period: Period | None = None) -> Report:
+    """What the person did, in order. For a long period, a handover note."""
+    asked = times_asked(context, period)
+    coverage = require_seen(context, asked, period)
+    seen = context.subject.seen(asked)
+    caveats = () if coverage.is_whole else (coverage,)
+    if seen.total_s <= _STORY_S and len(seen) == 1:
+        story = story_in(context.subject, asked)
+        told = Story(tuple(story[-_MOST_TOLD:]), is_cut=len(story) > _MOST_TOLD)
+        falls = [record for record in story[:-_MOST_TOLD] if record.value == "fall"]
+        told = replace(told, records=(*falls, *told.records))
+        return _told(story, told, *caveats, observed=share_of(coverage))
+    note = _handover(context, asked)
+    value = {record.value: round(record.end_s, 1) for record in note.postures}
+    return Report(value, "s", facts=(note, coverage), observed=share_of(coverage))
+
+
+def _handover(context: Context, asked: Intervals) -> Handover:
+    subject = context.subject
+    totals = subject.totals(channels.POSTURE, asked)
+    seconds: Counter[str] = Counter()
+    for total in totals:
+        seconds[total.value] += total.end_s  # type: ignore[assignment]
+    postures = tuple(
+        next(total for total in totals if total.value == name)._replace(end_s=total_s)
+        for name, total_s in seconds.most_common()
+    )
+    actions = records_in(tuple(subject.records(channels.ACTIVITY, asked, _NOTABLE)), asked)
+    events = []
+    for name in _NOTABLE:
+        occasions = [record for record in actions if record.value == name]
+        if occasions:
+            events.append((len(intervals_of(occasions)), occasions[-1]))
+    on_floor = [total for total in totals if total.value in RESTS and is_a(total.label, "floor")]
+    return Handover(postures, tuple(events), sum(total.end_s for total in on_floor))
+
+
+@LANGUAGE.operator
+def at(context: Context, period: Period, question: LaterQuestion) -> Result:
+    """A question as of a past moment. Exact poses are kept only for the window."""
+    asked = times_asked(context, period)
+    if period.relation:
+        records, anchor = neighbours(context.subject, period)
+        if not records:
+            raise UnknownError(NOT_OBSERVED, Remark("not seen then"), observed=0.0)
+        meant = anchor if period.relation == "during" else records[0]
+        asked = Intervals.instant((meant.start_s + meant.end_s) / 2)
+    if not asked.is_instant:
+        raise UnknownError(AMBIGUOUS, Remark("only of a moment"))
+    require_seen(context, asked, period)
+    return evaluate(replace(context, at_s=asked.start_s), question)
+
+
+def _nearest_things(scene: Scene, places: np.ndarray) -> list[SceneObject | None]:
+    things = [item for item in scene.things if not item.is_floor]
+    if not things:
+        return [None] * len(places)
+    footprints = Footprints(things)
+    return [things[int(footprints.nearest(place)[0].argmin())] for place in places]
+
+
+def _position(context: Context, instant: Intervals, period: Period | None) -> Report:
+    now = _doing_then(context, instant, period)
+    posture = now.records[-1]
+    support = posture if posture.label else None
+    situation = context.situation_at(instant.start_s)
+    if situation is not None:
+        place = situation.position
+        placement = landmark_near(situation)
+        landmark = placement.item if placement else None
+    else:
+        stop = context.subject.records(channels.PLACE, instant)[-1]
+        place, placement = np.array([stop.x, stop.y]), None
+        (landmark,) = _nearest_things(context.scene, place[None])
+    areas = areas_of(context.scene)
+    area = areas.by_id.get(int(areas.at(place)))
+    told = Position(support, landmark, placement, area, now.is_past)
+    return Report(place.round(3).tolist(), "m", facts=(told,))
+
+
+@LANGUAGE.operator
+def where(context: Context, period: Period | None = None) -> Report:
+    """Where the person is or was, as x and y. For a stretch of time, the seconds in each place."""
+    if period is not None and period.relation:
+        found = at(context, period, LANGUAGE.make("where"))
+        return Report(found.plain(), "m", facts=found.facts, reason=found.reason)
+    asked = times_asked(context, period) if period else context.moment
+    if asked.is_instant:
+        return _position(context, asked, period)
+    coverage = require_seen(context, asked, period)
+    totals = context.subject.totals(channels.PLACE, asked)
+    places = np.array([(total.x, total.y) for total in totals]).reshape(-1, 2)
+    areas = areas_of(context.scene)
+    titles: list[str | SceneObject | None] = list(map(areas.title_of, areas.at(places).tolist()))
+    if len(set(titles)) < 2:  # One area says nothing about where in it.
+        titles = list(_nearest_things(context.scene, places))
+    seconds: dict[str | SceneObject, float] = {}
+    for title, total in zip(titles, totals, strict=True):
+        seconds[title or ""] = seconds.get(title or "", 0.0) + total.end_s
+    ranked = sorted(seconds.items(), key=lambda pair: -pair[1])[:_MOST_PLACES]
+    value = {each if isinstance(each, str) else each.label: round(total_s, 1) for each, total_s in ranked}
+    caveats = () if coverage.is_whole else (coverage,)
+    return Report(value, "s", facts=(Stayed(tuple(ranked)), *caveats), observed=share_of(coverage))
+
+
+@LANGUAGE.operator
+def locate(context: Context, objects: Objects) -> Report:
+    """Where an object is: from the person, or else from other things. Its value is x, y and z."""
+    item = single(context, objects)
+    others = [each for each in context.scene.things if each is not item and not each.is_floor]
+    beneath = [each for each in others if rests_on(item, each)]
+    facts: list[Fact] = [beside(item, beneath)] if beneath else []
+    was_just_seen = context.person and context.person.situation and not context.person.has_left
+    if was_just_seen or context.at_s is not None:
+        situation = context.situation
+        facts.append(Located(situation.placement(item), "which hand", item is situation.support))
+    elif others and not beneath:
+        facts.append(beside(item, others))
+    if not facts:
+        facts.append(Standing(item, None))
+    return Report(item.centre.round(3).tolist(), "m", facts=tuple(facts))
+
+
+@LANGUAGE.operator_named("locate")
+def locate_area(context: Context, area: Areas) -> Report:
+    """Where an area is, told by what stands in it."""
+    if not area.members:
+        raise UnknownError(NO_SUCH_OBJECT, *area.facts)
+    everything = replace(objects(context), query=LANGUAGE.make("objects"))
+    marks = in_area(context, everything, area).items[:_MOST_PLACES]
+    anchor = np.asarray(areas_of(context.scene).anchor_of(area.members[0].id))
+    return Report(anchor.round(3).tolist(), "m", facts=(AreaMarks(area.members[0], marks),))
+
+
+@LANGUAGE.operator
+def parts(context: Context, state: State) -> Report:
+    """The parts of the body that a `touching` or `raised` state is about."""
+    timeline = state.over(context.moment)
+    if not timeline.known:
+        raise UnknownError(timeline.reason, *timeline.facts)
+    if state.query is None or state.query.name != "touching":
+        hands = [hand for fact in timeline.facts if isinstance(fact, Raised) for hand in fact.hands]
+        return Report(hands, facts=timeline.facts)
+    situation = context.situation
+    items = [context.scene.by_id[record.object_id] for record in timeline.records]
+    if not state.query.arguments:
+        items += [item for item in context.scene.objects if item.is_floor]
+    touched = {item: parts_touching(situation, item) for item in items}
+    contacts = [Contact(item, names, parts_first=True) for item, names in touched.items() if names]
+    if not contacts:
+        return Report([], facts=timeline.facts if timeline.true else (Remark("none"), *timeline.facts))
+    value = list(dict.fromkeys(name for contact in contacts for name in contact.parts))
+    return Report(value, facts=tuple(contacts[:_MOST_PLACES]))
+
+
+@LANGUAGE.operator
+def wellbeing(context: Context) -> Report:
+    """What can be seen of how the person is: whether they are on the floor, or lately fell."""
+    now = _doing_then(context, context.moment, None)
+    floor = LANGUAGE.make("on", LANGUAGE.make("objects", "floor"))
+    is_on_floor = is_a(now.records[-1].label, "floor")
+    facts: list[Fact] = [now]
+    if is_on_floor and not now.is_past:
+        facts = list(evaluate(context, LANGUAGE.make("duration", floor)).facts)
+    lately = LANGUAGE.make("last", _RECENT_FALL_S)
+    fell = evaluate(context, LANGUAGE.make("ever", LANGUAGE.make("doing", "fall"), lately))
+    has_fallen = not fell.reason and fell.plain() is True
+    if has_fallen:
+        facts += fell.facts
+    is_worrying = is_on_floor or has_fallen
+    facts.append(Remark("check on them" if is_worrying else "cannot judge health"))
+    return Report({"on_floor": is_on_floor, "seen_to_fall": has_fallen}, facts=tuple(facts))
+
+
+@LANGUAGE.operator
+def alarm(context: Context) -> Report:
+    """A call for help: what can be seen of everyone. The agent raises an event, and calls nobody."""
+    people = in_play(context)
+    seen = [(each, evaluate_about(context, each, LANGUAGE.make("wellbeing"))) for each in people]
+    seen.sort(key=lambda pair: not any((pair[1].plain() or {}).values()))
+    facts: list[Fact] = []
+    for each, result in seen[:_MOST_PLACES]:
+        told = tuple(fact for fact in result.facts if not isinstance(fact, Remark))
+        facts += told if len(seen) == 1 and each is context.person else [About(each, told)]
+    sight = facts or [Remark("nobody now")]
+    return Report([each.id for each, _ in seen], facts=(Remark("cannot call"), *sight))
+
+
+@LANGUAGE.operator
+def forecast(context: Context, outlook: Outlook) -> Report:
+    """What the person will probably do next, or where they are going. Its value is objects' ids."""
+    situation = context.situation
+    if situation.posture.activity in RESTS:
+        ids = [situation.support.id] if situation.support else []
+        return Report(ids, facts=(Staying(situation.support),))
+    goals = situation.forecast.goals
+    if not goals:
+        raise UnknownError(NO_SUCH_OBJECT, Remark("no goal"))
+    likely = (goals[0], *(goal for goal in goals[1:] if goal.probability > _UNLIKELY_GOAL))
+    told = Heading(outlook, likely, situation.placement(goals[0].item))
+    return Report([goal.item.id for goal in likely], facts=(told,))
+
+
+@LANGUAGE.operator
+def watch(context: Context, state: State) -> Report:
+    """Raise an event whenever the state comes to hold: of anyone, or inside `about` of one person."""
+    assert state.query is not None
+    check = state.over(Intervals.instant(context.now_s)) if context.person else None
+    if check is not None and check.reason != NOT_OBSERVED and not check.known:
+        raise UnknownError(check.reason, Remark("cannot watch"), *check.facts[:1])
+    whose = context.person if context.is_person_named else None
+    return Report(str(state.query), facts=(WatchWanted(state.query, whose),))

@@ -1,0 +1,264 @@
+"""From a state to an answer: whether, when, how often, how long, and with what."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from his_gpt_core.memory.records import Record, intervals_of
+from his_gpt_core.query.context import LANGUAGE, Context, evaluate
+from his_gpt_core.query.facts import (
+    About,
+    Fact,
+    Involved,
+    Lasted,
+    Ranked,
+    Remark,
+    Repeated,
+    Throughout,
+)
+from his_gpt_core.query.lookup import object_of
+from his_gpt_core.query.operators.words import Occasion, Order
+from his_gpt_core.query.results import (
+    AMBIGUOUS,
+    NOT_OBSERVED,
+    NOT_VISIBLE,
+    Number,
+    Objects,
+    Period,
+    Report,
+    State,
+    Timeline,
+    Truth,
+    UnknownError,
+)
+from his_gpt_core.query.surveys import Survey, records_in, survey, survey_of_last
+from his_gpt_core.world.intervals import Intervals
+
+_MOST_STRANGERS = 8  # of those who were never told apart from the person, the latest are checked
+_HAND_HELD = ("pick up", "put down", "carry", "drink", "eat", "phone")
+_TIE_S = 0.5
+
+
+def _truth_at(timeline: Timeline) -> Truth:
+    if timeline.doubtful:
+        return Truth(True, facts=(Remark("possibly"), *timeline.facts), reason=AMBIGUOUS)
+    if not timeline.known:
+        observed = float(timeline.reason != NOT_OBSERVED)
+        return Truth(False, facts=timeline.facts, reason=timeline.reason, observed=observed)
+    return Truth(bool(timeline.true), facts=timeline.facts)
+
+
+@LANGUAGE.operator
+def now(context: Context, state: State) -> Truth:
+    """Whether the state holds now."""
+    is_about_the_view = state.query is not None and state.query.name == "in_view"
+    truth = _truth_at(state.over(context.moment))
+    if is_about_the_view and not context.subject.is_present:
+        context.sightings.clear()
+        return Truth(False, facts=(Remark("out of view"),))
+    return truth
+
+
+def _strangers(found: Survey, period: Period | None) -> tuple[Fact, ...]:
+    """The state as it held of someone who, for all that the tracker shows, may be this person."""
+    context, subject = found.context, found.context.subject
+    if found.state.query is None or (found.coverage.is_whole and period is not None):
+        return ()
+    unnamed = [each for each in context.everyone() if not each.name and each.keys != subject.keys]
+    for other in unnamed[:_MOST_STRANGERS]:
+        if subject.seen(Intervals.between(other.first_seen_s, other.last_seen_s)):
+            continue  # They were seen together.
+        theirs = replace(context, person=other, sightings=set())
+        state = evaluate(theirs, found.state.query)
+        if isinstance(state, State) and not (period and period.relation):
+            held = survey_of_last(theirs, state, period)
+            if held.stretches:
+                return (About(other, (held.happening(-1),), is_maybe_the_same=True),)
+    return ()
+
+
+def _never(found: Survey, period: Period | None) -> Truth:
+    """Unobserved is not no."""
+    strangers = _strangers(found, period) if found.timeline.reason == NOT_OBSERVED else ()
+    reason = "" if found.coverage.is_whole and not strangers else found.timeline.reason
+    return Truth(False, facts=(*found.absence, *strangers), reason=reason, observed=found.observed)
+
+
+def _require_some(found: Survey, period: Period | None) -> None:
+    if not found.stretches:
+        never = _never(found, period)
+        raise UnknownError(found.timeline.reason, *never.facts, observed=found.observed)
+
+
+@LANGUAGE.operator
+def ever(context: Context, state: State, period: Period | None = None) -> Truth:
+    """Whether the state held at any time in the period, or so far."""
+    found = survey_of_last(context, state, period)
+    if found.asked.is_instant and found.timeline.facts:
+        return _truth_at(found.timeline)
+    if not found.true:
+        return _never(found, period)
+    is_sure = (found.true - found.timeline.doubtful).meets(found.stretches.bounds)
+    if not is_sure.any():
+        facts = (Remark("possibly"), found.happening(-1))
+        return Truth(True, facts=facts, reason=AMBIGUOUS, observed=found.observed)
+    last_sure = int(is_sure.nonzero()[0][-1])
+    return Truth(True, facts=(found.happening(last_sure),), observed=found.observed)
+
+
+@LANGUAGE.operator
+def always(context: Context, state: State, period: Period | None = None) -> Truth:
+    """Whether the state held throughout the period, or so far."""
+    assert state.query is not None
+    opposite = evaluate(context, LANGUAGE.make("not", state.query))
+    assert isinstance(opposite, State)
+    found = survey_of_last(context, opposite, period)
+    if found.true:
+        return Truth(False, facts=(found.happening(-1),), observed=found.observed)
+    facts = found.timeline.facts or (Throughout(state.query, found.coverage),)
+    reason = "" if found.coverage.is_whole else found.timeline.reason
+    return Truth(True, facts=facts, reason=reason, observed=found.observed)
+
+
+@LANGUAGE.operator
+def when(
+    context: Context, state: State, period: Period | None = None, occasion: Occasion = "last"
+) -> Report:
+    """When the state last began, or first did. Its value is that time, on the poses' clock."""
+    found = (survey if occasion == "first" else survey_of_last)(context, state, period)
+    _require_some(found, period)
+    index = 0 if occasion == "first" else -1
+    began_within = found.stretches.bounds[:, 0] >= found.asked.start_s
+    if occasion == "first" and began_within.any():
+        index = int(began_within.argmax())
+    happened = found.happening(index)
+    facts = (happened, *found.caveats)
+    return Report(round(happened.start_s, 3), "s", facts=facts, observed=found.observed)
+
+
+@LANGUAGE.operator
+def times(context: Context, state: State, period: Period | None = None) -> Number:
+    """How many times the state held."""
+    found = survey(context, state, period)
+    if not found.stretches:
+        never = _never(found, period)
+        lead = () if never.reason else (Remark("not once"),)
+        return Number(0, facts=(*lead, *never.facts), reason=never.reason, observed=found.observed)
+    count = len(found.stretches)
+    facts = (Repeated(count, found.happening(-1), found.coverage.period), *found.caveats)
+    unseen = 0.0 if found.coverage.is_whole else math.inf
+    return Number(count, unseen=unseen, facts=facts, observed=found.observed)
+
+
+@LANGUAGE.operator
+def duration(context: Context, state: State, period: Period | None = None) -> Number:
+    """For how long in all the state held in the period. With none, how long it last did."""
+    found = (survey if period else survey_of_last)(context, state, period)
+    if not found.stretches:
+        never = _never(found, period)
+        return Number(0, "s", facts=never.facts, reason=never.reason, observed=found.observed)
+    last = found.happening(-1)
+    if period is None:
+        seconds = float(found.stretches.lengths_s[-1])
+        told = Lasted(last.state, seconds, last.records, last.goes_on, last.began_unseen)
+        ended_unseen = not (last.goes_on or found.timeline.false.meets(found.stretches.bounds[-1:] + 1)[0])
+        unseen = math.inf if last.began_unseen or ended_unseen else 0.0
+        return Number(seconds, "s", unseen, facts=(told,))
+    seconds = found.true.total_s
+    told = Lasted(last.state, seconds, is_total=True, period=found.coverage.period)
+    unseen = 0.0 if found.coverage.is_whole else found.coverage.asked_s - found.coverage.seen_s
+    return Number(seconds, "s", unseen, facts=(told, *found.caveats), observed=found.observed)
+
+
+def _by_object(records: tuple[Record, ...]) -> list[list[Record]]:
+    groups: dict[tuple[int, str], list[Record]] = {}
+    for record in records:
+        if record.label:
+            groups.setdefault((record.object_id, record.label), []).append(record)
+    return list(groups.values())
+
+
+def _ordered(found: Survey, order: str) -> tuple[list[Record], float]:
+    """A record for each object in that order, and for how long the first one was used."""
+    records = records_in(found.timeline.records, found.true)
+    if order == "previous":
+        records = tuple(record for record in records if record.end_s < found.context.subject.latest_s)
+    groups = _by_object(records)
+    used = [intervals_of(group) & found.true for group in groups]
+    scores = {
+        "first": [-times.start_s for times in used],
+        "longest": [times.total_s for times in used],
+        "oftenest": [float(len(times)) for times in used],
+    }.get(order, [times.end_s for times in used])
+    ranking = sorted(range(len(groups)), key=lambda index: -scores[index])
+    chosen = [groups[index][0 if order == "first" else -1] for index in ranking]
+    return (chosen[:1] if order else chosen), used[ranking[0]].total_s if ranking else 0.0
+
+
+def _objects_of(context: Context, records: list[Record], *facts: Fact) -> Objects:
+    items = filter(None, (object_of(context.scene, record) for record in records))
+    return Objects(tuple(dict.fromkeys(items)), facts=facts)
+
+
+@LANGUAGE.operator
+def involved(
+    context: Context, state: State, period: Period | None = None, order: Order = ""
+) -> Objects:
+    """The objects that the state is about: now, or in the period. With `order`, just one."""
+    assert state.query is not None
+    if state.query.arguments.get("activity") in _HAND_HELD:
+        raise UnknownError(NOT_VISIBLE, Remark("hands"))
+    if period is None and not order:
+        timeline = state.over(context.moment)
+    else:
+        found = survey(context, state, period)
+        if not found.asked.is_instant or not found.timeline.known:
+            return _involved_in(found, period, order)
+        timeline = found.timeline
+    if not timeline.known:
+        raise UnknownError(timeline.reason, *timeline.facts)
+    if timeline.true and not any(record.label for record in timeline.records):
+        raise UnknownError(NOT_VISIBLE, *timeline.facts, Remark("no object"))
+    return _objects_of(context, list(timeline.records), *timeline.facts)
+
+
+def _involved_in(found: Survey, period: Period | None, order: str) -> Objects:
+    if not found.true:
+        never = _never(found, period)
+        return Objects((), facts=never.facts, reason=never.reason, observed=found.observed)
+    records, seconds = _ordered(found, order)
+    if not records:
+        key = "no earlier object" if order == "previous" else "no object"
+        raise UnknownError(NOT_VISIBLE, found.happening(-1), Remark(key))
+    told = Involved(tuple(records), order, seconds)
+    objects = _objects_of(found.context, records, told, *found.caveats)
+    return replace(objects, observed=found.observed)
+
+
+@LANGUAGE.operator
+def rank(
+    context: Context, first: State, second: State, order: Order, period: Period | None = None
+) -> Report:
+    """Which of two states came first or last, or held longest or oftenest. Its value is 0 or 1."""
+    surveys = [survey(context, state, period) for state in (first, second)]
+    is_by_time = order not in ("longest", "oftenest")
+    for found in surveys:
+        if is_by_time or not found.timeline.known or not any(each.stretches for each in surveys):
+            _require_some(found, period)
+    measures = [_measure(found, order) for found in surveys]
+    winner = int((measures[1] < measures[0]) if order == "first" else (measures[1] > measures[0]))
+    assert first.query is not None and second.query is not None
+    states = (first.query, second.query)
+    told = Ranked(order, (states[winner], states[1 - winner]), (measures[winner], measures[1 - winner]))
+    reason = AMBIGUOUS if abs(measures[0] - measures[1]) < _TIE_S else ""
+    facts = (Remark("tie"),) if reason else (told, *surveys[0].caveats)
+    return Report(winner, facts=facts, reason=reason, observed=surveys[0].observed)
+
+
+def _measure(found: Survey, order: str) -> float:
+    if order == "longest":
+        return found.true.total_s
+    if order == "oftenest":
+        return len(found.stretches)
+    return float(found.stretches.bounds[0 if order == "first" else -1, 0])
