@@ -58,6 +58,7 @@ class Kind:
         traits: `large` (a few voxels of it, or of the family of this name, are only a scrap),
             `bears no weight`, `lies on seats`, or `hand-held` (often too small to be mapped).
         marks_room: The kind of room that it gives away.
+        found_in: The kinds of room that it only hints at. Two hints label an area.
         pastime: Completes "One could ... the sofa".
         forms: How generated rooms make it. Perception is trained only on kinds that have some.
     """
@@ -69,6 +70,7 @@ class Kind:
     uses: tuple[str, ...] = ()
     traits: tuple[str, ...] = ()
     marks_room: str = ""
+    found_in: tuple[str, ...] = ()
     pastime: str = ""
     forms: tuple[Form, ...] = ()
 

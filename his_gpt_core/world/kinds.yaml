@@ -32,6 +32,7 @@ chair:
   family: chair
   uses: [sit]
   traits: [large]
+  found_in: [dining room]
   pastime: sit on
   forms:
     chair:
@@ -67,6 +68,7 @@ office chair:
   is_a: [chair, seat]
   family: chair
   uses: [sit]
+  found_in: [study]
   forms:
     office chair:
       width_m: [0.55, 0.7]
@@ -103,6 +105,7 @@ exercise bench:
   synonyms: [weight bench, workout bench, gym bench, bench press]
   is_a: [bench, seat, gym equipment]
   uses: [sit]
+  found_in: [gym]
   forms:
     exercise bench:
       width_m: [0.5, 0.9]
@@ -129,6 +132,7 @@ bed:
       meshes: [ccby/bunkBed]
 crib:
   synonyms: [cot, cradle]
+  found_in: [bedroom]
   forms:
     crib:
       meshes: [cc0/babyRockingBed, scopia/crib]
@@ -146,6 +150,7 @@ dining table:
   synonyms: [dinner table, kitchen table]
   is_a: [table]
   family: table
+  found_in: [dining room]
   forms:
     dining table:
       width_m: [0.85, 2.2]
@@ -162,6 +167,7 @@ coffee table:
   synonyms: [low table]
   is_a: [table]
   family: table
+  found_in: [living room]
   forms:
     coffee table:
       width_m: [0.6, 1.5]
@@ -205,6 +211,7 @@ nightstand:
   synonyms: [night stand, bedside table, night table, bedside cabinet]
   is_a: [side table, cabinet, storage]
   family: cabinet
+  found_in: [bedroom]
   forms:
     nightstand:
       width_m: [0.36, 0.7]
@@ -239,10 +246,12 @@ kitchen cabinet:
   synonyms: [kitchen cupboard, kitchen unit]
   is_a: [cabinet, counter, storage]
   uses: [wash]
+  found_in: [kitchen]
 counter:
   synonyms: [countertop, worktop, kitchen counter, kitchen island, island]
   family: cabinet
   uses: [wash]
+  found_in: [kitchen]
   forms:
     kitchen counter:
       width_m: [0.6, 2.6]
@@ -256,6 +265,7 @@ wardrobe:
   synonyms: [closet, armoire, closet door]
   is_a: [cabinet, storage]
   family: cabinet
+  found_in: [bedroom]
   forms:
     wardrobe:
       width_m: [0.75, 2.8]
@@ -280,6 +290,7 @@ tv stand:
   synonyms: [tv cabinet, television stand, television cabinet, tv unit, media console, media unit]
   is_a: [cabinet, storage]
   family: cabinet
+  found_in: [living room]
   forms:
     tv stand:
       width_m: [0.9, 2.4]
@@ -355,6 +366,7 @@ monitor:
   synonyms: [computer screen, computer monitor, display]
   is_a: [screen, computer]
   family: screen
+  found_in: [study]
   forms:
     monitor:
       width_m: [0.42, 0.85]
@@ -377,6 +389,7 @@ tablet:
   synonyms: [ipad]
 keyboard: {}
 printer:
+  found_in: [study]
   forms:
     printer:
       meshes: [scopia/inkjet_and_scanner_printer]
@@ -395,6 +408,7 @@ refrigerator:
   synonyms: [fridge, freezer, icebox, fridge freezer]
   is_a: [appliance]
   traits: [large]
+  found_in: [kitchen]
   forms:
     refrigerator:
       width_m: [0.55, 0.95]
@@ -419,9 +433,11 @@ stove:
       meshes: [ccby/largeStove, kator/propane-stove]
 oven:
   is_a: [stove, appliance]
+  found_in: [kitchen]
 microwave:
   synonyms: [microwave oven]
   is_a: [oven, appliance]
+  found_in: [kitchen]
   forms:
     microwave:
       width_m: [0.44, 0.58]
@@ -433,6 +449,7 @@ microwave:
 range hood:
   synonyms: [extractor hood, cooker hood, extractor fan]
   is_a: [appliance]
+  found_in: [kitchen]
   forms:
     range hood:
       width_m: [0.58, 0.95]
@@ -454,11 +471,13 @@ kettle:
       meshes: [ccby/espressokettle, scopia/teapot]
 toaster:
   is_a: [appliance]
+  found_in: [kitchen]
   forms:
     toaster:
       meshes: [scopia/toaster]
 dishwasher:
   is_a: [appliance]
+  found_in: [kitchen]
 washing machine:
   synonyms: [washer, laundry machine]
   is_a: [appliance]
@@ -476,6 +495,7 @@ dryer:
 sink:
   synonyms: [basin, washbasin, wash basin, tap, faucet, kitchen sink, washstand]
   uses: [wash]
+  found_in: [kitchen, bathroom]
   forms:
     sink:
       width_m: [0.5, 1.1]
@@ -502,6 +522,7 @@ bathtub:
   synonyms: [bath, tub, bath tub]
   uses: [wash]
   traits: [large]
+  found_in: [bathroom]
   pastime: soak in
   forms:
     bathtub:
@@ -513,11 +534,13 @@ bathtub:
 shower:
   synonyms: [shower cabin, shower stall]
   uses: [wash]
+  found_in: [bathroom]
   forms:
     shower:
       meshes: [cc0/showerStall]
 towel:
   synonyms: [towel rail, towel rack]
+  found_in: [bathroom]
 door:
   synonyms: [doorway, exit, entrance, front door, way out, folding door, sliding door]
   traits: [large, bears no weight]
@@ -708,6 +731,7 @@ bag:
 fireplace:
   synonyms: [hearth, fire, mantelpiece, mantel, wood stove, fire place]
   traits: [large]
+  found_in: [living room]
   forms:
     fireplace:
       width_m: [1.0, 1.7]
@@ -768,6 +792,7 @@ exercise ball:
 barbell:
   synonyms: [weights, dumbbell]
   is_a: [gym equipment]
+  found_in: [gym]
   forms:
     barbell:
       width_m: [0.9, 2.0]
@@ -776,12 +801,14 @@ barbell:
 treadmill:
   synonyms: [running machine]
   is_a: [gym equipment]
+  found_in: [gym]
   forms:
     treadmill:
       meshes: [ccby/treadmill]
 exercise bike:
   synonyms: [stationary bike, spin bike]
   is_a: [gym equipment]
+  found_in: [gym]
   forms:
     exercise bike:
       meshes: [scopia/indoor-bike]

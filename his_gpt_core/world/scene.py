@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from jaxtyping import Float, UInt8
 
+from his_gpt_core.world.areas import AreaName
 from his_gpt_core.world.cloud import NO_COLOUR_LEVEL, Cloud
 from his_gpt_core.world.grid import FloorGrid
 
@@ -70,6 +71,7 @@ class Scene:
             is where floor was seen.
         next_id: A live map gives no new object an id below this, since those were of objects
             that have gone.
+        area_names: Users' corrections to the proposed areas, oldest first.
     """
 
     objects: tuple[SceneObject, ...]
@@ -78,6 +80,7 @@ class Scene:
     grid: FloorGrid | None = None
     revision: int = 0
     next_id: int = 0
+    area_names: tuple[AreaName, ...] = ()
 
     @classmethod
     def from_labelled(cls, cloud: Cloud, floor_z: float | None = None) -> Scene:

@@ -1,0 +1,69 @@
+"""A scene's areas: proposed from its walls and furniture, and corrected by users."""
+
+from __future__ import annotations
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from jaxtyping import Int
+from scipy import ndimage
+
+from his_gpt_core.space.rooms.corrections import corrected
+from his_gpt_core.space.rooms.doorways import split_at_doorways
+from his_gpt_core.space.rooms.floor_plan import FloorPlan, distance_to_m, draw_plan, spread
+from his_gpt_core.space.rooms.furniture_groups import split_by_furniture
+from his_gpt_core.world.areas import NO_AREA, Area, AreaMap
+from his_gpt_core.world.scene import Scene, SceneObject
+
+_FRINGE_M = 0.5  # A place this near to an area's floor is in it, as a wall cabinet is.
+_VOTING_POINTS = 200  # Of an object's points, about this many decide which room it is in.
+
+_area_maps: WeakKeyDictionary[Scene, AreaMap] = WeakKeyDictionary()
+
+
+def areas_of(scene: Scene) -> AreaMap:
+    """The scene's areas, with users' corrections. They are kept while the scene lives."""
+    if scene not in _area_maps:
+        plan = draw_plan(scene)
+        areas = _propose(scene, plan)
+        if scene.area_names:
+            areas = _area_map(plan, *corrected(plan, areas, scene.area_names))
+        _area_maps.setdefault(scene, areas)  # Another thread may have been first.
+    return _area_maps[scene]
+
+
+def _propose(scene: Scene, plan: FloorPlan) -> AreaMap:
+    """Rooms are numbered by their oldest object, so that ids seldom change as a live map grows."""
+    rooms = split_at_doorways(plan)
+    wider_rooms = AreaMap((), spread(rooms, _FRINGE_M), plan.grid.origin, plan.grid.cell_m, rooms)
+    things_by_room: dict[int, list[SceneObject]] = {}
+    for thing in sorted(scene.things, key=lambda thing: thing.id):
+        things_by_room.setdefault(_room_of(thing, wider_rooms), []).append(thing)
+    for room in np.unique(rooms).tolist():
+        things_by_room.setdefault(room, [])
+    things_by_room.pop(NO_AREA, None)
+
+    areas: list[Area] = []
+    cells = np.full_like(rooms, NO_AREA)
+    for room, things in things_by_room.items():
+        for label, part in split_by_furniture(plan, rooms == room, things):
+            cells[part] = len(areas)
+            areas.append(Area(len(areas), label))
+    return _area_map(plan, areas, spread(cells, _FRINGE_M))
+
+
+def _room_of(thing: SceneObject, rooms: AreaMap) -> int:
+    votes = rooms.at(thing.points[:: 1 + len(thing.points) // _VOTING_POINTS])
+    votes = votes[votes != NO_AREA]
+    return int(np.bincount(votes).argmax()) if len(votes) else NO_AREA
+
+
+def _area_map(plan: FloorPlan, areas: list[Area], cells: Int[np.ndarray, "x y"]) -> AreaMap:
+    """An anchor is the open floor farthest from all else, or without any, the area's middle."""
+    borders = ndimage.minimum_filter(cells, size=3) != ndimage.maximum_filter(cells, size=3)
+    depth_m = distance_to_m(borders)
+    openness_m = distance_to_m(borders | plan.walls | ~plan.open_floor)
+    best_first = np.lexsort((-depth_m.ravel(), -openness_m.ravel()))
+    ids, firsts = np.unique(cells.ravel()[best_first], return_index=True)
+    anchors = plan.centres().reshape(-1, 2)[best_first[firsts[ids != NO_AREA]]]
+    return AreaMap(tuple(areas), cells, plan.grid.origin, plan.grid.cell_m, anchors)

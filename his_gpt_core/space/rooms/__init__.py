@@ -1,0 +1,1 @@
+"""The steps by which `space/areas.py` divides the floor into areas."""

@@ -1,0 +1,108 @@
+"""What a room's furniture says it is for, and how that divides an open-plan room."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from jaxtyping import Bool, Float
+from scipy import ndimage
+
+from his_gpt_core.space.rooms.floor_plan import PLAN_CELL_M, FloorPlan, cells_under, distance_to_m
+from his_gpt_core.world.areas import AREA_SYNONYMS
+from his_gpt_core.world.kinds import facts_about, kind_of
+from his_gpt_core.world.scene import SceneObject
+
+# Evidence is summed over kinds of object. One that `marks_room` gives its confidence, and one that
+# is only `found_in` the room gives this share of it.
+_HINT_SHARE = 0.45
+_LEAST_EVIDENCE = 0.85  # One sure mark, or two sure hints.
+_LEAST_SHARED_EVIDENCE = 1.2  # Where a room has other groups too: a mark alone is not enough.
+_CLEAR_LEAD = 0.4  # Of one group's evidence over that of another in the same spot.
+_MINOR_LABELS = frozenset({"study", "dining room", "gym"})  # Other rooms have such furniture too.
+_GROUP_RADIUS_M = 4.0
+_APART_M = 2.5  # Groups whose middles are nearer than this share one spot.
+_REACH_M = 3.5  # A group says nothing of floor that is farther from all its pieces.
+_LEAST_REMAINDER_M2 = 4.0  # Less floor than this, out of reach, is only a corner of the room.
+
+
+@dataclass(frozen=True)
+class FurnitureGroup:
+    """Pieces that stand together, and suggest one kind of room."""
+
+    label: str
+    pieces: tuple[SceneObject, ...]
+    evidence: float
+
+    @property
+    def middle(self) -> Float[np.ndarray, " 2"]:
+        weights = [_evidence_of(piece, self.label) for piece in self.pieces]
+        return np.average([piece.centre[:2] for piece in self.pieces], axis=0, weights=weights)
+
+
+def split_by_furniture(
+    plan: FloorPlan, room: Bool[np.ndarray, "x y"], things: Sequence[SceneObject]
+) -> list[tuple[str, Bool[np.ndarray, "x y"]]]:
+    """The label and the cells of each part of a room, given the things that are in it."""
+    groups = _settled([group for label in AREA_SYNONYMS for group in _groups_for(label, things)])
+    if not groups:
+        return [("", room)]
+    distances_m = np.array([_distance_to_m(plan, group) for group in groups])
+    labels = np.array([group.label for group in groups])[distances_m.argmin(axis=0)]
+
+    remainders, _ = ndimage.label(room & (distances_m.min(axis=0) > _REACH_M))
+    sizes_m2 = np.bincount(remainders.ravel()) * PLAN_CELL_M**2
+    labels[(remainders > 0) & (sizes_m2[remainders] >= _LEAST_REMAINDER_M2)] = ""
+    return [(str(label), room & (labels == label)) for label in np.unique(labels[room])]
+
+
+def _evidence_of(piece: SceneObject, label: str) -> float:
+    kind = facts_about(piece.label)
+    if kind.marks_room == label:
+        return piece.confidence
+    return _HINT_SHARE * piece.confidence if label in kind.found_in else 0.0
+
+
+def _groups_for(label: str, things: Sequence[SceneObject]) -> list[FurnitureGroup]:
+    """Gather pieces around the most telling one, then around the most telling of the rest."""
+    left = [piece for piece in things if _evidence_of(piece, label) > 0]
+    left.sort(key=lambda piece: -_evidence_of(piece, label))
+    groups = []
+    while left:
+        lead = left[0].centre[:2]
+        pieces = [p for p in left if np.linalg.norm(p.centre[:2] - lead) <= _GROUP_RADIUS_M]
+        left = [piece for piece in left if piece not in pieces]
+        best_of_kind = {kind_of(p.label): _evidence_of(p, label) for p in reversed(pieces)}
+        groups.append(FurnitureGroup(label, tuple(pieces), sum(best_of_kind.values())))
+    return [group for group in groups if group.evidence >= _LEAST_EVIDENCE]
+
+
+def _settled(groups: list[FurnitureGroup]) -> list[FurnitureGroup]:
+    """One group for each spot. Its label is "" where it is in doubt."""
+    kept: list[FurnitureGroup] = []
+    doubted = []
+    for group in sorted(groups, key=lambda group: (group.label in _MINOR_LABELS, -group.evidence)):
+        rivals = [
+            other
+            for other in kept
+            if other.label != group.label and np.linalg.norm(other.middle - group.middle) < _APART_M
+        ]
+        doubted += [rival for rival in rivals if not _outweighs(rival, group)]
+        if not rivals:
+            kept.append(group)
+    if len({group.label for group in kept}) > 1:
+        doubted += [group for group in kept if group.evidence < _LEAST_SHARED_EVIDENCE]
+    return [replace(group, label="") if group in doubted else group for group in kept]
+
+
+def _outweighs(group: FurnitureGroup, other: FurnitureGroup) -> bool:
+    lead = group.evidence - other.evidence
+    if other.label in _MINOR_LABELS and group.label not in _MINOR_LABELS:
+        return lead > -_CLEAR_LEAD
+    return lead >= _CLEAR_LEAD
+
+
+def _distance_to_m(plan: FloorPlan, group: FurnitureGroup) -> Float[np.ndarray, "x y"]:
+    points = np.concatenate([piece.points for piece in group.pieces])
+    return distance_to_m(cells_under(plan.grid, points))
