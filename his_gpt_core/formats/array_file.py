@@ -15,11 +15,12 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 
 LARGEST_ARRAY_BYTES = 2**31
 _DAMAGE = (ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError)
+_HOW_TO_CONVERT = "if you trust it, load it yourself and save plain arrays with numpy.savez"
 
 
 def read_arrays(path: Path, wanted: Collection[str] | None = None) -> dict[str, np.ndarray]:
-    """The arrays of an `.npz`, or a `.npy` under the name "". All but the `wanted` stay unopened."""
-    name = path.name
+    """The arrays of an `.npz`, or a `.npy` under the name "". Only the `wanted` are opened."""
+    reading = path.name  # What a message blames.
     with path.open("rb") as stream:
         try:
             loaded = np.load(stream, allow_pickle=False)
@@ -28,28 +29,33 @@ def read_arrays(path: Path, wanted: Collection[str] | None = None) -> dict[str, 
             arrays = {}
             for member in loaded.zip.infolist():
                 key = member.filename.removesuffix(".npy")
-                if wanted is None or key in wanted:
-                    name = f"{key!r} in {path.name}"
-                    if member.file_size > LARGEST_ARRAY_BYTES:
-                        raise HisError(
-                            ErrorCode.OVER_LIMIT, f"{name} is larger than the limit of 2 GiB"
-                        )
-                    arrays[key] = np.asarray(loaded[member.filename])
+                if wanted is not None and key not in wanted:
+                    continue
+                reading = f"{key!r} in {path.name}"
+                if member.file_size > LARGEST_ARRAY_BYTES:
+                    raise HisError(
+                        ErrorCode.OVER_LIMIT, f"{reading} is larger than the limit of 2 GiB"
+                    )
+                arrays[key] = np.asarray(loaded[member.filename])
             return arrays
         except _DAMAGE as error:
-            if "pickle" in str(error):
-                raise HisError(
-                    ErrorCode.BAD_FILE,
-                    f"{name} is a pickle or object array, or not NumPy data at all, and pickles are never executed; "
-                    "if you trust it, load it yourself and save plain arrays with numpy.savez",
-                ) from error
-            raise HisError(
-                ErrorCode.BAD_FILE, f"{name} is damaged or cut short: {error}"
-            ) from error
+            raise HisError(ErrorCode.BAD_FILE, f"{reading} {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    if "pickle" in str(error):
+        return (
+            "is a pickle or object array, or not NumPy data at all, "
+            f"and pickles are never executed; {_HOW_TO_CONVERT}"
+        )
+    return f"is damaged or cut short: {error}"
 
 
 class _Inert:
-    """Stands in for a class that a pickle names: it only records what it is given."""
+    """Stands in for a class that a pickle names: it only records what it is given.
+
+    A subclass's `value` then builds the plain value from that record.
+    """
 
     arguments: tuple[Any, ...] = ()
     state: Any = None
@@ -67,9 +73,11 @@ class _Dtype(_Inert):
 
 
 def _from_bytes(data: Any, dtype: _Dtype) -> np.ndarray:
-    if dtype.value().hasobject:  # then `data` is a list of values that were themselves read inertly
+    if dtype.value().hasobject:  # Then `data` is a list of values that were read in the same way.
         return np.array(_plain(data), dtype=object)
-    return np.frombuffer(data.encode("latin1") if isinstance(data, str) else data, dtype.value())
+    if isinstance(data, str):  # Python 2's bytes.
+        data = data.encode("latin1")
+    return np.frombuffer(data, dtype.value())
 
 
 class _Array(_Inert):
@@ -99,9 +107,8 @@ class _SparseColumns(_Inert):
     def value(self) -> np.ndarray:
         parts = _plain(self.state)
         dense = np.zeros(parts["_shape"])
-        dense[parts["indices"], np.repeat(np.arange(dense.shape[1]), np.diff(parts["indptr"]))] = (
-            parts["data"]
-        )
+        columns = np.repeat(np.arange(dense.shape[1]), np.diff(parts["indptr"]))
+        dense[parts["indices"], columns] = parts["data"]
         return dense
 
 
@@ -111,11 +118,11 @@ class _Tensor(_Inert):
 
         holder, offset, shape, strides = self.arguments[:4]
         storage = torch.load(io.BytesIO(holder.arguments[0]), map_location="cpu", weights_only=True)
-        return (
-            torch.empty(0, dtype=storage.dtype).set_(storage, offset, shape, strides).numpy().copy()
-        )
+        tensor = torch.empty(0, dtype=storage.dtype).set_(storage, offset, shape, strides)
+        return tensor.numpy().copy()
 
 
+# All that a pickle may name, by its top-level package and its own name.
 _STAND_INS: dict[tuple[str, str], Any] = {
     ("numpy", "dtype"): _Dtype,
     ("numpy", "ndarray"): _Inert,
@@ -144,6 +151,7 @@ class _InertUnpickler(pickle.Unpickler):
 
 
 def _plain(item: Any) -> Any:
+    """The item with every stand-in inside it replaced by its value."""
     if isinstance(item, dict):
         return {key: _plain(value) for key, value in item.items()}
     if isinstance(item, list | tuple):
@@ -152,16 +160,15 @@ def _plain(item: Any) -> Any:
 
 
 def read_plain_pickle(path: Path) -> Any:
-    """Plain values and arrays from a pickle or an object `.npy`. Nothing that it names is ever called."""
+    """Plain values and arrays from a pickle or an object `.npy`. Nothing it names is called."""
     with path.open("rb") as stream:
         try:
-            if path.suffix == ".npy":
+            if path.suffix == ".npy":  # The pickle follows the header.
                 np.lib.format.read_magic(stream)
                 np.lib.format.read_array_header_1_0(stream)
             return _plain(_InertUnpickler(stream, encoding="latin1").load())
-        except Exception as error:  # a damaged pickle can raise nearly anything
+        except Exception as error:  # A damaged pickle can raise nearly anything.
             raise HisError(
                 ErrorCode.BAD_FILE,
-                f"{path.name} is not a pickle of plain arrays ({error}); "
-                "if you trust it, load it yourself and save plain arrays with numpy.savez",
+                f"{path.name} is not a pickle of plain arrays ({error}); {_HOW_TO_CONVERT}",
             ) from error

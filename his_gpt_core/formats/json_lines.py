@@ -34,7 +34,10 @@ def read_json_lines(path: Path) -> list[tuple[int, dict[str, Any]]]:
 
 
 def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[Record]:
-    """`parse` may raise KeyError for a missing field, and ValueError or TypeError for a bad one."""
+    """Each object through `parse`, whose errors are reported with the number of the line.
+
+    `parse` may raise KeyError for a missing field, and ValueError or TypeError for a bad one.
+    """
     records = []
     for number, row in read_json_lines(path):
         try:
@@ -49,4 +52,5 @@ def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[
 
 
 def write_records(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Write a JSON object a line, atomically."""
     write_atomically(path, "".join(f"{json.dumps(row)}\n" for row in rows).encode())

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from jaxtyping import Float
 
-from his_gpt_core.formats.motion.motion_file import LEAST_CONFIDENCE
+from his_gpt_core.formats.motion.arrays import LEAST_CONFIDENCE
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.skeleton import JOINT_NAMES, LEAST_LENGTH_M
 

@@ -16,14 +16,17 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.smpl import joints_from_smpl
 
-FPS = 30  # of all four datasets
+FPS = 30  # Of all four datasets.
 Row = dict[str, str]
 JointSource = Callable[..., np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """In the frame of its room's cloud. `spans` and `description` are the dataset's own, where it has them."""
+    """One motion, in the frame of its room's cloud.
+
+    `spans` and `description` are the dataset's own, where it has them.
+    """
 
     name: str
     motion: Motion
@@ -45,17 +48,18 @@ class Capture:
 
 
 def smplx_joints(body_model_path: Path | None) -> JointSource:
-    """A function of (transl, pose, betas): exact with a model file, and otherwise on the average skeleton."""
+    """A function of (transl, pose, betas): exact with a model file, or of the average skeleton."""
     if body_model_path is not None:
         return BodyModel(body_model_path).joints
     return lambda transl, pose, _betas=None: joints_from_smpl(transl, pose, "smplx")
 
 
 def rows_by(path: Path, key: str, columns: Sequence[str]) -> dict[str, list[Row]]:
-    """A CSV's rows, grouped by one column."""
+    """A CSV's rows, grouped by the column `key`. A row keeps only `columns`."""
     groups = defaultdict(list)
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
-        delimiter = max(",;\t", key=stream.readline().count)
+        first_line = stream.readline()
+        delimiter = max(",;\t", key=first_line.count)
         stream.seek(0)
         reader = csv.DictReader(stream, restval="", delimiter=delimiter, skipinitialspace=True)
         reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
@@ -66,8 +70,7 @@ def rows_by(path: Path, key: str, columns: Sequence[str]) -> dict[str, list[Row]
                 f"{path} must start with a row of column names, and it lacks {missing[0]!r}",
             )
         for row in reader:
-            if row[key].strip():
-                groups[row[key].strip()].append(
-                    {column: " ".join(row[column].split()) for column in columns}
-                )
+            group = row[key].strip()
+            if group:
+                groups[group].append({column: " ".join(row[column].split()) for column in columns})
     return dict(groups)

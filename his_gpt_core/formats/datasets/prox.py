@@ -1,4 +1,4 @@
-"""PROX: a fitted SMPL-X body for each video frame, in the camera's frame, and a mesh of each room."""
+"""PROX: an SMPL-X body for each video frame, in the camera's frame, and a mesh of each room."""
 
 import json
 import re
@@ -22,42 +22,39 @@ from his_gpt_core.world.motion import Motion
 
 
 def _fitted(results: Path, joints_of: JointSource) -> Motion:
-    """A frame's folder is named like `s001_frame_00001__00.00.00.029`, and frames with no fit are absent."""
-    frames = {}
+    """A frame's folder is named like `s001_frame_00001__00.00.00.029`. One with no fit has none."""
+    joints_by_frame = {}
     for index, path in enumerate(files_in(results, "*/000.pkl")):
-        number = re.search(r"frame_(\d+)", path.parent.name)
+        match = re.search(r"frame_(\d+)", path.parent.name)
+        frame = int(match[1]) if match else index
         fit = read_plain_pickle(path)
         pose = np.concatenate([np.ravel(fit["global_orient"]), np.ravel(fit["body_pose"])])
-        frames[int(number[1]) if number else index] = joints_of(
-            np.ravel(fit["transl"]), pose, fit.get("betas")
-        )
-    numbers = np.array(sorted(frames))
-    return Motion(np.stack([frames[number] for number in numbers]), (numbers - numbers[0]) / FPS)
+        joints_by_frame[frame] = joints_of(np.ravel(fit["transl"]), pose, fit.get("betas"))
+    frames = np.array(sorted(joints_by_frame))
+    joints = np.stack([joints_by_frame[frame] for frame in frames])
+    return Motion(joints, (frames - frames[0]) / FPS)
 
 
 def _read(
     folder: Path, room: str, fits: list[Path], body_model_path: Path | None
 ) -> tuple[Cloud, list[Recording]]:
-    T_room_camera = np.array(
-        json.loads((folder / "cam2world" / f"{room}.json").read_bytes()), float
-    ).reshape(4, 4)
+    calibration = json.loads((folder / "cam2world" / f"{room}.json").read_bytes())
+    T_room_camera = np.array(calibration, float).reshape(4, 4)
     joints_of = smplx_joints(body_model_path)
-    recordings = [
-        Recording(
-            f"prox-{results.parent.name}", _fitted(results, joints_of).transformed(T_room_camera)
-        )
-        for results in fits
-    ]
+    recordings = []
+    for results in fits:
+        motion = _fitted(results, joints_of).transformed(T_room_camera)
+        recordings.append(Recording(f"prox-{results.parent.name}", motion))
     return read_cloud(folder / "scenes" / f"{room}.ply"), recordings
 
 
 def find_prox(folder: Path, body_model_path: Path | None = None) -> list[Capture]:
-    """A recording is named `SceneName_SubjectID_SequenceID`."""
+    """A capture for each room that has fits. `body_model_path` is an SMPL-X model."""
+    pattern = "PROXD/*/results" if (folder / "PROXD").is_dir() else "fittings/**/results"
     rooms: dict[str, list[Path]] = {}
-    for results in files_in(
-        folder, "PROXD/*/results" if (folder / "PROXD").is_dir() else "fittings/**/results"
-    ):
-        rooms.setdefault(results.parent.name.split("_")[0], []).append(results)
+    for results in files_in(folder, pattern):
+        room = results.parent.name.split("_")[0]  # Of `SceneName_SubjectID_SequenceID`.
+        rooms.setdefault(room, []).append(results)
     return [
         Capture(f"prox-{room}", partial(_read, folder, room, fits, body_model_path))
         for room, fits in rooms.items()

@@ -7,15 +7,29 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float
 
-from his_gpt_core.formats.motion.checks import to_z_up, upright_along_y
+from his_gpt_core.formats.motion.checks import MotionOptions, to_z_up, upright_along_y
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.motion import Motion
-from his_gpt_core.world.skeleton import ANKLES, HIPS, JOINT_COUNT, KNEES, SHOULDERS, Joint
+from his_gpt_core.world.skeleton import HIPS, JOINT_COUNT, SHOULDERS, Joint
 from his_gpt_core.world.smpl import rotation_matrices
 
 LARGEST_FILE_BYTES = 2**29
-_METRES_PER_UNIT = (1.0, 0.01, 0.001, 0.0254)
+_MOTION_HEADER = re.compile(
+    r"MOTION\s+Frames\s*:\s*(?P<frames>\d+)\s+Frame\s+Time\s*:\s*(?P<frame_s>\S+)", re.IGNORECASE
+)
+_CHANNEL = re.compile("[xyz](position|rotation|scale)")
+_FPS_DECIMALS = 2
+_NO_PARENT = -1
+_NOT_BENDING = {"twist", "roll", "shift"}  # Words in the names of helper bones.
+
+_METRES_PER_UNIT = (1.0, 0.01, 0.001, 0.0254)  # The last is the inch.
+_SHORTEST_LEG_M = 0.55
 _TYPICAL_LEG_M = 0.82
+_LONGEST_LEG_M = 1.1
+
+_NECK_OVER_SHOULDERS = 1.12  # The neck's distance from the hips, over that of the shoulders.
+_HEAD_SHARE = 0.4  # Of the way from the neck to the top of the head.
+# Of the way from the hips to the neck.
 _SPINE_SHARES = {
     Joint.PELVIS: 0.15,
     Joint.SPINE1: 0.33,
@@ -27,6 +41,8 @@ _SPINE_SHARES = {
 
 @dataclass
 class _Node:
+    """A joint of the file, or an End Site, which has no name."""
+
     name: str
     parent: int
     offset: Float[np.ndarray, " 3"] = field(default_factory=lambda: np.zeros(3))
@@ -35,18 +51,59 @@ class _Node:
     @property
     def words(self) -> list[str]:
         """`mixamorig:LeftForeArm`, `Bip01 L Hand` and `lfoot` as lower-case words."""
-        name = re.sub(r"^([lr])(?=hand|wrist|foot|ankle)", r"\1 ", self.name.rpartition(":")[2])
-        return re.findall(r"left|right|[a-z]+", re.sub(r"(?=[A-Z][a-z])", " ", name).lower())
+        name = self.name.rpartition(":")[2]
+        name = re.sub(r"^([lr])(?=hand|wrist|foot|ankle)", r"\1 ", name)
+        name = re.sub(r"(?=[A-Z][a-z])", " ", name)
+        return re.findall(r"left|right|[a-z]+", name.lower())
+
+
+def read_bvh(path: Path, options: MotionOptions) -> Motion:
+    """The file states neither its unit nor its up axis, so both are read off the body.
+
+    Of the options, only `fps` applies.
+    """
+    if path.stat().st_size > LARGEST_FILE_BYTES:
+        raise HisError(ErrorCode.OVER_LIMIT, f"{path.name} is larger than the limit of 512 MiB")
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    try:
+        joints, fps = _parse(text, options.fps)
+    except (ValueError, IndexError) as error:
+        raise HisError(ErrorCode.BAD_FILE, f"cannot read {path.name} as BVH: {error}") from error
+    from_y_up = Motion.at_rate(to_z_up(joints, "y"), fps)
+    was_z_up = upright_along_y(from_y_up) < 0
+    return Motion.at_rate(joints, fps) if was_z_up else from_y_up
+
+
+def _parse(text: str, fps: float | None) -> tuple[Float[np.ndarray, "time 22 3"], float]:
+    """The joints in metres along the file's axes, and the rate: `fps`, or else the file's."""
+    header = _MOTION_HEADER.search(text)
+    if header is None:
+        raise ValueError("it has no MOTION section with `Frames:` and `Frame Time:`")
+    nodes = _parse_hierarchy(text[: header.start()])
+    frames = int(header["frames"])
+    width = sum(len(node.channels) for node in nodes)
+    values = text[header.end() :].split()
+    if frames * width == 0 or len(values) != frames * width:
+        raise ValueError(f"it has {len(values)} values for {frames} frames of {width} channels")
+    if fps is None:
+        frame_s = float(header["frame_s"])
+        if not frame_s > 0:
+            raise ValueError("it has no frame time; give the rate with --fps")
+        fps = round(1 / frame_s, _FPS_DECIMALS)
+    positions = _forward_kinematics(nodes, np.array(values, float).reshape(frames, width))
+    return _in_metres(_smpl_joints(nodes, positions)), fps
 
 
 def _parse_hierarchy(text: str) -> list[_Node]:
     nodes: list[_Node] = []
-    open_nodes = [-1]
-    for line in re.sub(r"([{}])", r"\n\1\n", text).splitlines():
+    open_nodes = [_NO_PARENT]
+    braces_apart = re.sub(r"([{}])", r"\n\1\n", text)
+    for line in braces_apart.splitlines():
         keyword, *rest = line.split() or [""]
         keyword = keyword.upper()
         if keyword in ("ROOT", "JOINT", "END"):
-            nodes.append(_Node("" if keyword == "END" else " ".join(rest), open_nodes[-1]))
+            name = "" if keyword == "END" else " ".join(rest)
+            nodes.append(_Node(name, parent=open_nodes[-1]))
         elif keyword == "{":
             open_nodes.append(len(nodes) - 1)
         elif keyword == "}":
@@ -55,33 +112,31 @@ def _parse_hierarchy(text: str) -> list[_Node]:
             nodes[-1].offset = np.array(rest, float).reshape(3)
         elif keyword == "CHANNELS":
             nodes[-1].channels = [channel.lower() for channel in rest[1:]]
-            if not all(
-                re.fullmatch("[xyz](position|rotation|scale)", channel)
-                for channel in nodes[-1].channels
-            ):
+            if not all(_CHANNEL.fullmatch(channel) for channel in nodes[-1].channels):
                 raise ValueError(f"there is an unknown channel in {line.strip()!r}")
     return nodes
 
 
-def _positions(
+def _forward_kinematics(
     nodes: list[_Node], values: Float[np.ndarray, "time channels"]
 ) -> Float[np.ndarray, "time nodes 3"]:
     """Rotations apply in the order of their channels, and position channels replace the offset."""
     columns = iter(values.T)
-    positions, rotations = {-1: np.zeros((len(values), 3))}, {-1: np.eye(3)[None]}
+    positions = {_NO_PARENT: np.zeros((len(values), 3))}
+    rotations = {_NO_PARENT: np.eye(3)[None]}
     for index, node in enumerate(nodes):
-        offset, rotation = np.tile(node.offset, (len(values), 1)), rotations[node.parent]
+        offset = np.tile(node.offset, (len(values), 1))
+        rotation = rotations[node.parent]
         for channel in node.channels:
-            axis, column = "xyz".index(channel[0]), next(columns)
+            axis = "xyz".index(channel[0])
+            column = next(columns)
             if channel.endswith("position"):
                 offset[:, axis] = column
             elif channel.endswith("rotation"):
-                rotation = rotation @ rotation_matrices(
-                    np.radians(column)[:, None] * np.eye(3)[axis]
-                )
-        positions[index] = (
-            positions[node.parent] + (rotations[node.parent] @ offset[..., None])[..., 0]
-        )
+                axis_angles = np.radians(column)[:, None] * np.eye(3)[axis]
+                rotation = rotation @ rotation_matrices(axis_angles)
+        bone = (rotations[node.parent] @ offset[..., None])[..., 0]
+        positions[index] = positions[node.parent] + bone
         rotations[index] = rotation
     return np.stack([positions[index] for index in range(len(nodes))], axis=1)
 
@@ -89,89 +144,75 @@ def _positions(
 def _find(nodes: list[_Node], parts: set[str], side: str = "") -> int:
     """The first joint, and so the one nearest the root, that is named as this part of this side."""
     for index, node in enumerate(nodes):
-        if parts & set(node.words) and (not side or {side, side[0]} & set(node.words)):
+        words = set(node.words)
+        is_on_side = not side or side in words or side[0] in words
+        if is_on_side and parts & words:
             return index
     raise ValueError(f"none of its joints is named like a {side} {' or '.join(sorted(parts))}")
 
 
 def _joint_above(nodes: list[_Node], index: int) -> int:
     """The next joint that bends: twist bones and joints that coincide do not count."""
-    below = index
-    while (index := nodes[index].parent) >= 0:
-        if nodes[below].offset.any() and not {"twist", "roll", "shift"} & set(nodes[index].words):
-            return index
-        below = index
+    below = nodes[index]
+    while below.parent != _NO_PARENT:
+        above = nodes[below.parent]
+        if below.offset.any() and _NOT_BENDING.isdisjoint(above.words):
+            return below.parent
+        below = above
     raise ValueError("a limb has fewer than three joints")
+
+
+def _tip_of(nodes: list[_Node], parent: int) -> int:
+    """A joint's first child, or the joint itself if it has none."""
+    return next((index for index, node in enumerate(nodes) if node.parent == parent), parent)
+
+
+def _limb_nodes(nodes: list[_Node], side: str) -> dict[Joint, int]:
+    """The node of each joint of one side's arm and leg."""
+    wrist = _find(nodes, {"hand", "wrist"}, side)
+    ankle = _find(nodes, {"foot", "ankle"}, side)
+    elbow = _joint_above(nodes, wrist)
+    knee = _joint_above(nodes, ankle)
+    by_part = {
+        "wrist": wrist,
+        "elbow": elbow,
+        "shoulder": _joint_above(nodes, elbow),
+        "foot": _tip_of(nodes, ankle),
+        "ankle": ankle,
+        "knee": knee,
+        "hip": _joint_above(nodes, knee),
+    }
+    return {Joint[f"{side}_{part}".upper()]: node for part, node in by_part.items()}
 
 
 def _smpl_joints(
     nodes: list[_Node], positions: Float[np.ndarray, "time nodes 3"]
 ) -> Float[np.ndarray, "time 22 3"]:
-    """Limbs are taken as they are. Skeletons disagree about the trunk, so it is laid between hips and shoulders."""
+    """Limbs are taken as they are.
+
+    Skeletons disagree about the trunk, so it is laid between the hips and the shoulders.
+    """
     joints = np.zeros((len(positions), JOINT_COUNT, 3))
-    for right, side in enumerate(("left", "right")):
-        wrist, ankle = _find(nodes, {"hand", "wrist"}, side), _find(nodes, {"foot", "ankle"}, side)
-        elbow, knee = _joint_above(nodes, wrist), _joint_above(nodes, ankle)
-        toe = next((index for index, node in enumerate(nodes) if node.parent == ankle), ankle)
-        arm = {
-            Joint.LEFT_WRIST: wrist,
-            Joint.LEFT_ELBOW: elbow,
-            Joint.LEFT_SHOULDER: _joint_above(nodes, elbow),
-        }
-        leg = {
-            Joint.LEFT_ANKLE: ankle,
-            Joint.LEFT_KNEE: knee,
-            Joint.LEFT_HIP: _joint_above(nodes, knee),
-        }
-        for joint, node in (arm | leg | {Joint.LEFT_FOOT: toe}).items():
-            joints[:, joint + right] = positions[:, node]
+    for side in ("left", "right"):
+        for joint, node in _limb_nodes(nodes, side).items():
+            joints[:, joint] = positions[:, node]
     hips = joints[:, HIPS].mean(axis=1)
-    trunk = 1.12 * (joints[:, SHOULDERS].mean(axis=1) - hips)
+    shoulders = joints[:, SHOULDERS]
+    trunk = _NECK_OVER_SHOULDERS * (shoulders.mean(axis=1) - hips)
     for joint, share in _SPINE_SHARES.items():
         joints[:, joint] = hips + share * trunk
-    joints[:, [Joint.LEFT_COLLAR, Joint.RIGHT_COLLAR]] = (
-        joints[:, SHOULDERS] + joints[:, [Joint.NECK]]
-    ) / 2
-    head = _find(nodes, {"head"})
-    crown = next((index for index, node in enumerate(nodes) if node.parent == head), head)
-    joints[:, Joint.HEAD] = joints[:, Joint.NECK] + 0.4 * (
-        positions[:, crown] - joints[:, Joint.NECK]
-    )
+    neck = joints[:, Joint.NECK]
+    joints[:, [Joint.LEFT_COLLAR, Joint.RIGHT_COLLAR]] = (shoulders + neck[:, None]) / 2
+    crown = positions[:, _tip_of(nodes, _find(nodes, {"head"}))]
+    joints[:, Joint.HEAD] = neck + _HEAD_SHARE * (crown - neck)
     return joints
 
 
 def _in_metres(joints: Float[np.ndarray, "time 22 3"]) -> Float[np.ndarray, "time 22 3"]:
-    """BVH has no unit: take the usual one that gives a human leg, or else make the leg a typical one."""
-    bones = np.diff(joints[:, [HIPS[0], KNEES[0], ANKLES[0]]], axis=1)
+    """Take the usual unit that gives a human leg, or else make the leg a typical one."""
+    bones = np.diff(joints[:, [Joint.LEFT_HIP, Joint.LEFT_KNEE, Joint.LEFT_ANKLE]], axis=1)
     leg = np.nanmedian(np.linalg.norm(bones, axis=-1).sum(axis=1))
-    return joints * next(
-        (unit for unit in _METRES_PER_UNIT if 0.55 < leg * unit < 1.1), _TYPICAL_LEG_M / leg
-    )
-
-
-def read_bvh(path: Path, fps: float | None = None) -> Motion:
-    """The file states neither its unit nor its up axis, so both are read off the body."""
-    if path.stat().st_size > LARGEST_FILE_BYTES:
-        raise HisError(ErrorCode.OVER_LIMIT, f"{path.name} is larger than the limit of 512 MiB")
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    try:
-        header = re.search(
-            r"MOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", text, re.IGNORECASE
-        )
-        if header is None:
-            raise ValueError("it has no MOTION section with `Frames:` and `Frame Time:`")
-        nodes = _parse_hierarchy(text[: header.start()])
-        frames, width = int(header[1]), sum(len(node.channels) for node in nodes)
-        values = text[header.end() :].split()
-        if frames * width == 0 or len(values) != frames * width:
-            raise ValueError(f"it has {len(values)} values for {frames} frames of {width} channels")
-        if fps is None and not float(header[2]) > 0:
-            raise ValueError("it has no frame time; give the rate with --fps")
-        fps = fps if fps is not None else round(1 / float(header[2]), 2)
-        joints = _in_metres(
-            _smpl_joints(nodes, _positions(nodes, np.array(values, float).reshape(frames, width)))
-        )
-    except (ValueError, IndexError) as error:
-        raise HisError(ErrorCode.BAD_FILE, f"cannot read {path.name} as BVH: {error}") from error
-    y_up = Motion.at_rate(to_z_up(joints, "y"), fps)
-    return Motion.at_rate(joints, fps) if upright_along_y(y_up) < 0 else y_up
+    for metres_per_unit in _METRES_PER_UNIT:
+        if _SHORTEST_LEG_M < leg * metres_per_unit < _LONGEST_LEG_M:
+            return joints * metres_per_unit
+    return joints * (_TYPICAL_LEG_M / leg)

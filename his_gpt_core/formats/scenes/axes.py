@@ -15,31 +15,64 @@ UP_AXES = {
     "y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
     "camera": np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]),
 }
+_MOST_CHECKED_POINTS = 40_000
+
+# The size of a home.
+_EXTENT_PERCENTILES = (1, 99)
 _WIDEST_M = 150.0
 _TALLEST_M = 40.0
+_NARROWEST_M = 0.3
+# A scene is probably in millimetres if its longest and its middle side are both over these.
+_MILLIMETRES_LONGEST_SIDE = 1500
+_MILLIMETRES_MIDDLE_SIDE = 1000
+
+# A labelled floor is on its side if its spread along Y is below this share of that along X and Z.
+_FLAT_SPREAD_SHARE = 0.2
+# An unlabelled cloud is tried with Y up only if it would then be shaped like a room.
+_BOUNDS_PERCENTILES = (0.5, 99.5)
+_LOWEST_ROOM_M = 0.6
+_HIGHEST_ROOM_M = 4.0
+_LEAST_ROOM_X_M = 1.0
+_LEAST_ROOM_Z_M = 1.8
+_LEAST_Y_UP_SCORE = 0.25
+_LEAST_Y_UP_LEAD = 0.2  # Over the score of Z.
+
+# The parts of `_up_score`.
+_COLUMN_M = 0.25
+_COLUMNS_PER_ROW = 1e4  # More than any home has, so that each column gets its own number.
+_FLOOR_THICKNESS_M = 0.12
+_SHELL_THICKNESS_M = 0.15  # Of floor, walls and ceiling. Furniture is what lies inside them.
+_LEAST_FURNITURE_SHARE = 0.02
+_FURNITURE_HEIGHT_M = 1.2
+_HIGHEST_STOREY_M = 3.5
+_OVER_A_STOREY_WEIGHT = 0.5
 
 
 def to_metres_z_up(cloud: Cloud, up: str, unit: str) -> Cloud:
+    """Turn and scale a cloud whose `up` is a key of `UP_AXES`, and whose `unit` one of `UNITS`."""
     if (up, unit) == ("z", "m"):
         return cloud
-    return replace(
-        cloud, points=cloud.points @ (UP_AXES[up].T * UNITS[unit]).astype(cloud.points.dtype)
-    )
+    conversion = UP_AXES[up].T * UNITS[unit]
+    return replace(cloud, points=cloud.points @ conversion.astype(cloud.points.dtype))
 
 
 def require_room_sized(points: Float[np.ndarray, "points 3"], source: str, unit: str) -> None:
-    extent = np.ptp(np.percentile(_some(points), [1, 99], axis=0), axis=0)
-    if extent.max() > _WIDEST_M or extent.min() > _TALLEST_M:
-        likely = "mm" if extent.max() > 1500 and np.median(extent) > 1000 else "cm"
+    """Refuse points, already converted from `unit`, that are too large or too small for a home."""
+    extent = np.ptp(np.percentile(_subsample(points), _EXTENT_PERCENTILES, axis=0), axis=0)
+    longest = extent.max()
+    if longest > _WIDEST_M or extent.min() > _TALLEST_M:
+        if longest > _MILLIMETRES_LONGEST_SIDE and np.median(extent) > _MILLIMETRES_MIDDLE_SIDE:
+            advice = "millimetres, so give --unit mm"
+        else:
+            advice = "centimetres, so give --unit cm"
         raise HisError(
             ErrorCode.BAD_FILE,
-            f"{source} is {extent.max():.0f} m across, too large for a home: it is probably in "
-            f"{'millimetres' if likely == 'mm' else 'centimetres'}, so give --unit {likely}",
+            f"{source} is {longest:.0f} m across, too large for a home: it is probably in {advice}",
         )
-    if unit != "m" and extent.max() < 0.3:
+    if unit != "m" and longest < _NARROWEST_M:
         raise HisError(
             ErrorCode.BAD_FILE,
-            f"{source} is only {extent.max():.3f} m across: it is probably not in --unit {unit}",
+            f"{source} is only {longest:.3f} m across: it is probably not in --unit {unit}",
         )
 
 
@@ -49,40 +82,49 @@ def require_upright(cloud: Cloud, source: str, up: str) -> None:
         other = "y" if up == "z" else "z"
         raise HisError(
             ErrorCode.BAD_FILE,
-            f"the floor of {source} is not level: it is probably {other.upper()}-up, so give --up {other}",
+            f"the floor of {source} is not level: "
+            f"it is probably {other.upper()}-up, so give --up {other}",
         )
 
 
 def _lies_on_its_side(cloud: Cloud) -> bool:
-    floor_ids = [key for key, label in cloud.labels.items() if label.lower() == "floor"]
-    if (
-        cloud.instances is not None
-        and (floor := cloud.points[np.isin(cloud.instances, floor_ids)]).size
-    ):
-        spread = floor.std(axis=0, dtype=float)
-        return bool(spread[1] < 0.2 * min(spread[0], spread[2]))
-    points = _some(cloud.points).astype(float)
-    low, high = np.percentile(points, [0.5, 99.5], axis=0)
-    height = high - low
-    if not 0.6 < height[1] < 4.0 or height[2] < 1.8 or height[0] < 1.0:
+    if cloud.instances is not None:
+        floor_ids = [key for key, label in cloud.labels.items() if label.lower() == "floor"]
+        floor = cloud.points[np.isin(cloud.instances, floor_ids)]
+        if len(floor):
+            spread_x, spread_y, spread_z = floor.std(axis=0, dtype=float)
+            return bool(spread_y < _FLAT_SPREAD_SHARE * min(spread_x, spread_z))
+
+    points = _subsample(cloud.points).astype(float)
+    low, high = np.percentile(points, _BOUNDS_PERCENTILES, axis=0)
+    size_x, size_y, size_z = high - low
+    is_room_high = _LOWEST_ROOM_M < size_y < _HIGHEST_ROOM_M
+    if not is_room_high or size_z < _LEAST_ROOM_Z_M or size_x < _LEAST_ROOM_X_M:
         return False
-    along_y = max(_floor_likeness(points[:, [0, 2, 1]] * [1, 1, sign]) for sign in (1, -1))
-    return along_y > max(0.25, _floor_likeness(points) + 0.2)
+    y_last = points[:, [0, 2, 1]]
+    y_score = max(_up_score(y_last), _up_score(y_last * [1, 1, -1]))
+    return y_score > max(_LEAST_Y_UP_SCORE, _up_score(points) + _LEAST_Y_UP_LEAD)
 
 
-def _floor_likeness(points: Float[np.ndarray, "points 3"]) -> float:
-    """How well the third axis does as up: a floor below most things, and furniture near it rather than overhead."""
-    low, high = np.percentile(points, [0.5, 99.5], axis=0)
+def _up_score(points: Float[np.ndarray, "points 3"]) -> float:
+    """How well the third axis does as up, from 0 to 1.
+
+    It does well with a floor below most things, and furniture near that rather than overhead.
+    """
+    low, high = np.percentile(points, _BOUNDS_PERCENTILES, axis=0)
     heights = points[:, 2] - low[2]
-    _, column = np.unique(np.floor(points[:, :2] / 0.25) @ [1, 1e4], return_inverse=True)
-    covered = len(np.unique(column[heights < 0.12])) / (column.max() + 1)
-    margin = 0.15
-    inner = heights[((points > low + margin) & (points < high - margin)).all(axis=1)]
-    if len(inner) < 0.02 * len(points):
+    column_keys = np.floor(points[:, :2] / _COLUMN_M) @ [1, _COLUMNS_PER_ROW]
+    _, column = np.unique(column_keys, return_inverse=True)
+    floored_share = len(np.unique(column[heights < _FLOOR_THICKNESS_M])) / (column.max() + 1)
+
+    inside = (points > low + _SHELL_THICKNESS_M) & (points < high - _SHELL_THICKNESS_M)
+    furniture_heights = heights[inside.all(axis=1)]
+    if len(furniture_heights) < _LEAST_FURNITURE_SHARE * len(points):
         return 0.0
-    is_storey = high[2] - low[2] < 3.5
-    return float(covered * np.mean(inner < 1.2) * (1.0 if is_storey else 0.5))
+    score = float(floored_share * np.mean(furniture_heights < _FURNITURE_HEIGHT_M))
+    is_storey = high[2] - low[2] < _HIGHEST_STOREY_M
+    return score if is_storey else score * _OVER_A_STOREY_WEIGHT
 
 
-def _some(points: Float[np.ndarray, "points 3"]) -> Float[np.ndarray, "fewer 3"]:
-    return points[:: 1 + len(points) // 40_000]
+def _subsample(points: Float[np.ndarray, "points 3"]) -> Float[np.ndarray, "fewer 3"]:
+    return points[:: 1 + len(points) // _MOST_CHECKED_POINTS]

@@ -8,49 +8,59 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from jaxtyping import Float, Int
 
-from his_gpt_core.world.cloud import Cloud
+from his_gpt_core.world.cloud import NO_COLOUR_LEVEL, Cloud
 
 if TYPE_CHECKING:
     import trimesh
 
-SAMPLE_SPACING_M = 0.02
+Faces = Int[np.ndarray, "faces 3"]
+
+SAMPLE_SPACING_M = 0.02 / 1.5  # About 1.3 cm.
 MOST_SAMPLES = 2_000_000
+_LONGEST_DENSE_EDGE_M = 0.06  # Only a face with a longer edge is sampled.
+# The steps of the R2 low-discrepancy sequence: 1/p and 1/p**2, where p is the plastic number.
+_R2_STEPS = np.array([[0.7548776662], [0.5698402910]])
 
 
-def read_mesh(path: Path) -> tuple[Cloud, Int[np.ndarray, "faces 3"]]:
-    import trimesh  # slow to import, and not needed for clouds
+def read_mesh(path: Path) -> tuple[Cloud, Faces]:
+    """The vertices and triangles of any file that trimesh opens."""
+    import trimesh  # Slow to import, and not needed for clouds.
 
     return merge_parts(trimesh.load_scene(path, process=False))
 
 
-def merge_parts(scene: trimesh.Scene) -> tuple[Cloud, Int[np.ndarray, "faces 3"]]:
+def merge_parts(scene: trimesh.Scene) -> tuple[Cloud, Faces]:
     """All parts of a mesh file as one: its vertices, with their colours, and its triangles."""
     import trimesh
 
     points: list[np.ndarray] = []
-    colours, faces = [], [np.empty((0, 3), int)]
-    coloured = False
+    colours = []
+    faces = [np.empty((0, 3), int)]
+    is_coloured = False
     for part in scene.dump():
         if not isinstance(part, trimesh.Trimesh | trimesh.PointCloud):
             continue
         if isinstance(part, trimesh.Trimesh):
-            faces.append(part.faces + sum(map(len, points)))
+            first_vertex = sum(map(len, points))
+            faces.append(part.faces + first_vertex)
         points.append(np.asarray(part.vertices))
         visual: Any = part.visual
-        coloured |= visual.kind is not None
-        visual = visual.to_color() if visual.kind == "texture" else visual
-        colour = (
-            np.asarray(visual.vertex_colors)[..., :3]
-            if visual.kind is not None
-            else np.full(3, 128)
-        )
-        colours.append(np.broadcast_to(colour if colour.size else 128, (len(part.vertices), 3)))
+        is_coloured |= visual.kind is not None
+        colours.append(np.broadcast_to(_vertex_colours(visual), (len(part.vertices), 3)))
     if not points:
         raise ValueError("it holds no mesh")
-    cloud = Cloud(
-        np.concatenate(points), np.concatenate(colours).astype(np.uint8) if coloured else None
-    )
-    return cloud, np.concatenate(faces)
+    merged_colours = np.concatenate(colours).astype(np.uint8) if is_coloured else None
+    return Cloud(np.concatenate(points), merged_colours), np.concatenate(faces)
+
+
+def _vertex_colours(visual: Any) -> np.ndarray | int:
+    """A colour for each vertex, or one for all of them."""
+    if visual.kind == "texture":
+        visual = visual.to_color()
+    if visual.kind is None:
+        return NO_COLOUR_LEVEL
+    colours = np.asarray(visual.vertex_colors)[..., :3]
+    return colours if colours.size else NO_COLOUR_LEVEL
 
 
 def sample_triangles(
@@ -59,35 +69,38 @@ def sample_triangles(
     rng: np.random.Generator,
     most: int = MOST_SAMPLES,
 ) -> tuple[Int[np.ndarray, " samples"], Float[np.ndarray, "samples 3"]]:
-    """Each sample's triangle and barycentric weights, about `spacing_m` apart."""
+    """The triangle and barycentric weights of up to `most` samples, about `spacing_m` apart."""
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    areas = np.nan_to_num(np.linalg.norm(normals, axis=1) / 2, posinf=0.0).cumsum(dtype=float)
-    count = int(min(areas[-1] / spacing_m**2, most))
-    triangle = np.searchsorted(areas, (np.arange(count) + 0.5) * areas[-1] / max(count, 1))
-    # A Kronecker sequence leaves fewer gaps than random draws do. Its upper half is folded into the triangle.
-    u, v = (np.arange(count) * np.array([[0.7548776662], [0.5698402910]]) + rng.random((2, 1))) % 1
-    folded = u + v > 1
-    u, v = np.where(folded, 1 - u, u), np.where(folded, 1 - v, v)
+    areas = np.nan_to_num(np.linalg.norm(normals, axis=1) / 2, posinf=0.0)
+    cumulative_areas = areas.cumsum(dtype=float)
+    total_area = cumulative_areas[-1]
+    count = int(min(total_area / spacing_m**2, most))
+    index = np.arange(count)
+    triangle = np.searchsorted(cumulative_areas, (index + 0.5) * total_area / max(count, 1))
+    # The sequence leaves fewer gaps than random draws. Its upper half is folded into the triangle.
+    square = (index * _R2_STEPS + rng.random((2, 1))) % 1
+    is_outside = square[0] + square[1] > 1
+    u, v = np.where(is_outside, 1 - square, square)
     return triangle, np.column_stack([1 - u - v, u, v])
 
 
-def sample_surface(vertices: Cloud, faces: Int[np.ndarray, "faces 3"]) -> Cloud:
-    """Points all over a mesh, since a modelled wall has only four vertices. A dense scan keeps its own vertices."""
+def sample_surface(vertices: Cloud, faces: Faces) -> Cloud:
+    """The vertices, and points all over the large faces, since a modelled wall has only four.
+
+    A new point takes the colour and the instance of its face's nearest corner.
+    """
     if len(faces) == 0:
         return vertices
     if faces.min() < 0 or faces.max() >= len(vertices):
         raise ValueError(f"a face names vertex {faces.max()}, but there are {len(vertices)}")
     corners = vertices.points[faces]
-    coarse = (
-        np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
-        > 3 * SAMPLE_SPACING_M
-    )
-    if not coarse.any():
+    edges_m = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
+    is_large = edges_m.max(axis=1) > _LONGEST_DENSE_EDGE_M
+    if not is_large.any():
         return vertices
-    triangle, weights = sample_triangles(
-        corners[coarse], SAMPLE_SPACING_M / 1.5, np.random.default_rng(0)
-    )
-    nearest_corner = faces[coarse][triangle, weights.argmax(axis=1)]
+    corners = corners[is_large]
+    triangle, weights = sample_triangles(corners, SAMPLE_SPACING_M, np.random.default_rng(0))
+    nearest_corner = faces[is_large][triangle, weights.argmax(axis=1)]
     sampled = vertices.select(np.concatenate([np.arange(len(vertices)), nearest_corner]))
-    sampled.points[len(vertices) :] = np.einsum("sc,scd->sd", weights, corners[coarse][triangle])
+    sampled.points[len(vertices) :] = np.einsum("sc,scd->sd", weights, corners[triangle])
     return sampled

@@ -2,79 +2,53 @@
 
 import io
 import struct
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
+from his_gpt_core.formats.scenes.fields import cloud_from_fields
+from his_gpt_core.world.cloud import Cloud
+
 _KINDS = {"F": "f", "I": "i", "U": "u"}
 _LONGEST_HEADER_LINES = 200
+_COMPRESSED_SIZES = struct.Struct("<II")  # The data's length, packed and unpacked.
+# An LZF control byte has a length in its top three bits, and a run or an offset in its low five.
+_LZF_LOW_BITS = 5
+_LZF_LOW_MASK = 0b11111
+_LZF_LONG_COPY = 0b111  # The next byte adds to this length.
+_LZF_LENGTH_BIAS = 2
 
 
-def read_pcd_fields(path: Path) -> dict[str, np.ndarray]:
-    """Each single-valued field, by its lower-case name. Raises ValueError with the cause."""
+@dataclass(frozen=True)
+class _PcdLayout:
+    """The header's fields. Each has `repeats` values a point, and `record` is one whole point."""
+
+    names: list[str]
+    types: list[np.dtype]
+    repeats: list[int]
+    record: np.dtype
+    point_count: int
+
+
+def read_pcd(path: Path) -> tuple[Cloud, None]:
+    """The points. A PCD has no faces. Raises ValueError with the cause."""
     with path.open("rb") as file:
         header = _read_header(file)
         body = file.read()
-    names = [name.lower() for name in header["FIELDS"]]
-    repeats = [int(value) for value in header.get("COUNT", ["1"] * len(names))]
-    types = [
-        np.dtype(f"<{_KINDS[kind]}{size}")
-        for kind, size in zip(header["TYPE"], header["SIZE"], strict=True)
-    ]
-    # Numbered, because PCL names every padding field "_".
-    record = np.dtype(
-        [
-            (str(i), *field)
-            for i, field in enumerate(zip(types, [(n,) for n in repeats], strict=True))
-        ]
-    )
-    count = (
-        int(header["POINTS"][0])
-        if "POINTS" in header
-        else int(header["WIDTH"][0]) * int(header["HEIGHT"][0])
-    )
+    layout = _parse_layout(header)
     encoding = header["DATA"][0].lower()
-    if count == 0:
-        columns = [np.empty((0, 1), dtype) for dtype in types]
-    elif encoding == "ascii":
-        table = np.loadtxt(io.BytesIO(body), ndmin=2)
-        if table.shape != (count, sum(repeats)):
-            raise ValueError(
-                f"its header promises {count} rows of {sum(repeats)} values, but it has {table.shape}"
-            )
-        columns = np.split(table, np.cumsum(repeats)[:-1], axis=1)
-    elif encoding == "binary":
-        _require_length(len(body), count * record.itemsize)
-        rows = np.frombuffer(body, record, count)
-        columns = [rows[str(i)] for i in range(len(names))]
-    elif encoding == "binary_compressed":
-        _require_length(len(body), 8)
-        packed_length, _ = struct.unpack_from("<II", body)
-        _require_length(len(body), 8 + packed_length)
-        data = _lzf_decompress(body[8 : 8 + packed_length])
-        _require_length(len(data), count * record.itemsize)
-        starts = np.cumsum(
-            [0, *(count * n * dtype.itemsize for n, dtype in zip(repeats, types, strict=True))]
-        )
-        columns = [
-            np.frombuffer(data, dtype, count * n, start).reshape(count, n)
-            for dtype, n, start in zip(types, repeats, starts[:-1], strict=True)
-        ]
-    else:
-        raise ValueError(f"unknown DATA {encoding!r}; choose from ascii, binary, binary_compressed")
+    columns = _read_columns(body, layout, encoding)
     fields = {
         name: column[:, 0]
-        for name, column in zip(names, columns, strict=True)
+        for name, column in zip(layout.names, columns, strict=True)
         if column.shape[1] == 1
     }
     if encoding == "ascii":
         for name in {"rgb", "rgba"} & fields.keys():
-            # PCL prints packed colour as an integer; older versions print the float that has the same bits.
-            value = np.nan_to_num(fields[name])
-            whole = (value == np.round(value)).all() and (value >= 0).all() and value.max() < 2**32
-            fields[name] = value.astype(np.uint32 if whole else np.float32)
-    return fields
+            fields[name] = _packed_colours(fields[name])
+    return cloud_from_fields(fields), None
 
 
 def is_organised(path: Path) -> bool:
@@ -86,14 +60,85 @@ def is_organised(path: Path) -> bool:
 def _read_header(file: BinaryIO) -> dict[str, list[str]]:
     header = {}
     for _ in range(_LONGEST_HEADER_LINES):
-        key, *values = file.readline().decode("utf-8-sig", "replace").split() or ["#"]
-        header[key.upper()] = values
+        words = file.readline().decode("utf-8-sig", "replace").split()
+        if words:
+            header[words[0].upper()] = words[1:]
         if "DATA" in header:
             for needed in ("FIELDS", "SIZE", "TYPE", "DATA"):
                 if not header.get(needed):
                     raise ValueError(f"its header has no {needed}")
             return header
     raise ValueError("it has no PCD header")
+
+
+def _parse_layout(header: dict[str, list[str]]) -> _PcdLayout:
+    names = [name.lower() for name in header["FIELDS"]]
+    repeats = [int(value) for value in header.get("COUNT", ["1"] * len(names))]
+    kinds_and_sizes = zip(header["TYPE"], header["SIZE"], strict=True)
+    types = [np.dtype(f"<{_KINDS[kind]}{size}") for kind, size in kinds_and_sizes]
+    # Numbered, because PCL names every padding field "_".
+    numbered = enumerate(zip(types, repeats, strict=True))
+    record = np.dtype([(str(index), dtype, (repeat,)) for index, (dtype, repeat) in numbered])
+    if "POINTS" in header:
+        point_count = int(header["POINTS"][0])
+    else:
+        point_count = int(header["WIDTH"][0]) * int(header["HEIGHT"][0])
+    return _PcdLayout(names, types, repeats, record, point_count)
+
+
+def _read_columns(body: bytes, layout: _PcdLayout, encoding: str) -> list[np.ndarray]:
+    """An array of shape (points, repeats) for each field."""
+    if layout.point_count == 0:
+        return [np.empty((0, 1), dtype) for dtype in layout.types]
+    if encoding == "ascii":
+        return _ascii_columns(body, layout)
+    if encoding == "binary":
+        return _binary_columns(body, layout)
+    if encoding == "binary_compressed":
+        return _compressed_columns(body, layout)
+    raise ValueError(f"unknown DATA {encoding!r}; choose from ascii, binary, binary_compressed")
+
+
+def _ascii_columns(body: bytes, layout: _PcdLayout) -> list[np.ndarray]:
+    table = np.loadtxt(io.BytesIO(body), ndmin=2)
+    width = sum(layout.repeats)
+    if table.shape != (layout.point_count, width):
+        raise ValueError(
+            f"its header promises {layout.point_count} rows of {width} values, "
+            f"but it has {table.shape}"
+        )
+    return np.split(table, np.cumsum(layout.repeats)[:-1], axis=1)
+
+
+def _binary_columns(body: bytes, layout: _PcdLayout) -> list[np.ndarray]:
+    _require_length(len(body), layout.point_count * layout.record.itemsize)
+    rows = np.frombuffer(body, layout.record, layout.point_count)
+    return [rows[str(index)] for index in range(len(layout.names))]
+
+
+def _compressed_columns(body: bytes, layout: _PcdLayout) -> list[np.ndarray]:
+    """Unlike in the other encodings, all of one field comes before any of the next."""
+    _require_length(len(body), _COMPRESSED_SIZES.size)
+    packed_length, _ = _COMPRESSED_SIZES.unpack_from(body)
+    packed_end = _COMPRESSED_SIZES.size + packed_length
+    _require_length(len(body), packed_end)
+    data = _lzf_decompress(body[_COMPRESSED_SIZES.size : packed_end])
+    _require_length(len(data), layout.point_count * layout.record.itemsize)
+    columns = []
+    start = 0
+    for dtype, repeat in zip(layout.types, layout.repeats, strict=True):
+        values = np.frombuffer(data, dtype, layout.point_count * repeat, start)
+        columns.append(values.reshape(layout.point_count, repeat))
+        start += values.nbytes
+    return columns
+
+
+def _packed_colours(printed: np.ndarray) -> np.ndarray:
+    """PCL prints a packed colour as an integer, and older versions as the float with its bits."""
+    values = np.nan_to_num(printed)
+    is_whole = (values == np.round(values)).all()
+    is_uint32 = is_whole and (values >= 0).all() and values.max() < 2**32
+    return values.astype(np.uint32 if is_uint32 else np.float32)
 
 
 def _require_length(found: int, needed: int) -> None:
@@ -108,22 +153,23 @@ def _lzf_decompress(packed: bytes) -> bytearray:
     while at < len(packed):
         control = packed[at]
         at += 1
-        if control < 32:
-            out += packed[at : at + control + 1]
-            at += control + 1
+        length = control >> _LZF_LOW_BITS
+        if length == 0:  # A literal run.
+            run_end = at + control + 1
+            out += packed[at:run_end]
+            at = run_end
             continue
-        length = (control >> 5) + 2
-        if length == 9:
+        if length == _LZF_LONG_COPY:
             length += packed[at]
             at += 1
-        back = ((control & 31) << 8) + packed[at] + 1
+        length += _LZF_LENGTH_BIAS
+        back = ((control & _LZF_LOW_MASK) << 8) + packed[at] + 1
         at += 1
         start = len(out) - back
         if start < 0:
             raise ValueError("its compressed data is damaged")
-        out += (
-            out[start : start + length]
-            if back >= length
-            else (out[start:] * (length // back + 1))[:length]
-        )
+        if back >= length:
+            out += out[start : start + length]
+        else:  # The copy overlaps its own output, and so repeats.
+            out += (out[start:] * (length // back + 1))[:length]
     return out

@@ -14,10 +14,13 @@ from his_gpt_core.formats.atomic import write_atomically
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 FORMAT_VERSION = 1
+_METADATA_KEYS = {"format_version", "record", "sha256"}
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A run's tensors, and in `record` the rest of its state, as plain JSON."""
+
     tensors: dict[str, torch.Tensor]
     record: dict[str, Any]
 
@@ -31,6 +34,7 @@ def _checksum(tensors: dict[str, torch.Tensor], record: str) -> str:
 
 
 def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
+    """Write atomically, from tensors on any device."""
     tensors = {
         name: tensor.detach().to("cpu", copy=True).contiguous()
         for name, tensor in checkpoint.tensors.items()
@@ -45,10 +49,13 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
+    """Read onto the CPU. A file that is damaged, or of a newer format, is refused."""
+
     def refusal(cause: str) -> HisError:
         return HisError(
             ErrorCode.BAD_FILE,
-            f"the checkpoint {path} {cause}; delete it to go on from the one before, or from the start",
+            f"the checkpoint {path} {cause}; "
+            "delete it to go on from the one before, or from the start",
         )
 
     try:
@@ -57,15 +64,11 @@ def load_checkpoint(path: Path) -> Checkpoint:
             tensors = {name: stored.get_tensor(name).clone() for name in stored.keys()}  # noqa: SIM118
     except SafetensorError as error:
         raise refusal(f"is cut short or damaged ({error})") from error
-    if (
-        not {"format_version", "record", "sha256"} <= metadata.keys()
-        or not metadata["format_version"].isdigit()
-    ):
+    if not _METADATA_KEYS.issubset(metadata) or not metadata["format_version"].isdigit():
         raise refusal("was not written by `his-gpt train`")
-    if int(metadata["format_version"]) > FORMAT_VERSION:
-        raise refusal(
-            f"has format {metadata['format_version']}, and this release reads up to {FORMAT_VERSION}"
-        )
+    version = metadata["format_version"]
+    if int(version) > FORMAT_VERSION:
+        raise refusal(f"has format {version}, and this release reads up to {FORMAT_VERSION}")
     if _checksum(tensors, metadata["record"]) != metadata["sha256"]:
         raise refusal("is damaged: its contents do not match its checksum")
     return Checkpoint(tensors, json.loads(metadata["record"]))

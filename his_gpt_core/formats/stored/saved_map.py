@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,81 +19,25 @@ FORMAT_VERSION = 1
 
 
 def encode_scene(scene: Scene) -> bytes:
-    arrays = {"clutter/points": scene.clutter.points, "clutter/colours": scene.clutter.colours}
-    for item in scene.objects:
-        arrays |= {
-            f"{item.id}/{field}": getattr(item, field)
-            for field in ("points", "colours", "embedding")
-        }
-    header = {
-        "format_version": FORMAT_VERSION,
-        "revision": int(scene.revision),
-        "next_id": int(scene.next_id),
-        "floor_z": float(scene.floor_z),
-        "objects": [
-            {
-                "id": int(item.id),
-                "label": item.label,
-                "name": item.name,
-                "confidence": float(item.confidence),
-            }
-            for item in scene.objects
-        ],
-    }
-    if scene.grid is not None:
-        arrays["grid/cells"] = scene.grid.cells
-        header["grid"] = {"origin": scene.grid.origin.tolist(), "cell_m": float(scene.grid.cell_m)}
+    """The bytes of a `.hismap`. `docs/scene-files.md` lists its entries."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("map.json"), json.dumps(header))
-        for name, array in arrays.items():
-            if array is not None:
-                with archive.open(f"{name}.npy", "w") as entry:
-                    np.save(entry, array, allow_pickle=False)
+        # A bare ZipInfo has a fixed date, so the same scene always gives the same bytes.
+        archive.writestr(zipfile.ZipInfo("map.json"), json.dumps(_header_of(scene)))
+        for name, array in _arrays_of(scene).items():
+            with archive.open(f"{name}.npy", "w") as entry:
+                np.save(entry, array, allow_pickle=False)
     return buffer.getvalue()
 
 
 def decode_scene(data: bytes, source: str = "the saved map") -> Scene:
+    """The scene in the bytes of a `.hismap`. `source` names them in messages."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             header = json.loads(archive.read("map.json"))
-            if header["format_version"] > FORMAT_VERSION:
-                raise HisError(
-                    ErrorCode.BAD_FILE,
-                    f"{source} has format version {header['format_version']}, and this release reads up to "
-                    f"{FORMAT_VERSION}: upgrade his-gpt",
-                )
-            arrays = {
-                name.removesuffix(".npy"): np.load(
-                    io.BytesIO(archive.read(name)), allow_pickle=False
-                )
-                for name in archive.namelist()
-                if name.endswith(".npy")
-            }
-        objects = tuple(
-            SceneObject(
-                entry["id"],
-                entry["label"],
-                arrays[f"{entry['id']}/points"],
-                arrays.get(f"{entry['id']}/colours"),
-                entry["confidence"],
-                entry["name"],
-                arrays.get(f"{entry['id']}/embedding"),
-            )
-            for entry in header["objects"]
-        )
-        for item in objects:
-            if len(Cloud(item.points, item.colours)) == 0:
-                raise ValueError(f"object {item.id} has no points")
-        grid = None
-        if "grid" in header:
-            grid = FloorGrid(
-                arrays["grid/cells"], np.array(header["grid"]["origin"]), header["grid"]["cell_m"]
-            )
-        clutter = Cloud(arrays["clutter/points"], arrays.get("clutter/colours"))
-        return Scene(
-            objects, clutter, header["floor_z"], grid, header["revision"], header.get("next_id", 0)
-        )
+            _check_version(header["format_version"], source)
+            arrays = _read_arrays(archive)
+        return _scene_from(header, arrays)
     except HisError as error:
         if error.code != ErrorCode.BAD_CLOUD:
             raise
@@ -104,8 +49,93 @@ def decode_scene(data: bytes, source: str = "the saved map") -> Scene:
 
 
 def save_scene(scene: Scene, path: Path | str) -> None:
+    """Write a `.hismap` atomically."""
     write_atomically(Path(path), encode_scene(scene))
 
 
 def load_scene(path: Path | str) -> Scene:
+    """Read a `.hismap`."""
     return decode_scene(Path(path).read_bytes(), str(path))
+
+
+def _header_of(scene: Scene) -> dict[str, Any]:
+    objects = [
+        {
+            "id": int(item.id),
+            "label": item.label,
+            "name": item.name,
+            "confidence": float(item.confidence),
+        }
+        for item in scene.objects
+    ]
+    header = {
+        "format_version": FORMAT_VERSION,
+        "revision": int(scene.revision),
+        "next_id": int(scene.next_id),
+        "floor_z": float(scene.floor_z),
+        "objects": objects,
+    }
+    if scene.grid is not None:
+        header["grid"] = {"origin": scene.grid.origin.tolist(), "cell_m": float(scene.grid.cell_m)}
+    return header
+
+
+def _arrays_of(scene: Scene) -> dict[str, np.ndarray]:
+    arrays = {"clutter/points": scene.clutter.points, "clutter/colours": scene.clutter.colours}
+    for item in scene.objects:
+        arrays[f"{item.id}/points"] = item.points
+        arrays[f"{item.id}/colours"] = item.colours
+        arrays[f"{item.id}/embedding"] = item.embedding
+    if scene.grid is not None:
+        arrays["grid/cells"] = scene.grid.cells
+    return {name: array for name, array in arrays.items() if array is not None}
+
+
+def _check_version(version: int, source: str) -> None:
+    if version > FORMAT_VERSION:
+        raise HisError(
+            ErrorCode.BAD_FILE,
+            f"{source} has format version {version}, "
+            f"and this release reads up to {FORMAT_VERSION}: upgrade his-gpt",
+        )
+
+
+def _read_arrays(archive: zipfile.ZipFile) -> dict[str, np.ndarray]:
+    return {
+        name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+        for name in archive.namelist()
+        if name.endswith(".npy")
+    }
+
+
+def _scene_from(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Scene:
+    objects = tuple(_object_from(entry, arrays) for entry in header["objects"])
+    for item in objects:
+        cloud = Cloud(item.points, item.colours)  # Checks their shapes.
+        if len(cloud) == 0:
+            raise ValueError(f"object {item.id} has no points")
+    grid = None
+    if "grid" in header:
+        placement = header["grid"]
+        grid = FloorGrid(arrays["grid/cells"], np.array(placement["origin"]), placement["cell_m"])
+    return Scene(
+        objects=objects,
+        clutter=Cloud(arrays["clutter/points"], arrays.get("clutter/colours")),
+        floor_z=header["floor_z"],
+        grid=grid,
+        revision=header["revision"],
+        next_id=header.get("next_id", 0),
+    )
+
+
+def _object_from(entry: dict[str, Any], arrays: dict[str, np.ndarray]) -> SceneObject:
+    object_id = entry["id"]
+    return SceneObject(
+        id=object_id,
+        label=entry["label"],
+        points=arrays[f"{object_id}/points"],
+        colours=arrays.get(f"{object_id}/colours"),
+        confidence=entry["confidence"],
+        name=entry["name"],
+        embedding=arrays.get(f"{object_id}/embedding"),
+    )

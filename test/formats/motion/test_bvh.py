@@ -54,7 +54,8 @@ def bvh_text(naming="smpl", order="ZXY", per_m=100, z_up=False):
         offset = " ".join(map(str, rest_offsets()[joint] * per_m))
         return (
             f"{'JOINT' if joint else 'ROOT'} {name(joint)}\n{{\nOFFSET {offset}\n"
-            f"CHANNELS {len(channels)} {' '.join(channels)}\n{children or 'End Site { OFFSET 0 0 0 }'}\n}}\n"
+            f"CHANNELS {len(channels)} {' '.join(channels)}\n"
+            f"{children or 'End Site { OFFSET 0 0 0 }'}\n}}\n"
         )
 
     hierarchy = node(0)

@@ -49,7 +49,8 @@ def literal(data):
 
 
 def pcd(encoding):
-    header = "# .PCD v0.7\nVERSION 0.7\nFIELDS x y z _ rgb\nSIZE 4 4 4 1 4\nTYPE F F F U F\nCOUNT 1 1 1 3 1\n"
+    header = "# .PCD v0.7\nVERSION 0.7\nFIELDS x y z _ rgb\n"
+    header += "SIZE 4 4 4 1 4\nTYPE F F F U F\nCOUNT 1 1 1 3 1\n"
     header += f"WIDTH 6\nHEIGHT 1\nPOINTS 6\nDATA {encoding}\n"
     points, packed = (
         np.vstack([POINTS, [np.nan] * 3, [np.inf, 0, 0]]).astype("<f4"),

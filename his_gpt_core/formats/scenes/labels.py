@@ -1,0 +1,80 @@
+"""The labels beside a scene file: this project's `.json` listing, and ScanNet's annotations."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from his_gpt_core.world.cloud import Cloud
+from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_core.world.scene import NO_OBJECT, Scene
+
+FORMAT_VERSION = 1
+SCANNET_MESH = "_vh_clean_2"  # What follows a scan's name in that of its mesh.
+_CONFIDENCE_DECIMALS = 3
+
+
+def with_labels(cloud: Cloud, path: Path) -> Cloud:
+    """The vertices of the file at `path`, with whatever labels lie beside it."""
+    scan = path.stem.removesuffix(".labels").removesuffix(SCANNET_MESH)
+    aggregation_path = path.with_name(f"{scan}.aggregation.json")
+    if SCANNET_MESH in path.stem and aggregation_path.is_file():
+        segments_path = path.with_name(f"{scan}{SCANNET_MESH}.0.010000.segs.json")
+        return _with_scannet_labels(cloud, segments_path, aggregation_path)
+    if cloud.instances is None:
+        return cloud
+    return replace(cloud, labels={key: entry["label"] for key, entry in read_listing(path).items()})
+
+
+def read_listing(scene_path: Path) -> dict[int, dict[str, Any]]:
+    """The objects in the `.json` beside a scene file, by id. Empty if there is none."""
+    path = scene_path.with_suffix(".json")
+    if not path.is_file():
+        return {}
+    listing = _read_json(path)
+    try:
+        entries = {
+            int(entry["id"]): entry | {"label": entry["label"].strip("\0")}
+            for entry in listing["objects"]
+        }
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        form = '{"objects": [{"id": 0, "label": "floor"}, ...]}'
+        raise HisError(ErrorCode.BAD_FILE, f"{path} must have the form {form}") from error
+    if len(entries) < len(listing["objects"]):
+        raise HisError(ErrorCode.BAD_FILE, f"{path} gives the same id to two objects")
+    return entries
+
+
+def encode_listing(scene: Scene) -> bytes:
+    """The `.json` that `read_listing` opens."""
+    entries = []
+    for item in scene.objects:
+        confidence = round(float(item.confidence), _CONFIDENCE_DECIMALS)
+        entry = {"id": int(item.id), "label": item.label, "confidence": confidence}
+        if item.name:
+            entry["name"] = item.name
+        entries.append(entry)
+    text = json.dumps({"format_version": FORMAT_VERSION, "objects": entries}, indent=1)
+    return f"{text}\n".encode()
+
+
+def _with_scannet_labels(cloud: Cloud, segments_path: Path, aggregation_path: Path) -> Cloud:
+    """Each vertex is in a segment, and each object is a group of segments."""
+    segments = np.array(_read_json(segments_path)["segIndices"])
+    if len(segments) != len(cloud):
+        raise ValueError(f"it has {len(cloud)} vertices, but its segs.json lists {len(segments)}")
+    groups = _read_json(aggregation_path)["segGroups"]
+    instances = np.full(len(cloud), NO_OBJECT, np.int32)
+    for group in groups:
+        instances[np.isin(segments, group["segments"])] = group["objectId"]
+    labels = {group["objectId"]: group["label"] for group in groups}
+    return replace(cloud, instances=instances, labels=labels)
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise HisError(ErrorCode.BAD_FILE, f"{path} is not valid JSON: {error}") from error
