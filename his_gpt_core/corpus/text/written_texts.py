@@ -1,4 +1,4 @@
-"""Captions and questions that a language model writes from the annotations, as in the paper, or that users bring."""
+"""Texts that a language model writes from the annotations, as in the paper, or that users bring."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from his_gpt_core.answering.generation.chat import Chat
-from his_gpt_core.corpus.text.annotations import Annotation
+from his_gpt_core.corpus.text.annotations import Annotation, ObjectNote
 from his_gpt_core.corpus.text.captions import told_story
 from his_gpt_core.corpus.text.phrasing import Pronouns, doing_now, listed, sentence
 from his_gpt_core.corpus.text.questions import Exchange
 from his_gpt_core.formats.json_lines import read_records
 
-Writer = Callable[[str], str]
+Writer = Callable[[str], str]  # From a prompt to a reply.
+
+_PERSON = Pronouns()
+_MOST_OBJECTS_BRIEFED = 12
+_MOST_REPLY_TOKENS = 80
 
 # The paper's prompts are not in its text, so these are our own.
 TASK_BRIEFS = {
@@ -54,66 +58,70 @@ def _parse(record: dict[str, Any]) -> WrittenTexts:
         Exchange(row.get("task", "own"), row["question"], row["answer"])
         for row in record.get("qa", [])
     )
-    texts = [
-        *captions,
-        *(text for exchange in exchanges for text in (exchange.question, exchange.answer)),
-    ]
+    texts = list(captions)
+    for exchange in exchanges:
+        texts += [exchange.question, exchange.answer]
     if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
         raise ValueError("`captions` or `qa` must hold text, none of it empty")
-    return WrittenTexts(
-        str(record["episode"]),
-        float(record["end"]) if "end" in record else None,
-        captions,
-        exchanges,
-    )
+    episode = str(record["episode"])
+    end_s = float(record["end"]) if "end" in record else None
+    return WrittenTexts(episode, end_s, captions, exchanges)
 
 
 def read_written_texts(path: Path) -> list[WrittenTexts]:
+    """Read JSON Lines like those that `his-gpt annotate` writes."""
     return read_records(path, _parse)
+
+
+def _object_line(note: ObjectNote) -> str:
+    line = f"{note.expression} is {note.distance_m:.1f} m away, {_PERSON.side(note.side)}"
+    if note.joints:
+        joints = [joint.replace("_", " ") for joint in note.joints]
+        line += f", and touches their {listed(joints)}"
+    return sentence(line)
 
 
 def briefing(annotation: Annotation) -> str:
     """The annotations as text for a writer."""
-    person = Pronouns()
     lines = [
-        told_story(annotation, person),
-        sentence(f"now {person.he_is} {doing_now(annotation)}"),
+        told_story(annotation, _PERSON),
+        sentence(f"now {_PERSON.he_is} {doing_now(annotation)}"),
     ]
-    lines += [sentence(listed(annotation.pose))] if annotation.pose else []
-    for note in annotation.objects[:12]:
-        touch = (
-            f", and touches their {listed([joint.replace('_', ' ') for joint in note.joints])}"
-            if note.joints
-            else ""
-        )
-        lines.append(
-            sentence(
-                f"{note.expression} is {note.distance_m:.1f} m away, {person.side(note.side)}{touch}"
-            )
-        )
-    if looking := annotation.pointed("looking"):
-        lines.append(f"They are looking at the {looking.kind}.")
-    if goal := annotation.pointed("heading"):
+    if annotation.pose:
+        lines.append(sentence(listed(annotation.pose)))
+    lines += [_object_line(note) for note in annotation.objects[:_MOST_OBJECTS_BRIEFED]]
+    watched = annotation.pointed("looking")
+    if watched:
+        lines.append(f"They are looking at the {watched.kind}.")
+    goal = annotation.pointed("heading")
+    if goal:
         lines.append(f"Next they will go to the {goal.kind} and {annotation.next_activity}.")
     return "\n".join(lines)
 
 
 def chat_writer(chat: Chat) -> Writer:
-    return lambda prompt: "".join(chat.reply([{"role": "user", "content": prompt}], max_tokens=80))
+    """A writer that puts each prompt to a chat model, in a conversation of its own."""
+
+    def write(prompt: str) -> str:
+        messages = [{"role": "user", "content": prompt}]
+        return "".join(chat.reply(messages, max_tokens=_MOST_REPLY_TOKENS))
+
+    return write
 
 
 def write_caption(annotation: Annotation, writer: Writer) -> str:
-    return writer(
-        f"{briefing(annotation)}\n\nDescribe this in two sentences. Add nothing that is not stated."
-    ).strip()
+    """The writer's short description of the annotated moment."""
+    request = "Describe this in two sentences. Add nothing that is not stated."
+    return writer(f"{briefing(annotation)}\n\n{request}").strip()
 
 
 def write_exchanges(annotation: Annotation, tasks: list[str], writer: Writer) -> Iterator[Exchange]:
     """One for each task, but for the replies that are not in the form asked for."""
     for task in tasks:
-        reply = writer(
-            f"{briefing(annotation)}\n\nWrite one question about {TASK_BRIEFS[task]}, and its answer in one sentence. "
+        request = (
+            f"Write one question about {TASK_BRIEFS[task]}, and its answer in one sentence. "
             "Use only what is stated. Reply in this form:\nQuestion: ...\nAnswer: ..."
         )
-        if pair := _PAIR.search(reply):
+        pair = _PAIR.search(writer(f"{briefing(annotation)}\n\n{request}"))
+        if pair:
             yield Exchange(task, pair[1].strip("* "), pair[2].strip("* "))

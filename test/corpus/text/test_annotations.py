@@ -1,4 +1,4 @@
-"""In the demo's room, someone walks to the refrigerator, reaches for it, walks to the sofa and sits down."""
+"""In the demo's room, someone walks to the refrigerator, reaches for it, and sits on the sofa."""
 
 import json
 import random
@@ -112,7 +112,10 @@ def test_questions_cover_all_16_tasks_vary_and_are_sometimes_unanswerable():
 
 def test_captions_tell_only_of_their_own_modality():
     facts, rng = annotation_at(SEATED), random.Random(0)
-    story = "The person was walking, then reaching for the refrigerator, then walking, then sitting on the sofa."
+    story = (
+        "The person was walking, then reaching for the refrigerator, then walking, "
+        "then sitting on the sofa."
+    )
     assert joint_captions(facts, rng)[0][1] == story
     assert not any("sofa" in caption for _, caption in motion_captions(facts, rng))
     assert not any("person" in caption for _, caption in scene_captions(facts, rng))

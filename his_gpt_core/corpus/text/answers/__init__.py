@@ -1,0 +1,1 @@
+"""The reference answer to each intent, by topic. None leaves a question unanswered."""
