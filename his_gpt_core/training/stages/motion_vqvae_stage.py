@@ -1,7 +1,7 @@
 """Train the motion VQ-VAE on the corpus's motion library."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -22,9 +22,25 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.motion import Motion
 
 NAME = "motion_vqvae"
-_WINDOW = 6 * FRAMES_PER_GROUP
-_BATCH = 80
-_COMMITMENT = 0.06
+_SCHEDULE = Schedule(steps=5000, learning_rate=2e-3, validations=6)
+_TINY_EXCERPTS = 40
+_WINDOW_FRAMES = 6 * FRAMES_PER_GROUP
+_BATCH_SIZE = 80
+
+# One uniform draw picks an excerpt's source. Above the last bound it is anywhere in the library.
+_COMPOSED_BELOW = 0.25
+_BY_ACTIVITY_BELOW = 0.55
+_EXCERPT_S = 4.0
+_TAKE_MARGIN_S = 1.0
+_VARIATION_STRENGTH = (0.2, 1.0)
+_FAULTY_TRACKER_SHARE = 0.2
+_MOST_JITTER_M = 0.03
+
+_JOINT_LOSS_WEIGHT = 6
+_TRAVEL_LOSS_WEIGHT = 0.08
+_COMMITMENT_LOSS_WEIGHT = 0.06
+_EPSILON_M2 = 1e-6  # Keeps a square root's gradient finite.
+_CM_PER_M = 100
 
 
 @dataclass(frozen=True)
@@ -44,45 +60,52 @@ class MotionBatch:
 
 
 def _excerpt(bank: MotionBank, rng: np.random.Generator) -> Clip:
-    """From anywhere in the library, from any one activity, or composed: rare activities need codes too."""
+    """From anywhere in the library, or from one activity, or composed: rare ones need codes too."""
     activities = sorted(name for name, takes in bank.takes.items() if takes)
     draw = rng.random()
-    if draw < 0.25 and can_compose(bank):
+    if draw < _COMPOSED_BELOW and can_compose(bank):
         return composed(bank, rng)
-    if draw < 0.55 and activities:
-        return pick(bank.takes[rng.choice(activities)], rng).excerpt(rng, 4.0, 1.0)
+    if draw < _BY_ACTIVITY_BELOW and activities:
+        take = pick(bank.takes[rng.choice(activities)], rng)
+        return take.excerpt(rng, _EXCERPT_S, _TAKE_MARGIN_S)
     clip = bank.clips[rng.integers(len(bank.clips))]
-    start_s = rng.uniform(0, max(clip.seconds - 4, 0))
-    return clip.cut(start_s, start_s + 4)
+    start_s = rng.uniform(0, max(clip.seconds - _EXCERPT_S, 0))
+    return clip.cut(start_s, start_s + _EXCERPT_S)
 
 
 def _features(clip: Clip, rng: np.random.Generator) -> Float[np.ndarray, "2 frames 67"]:
-    joints = varied(clip, rng, rng.uniform(0.2, 1.0)).joints
-    seen = true = motion_features(joints, FPS)
-    if rng.random() < 0.2:
-        tracker = TrackerFaults(TrackerFaults.random(rng).fps, jitter_m=rng.uniform(0, 0.03))
+    """A variant of the clip as seen and as it truly is, at least a window long."""
+    joints = varied(clip, rng, rng.uniform(*_VARIATION_STRENGTH)).joints
+    true = motion_features(joints, FPS)
+    seen = true
+    if rng.random() < _FAULTY_TRACKER_SHARE:
+        fps = TrackerFaults.random(rng).fps
+        tracker = TrackerFaults(fps, jitter_m=rng.uniform(0, _MOST_JITTER_M))
         seen = motion_features(tracker.track(joints, rng).resampled(FPS).joints, FPS)
     pair = np.stack([seen, true[-len(seen) :]])
-    return np.pad(pair, ((0, 0), (0, max(_WINDOW - len(seen), 0)), (0, 0)), mode="edge").astype(
-        np.float16
-    )
+    missing = max(_WINDOW_FRAMES - len(seen), 0)
+    return np.pad(pair, ((0, 0), (0, missing), (0, 0)), mode="edge").astype(np.float16)
 
 
 @torch.no_grad()
 def score(network: MotionVqVae, clips: Sequence[Clip]) -> dict[str, float]:
-    """The mean distance of the 21 joints from their true place about the pelvis, and how many codes occur."""
+    """The mean error of the 21 joints about the pelvis, and how many codes occur."""
     if not clips:
         return {}
-    errors, used = [], set()
+    errors = []
+    used = set()
     for clip in clips:
         codes = network.tokenize(Motion.at_rate(clip.joints, FPS)).codes
         misses = network.poses(codes)[-len(clip) :] - local_pose(clip.joints)
         errors.append(np.linalg.norm(misses[:, 1:], axis=-1).mean(axis=1))
         used |= set(codes.tolist())
-    return {"joint_error_cm": 100 * float(np.concatenate(errors).mean()), "codes_used": len(used)}
+    error_m = float(np.concatenate(errors).mean())
+    return {"joint_error_cm": _CM_PER_M * error_m, "codes_used": len(used)}
 
 
 class MotionVqVaeStage(Stage[MotionBatch]):
+    """Reconstructs clean motion from the codes of what a tracker saw."""
+
     network: MotionVqVae
 
     def __init__(self, corpus: Corpus, excerpts: int, seed: int) -> None:
@@ -90,40 +113,41 @@ class MotionVqVaeStage(Stage[MotionBatch]):
         if not bank.clips:
             raise HisError(ErrorCode.BAD_REQUEST, f"{corpus.folder} has no training motion")
         rng = np.random.default_rng(seed)
+        console = Console(stderr=True)
         rounds = track(
-            range(excerpts),
-            "varying motion",
-            console=Console(stderr=True),
-            disable=not is_main_process(),
+            range(excerpts), "varying motion", console=console, disable=not is_main_process()
         )
         self.pool = [_features(_excerpt(bank, rng), rng) for _ in rounds]
         self.validation = corpus.clips("validation")
         self.network = MotionVqVae(MotionVqVaeConfig())
 
     def batch(self, rng: np.random.Generator, step: int) -> MotionBatch:
-        chosen = [self.pool[index] for index in rng.integers(len(self.pool), size=_BATCH)]
-        starts = rng.integers([pair.shape[1] - _WINDOW + 1 for pair in chosen])
-        windows = np.stack(
-            [pair[:, start : start + _WINDOW] for pair, start in zip(chosen, starts, strict=True)],
-            1,
-        )
-        return MotionBatch(*torch.from_numpy(windows).float())
+        chosen = [self.pool[index] for index in rng.integers(len(self.pool), size=_BATCH_SIZE)]
+        starts = rng.integers([pair.shape[1] - _WINDOW_FRAMES + 1 for pair in chosen])
+        windows = [
+            pair[:, start : start + _WINDOW_FRAMES]
+            for pair, start in zip(chosen, starts, strict=True)
+        ]
+        seen, true = torch.from_numpy(np.stack(windows, axis=1)).float()
+        return MotionBatch(seen, true)
 
     def losses(self, batch: MotionBatch) -> Losses:
         latents = self.network.latents(batch.seen)
         vectors = self.network.codebook[self.network.quantiser(latents)]
-        error = self.network.decode(latents + (vectors - latents).detach()) - batch.true
-        distance = (
-            (error[..., :POSE_WIDTH].unflatten(-1, (-1, 3)).square().sum(dim=-1) + 1e-6)
-            .sqrt()
-            .mean()
-        )
+        straight_through = latents + (vectors - latents).detach()
+        error = self.network.decode(straight_through) - batch.true
+        joint_errors = error[..., :POSE_WIDTH].unflatten(-1, (-1, 3))
+        distance_m = (joint_errors.square().sum(dim=-1) + _EPSILON_M2).sqrt().mean()
         travel = (error * self.network.scale)[..., POSE_WIDTH:].abs().mean()
         commitment = (latents - vectors).square().mean()
-        loss = 6 * distance + 0.08 * travel + _COMMITMENT * commitment
+        loss = (
+            _JOINT_LOSS_WEIGHT * distance_m
+            + _TRAVEL_LOSS_WEIGHT * travel
+            + _COMMITMENT_LOSS_WEIGHT * commitment
+        )
         return {
             "loss": loss,
-            "joint_error_cm": 100 * distance,
+            "joint_error_cm": _CM_PER_M * distance_m,
             "travel": travel,
             "commitment": commitment,
         }
@@ -133,17 +157,17 @@ class MotionVqVaeStage(Stage[MotionBatch]):
 
 
 def run(options: MotionVqvaeOptions) -> dict[str, float]:
+    """Train the VQ-VAE, save its weights, and return its figures."""
     torch.manual_seed(options.seed)
     corpus = Corpus(options.corpus)
-    stage = MotionVqVaeStage(corpus, 40 if options.tiny else options.excerpts, options.seed)
-    figures = train(
-        NAME, stage, Schedule(options.step_count(full=5000), 2e-3, validations=6), options
-    )
+    excerpts = _TINY_EXCERPTS if options.tiny else options.excerpts
+    stage = MotionVqVaeStage(corpus, excerpts, options.seed)
+    schedule = replace(_SCHEDULE, steps=options.step_count(full=_SCHEDULE.steps))
+    figures = train(NAME, stage, schedule, options)
     if is_main_process():
-        stage.network.save_pretrained(options.weights_folder(NAME))
+        folder = options.weights_folder(NAME)
+        stage.network.save_pretrained(folder)
         if options.score_test:
-            saved = MotionVqVae.from_pretrained(options.weights_folder(NAME))
-            figures |= {
-                f"test_{name}": value for name, value in score(saved, corpus.clips("test")).items()
-            }
+            test_figures = score(MotionVqVae.from_pretrained(folder), corpus.clips("test"))
+            figures |= {f"test_{name}": value for name, value in test_figures.items()}
     return figures

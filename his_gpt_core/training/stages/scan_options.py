@@ -4,11 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from his_gpt_core.corpus.rooms.scan_examples import FIRST_ROUGH, LABELS
+import numpy as np
+
+from his_gpt_core.corpus.rooms.scan_examples import FIRST_ROUGH, LABELS, load_examples
 from his_gpt_core.formats.stored import version_1_classes
 from his_gpt_core.training.loop.run_folder import stored_classes
 from his_gpt_core.training.loop.stage import StageOptions
 from his_gpt_core.world.errors import ErrorCode, HisError
+
+FIRST_THING = LABELS.index("wall") + 1  # The labels before it are the floor and the wall.
+FEWEST_SCANS = 2  # One to learn from, and one to validate on.
+_HELD_OUT_ONE_IN = 25
 
 
 @dataclass(frozen=True)
@@ -19,10 +25,10 @@ class ScanOptions(StageOptions):
     """Processes that make scans."""
 
     def __post_init__(self) -> None:
-        if not 2 <= self.scans <= FIRST_ROUGH or self.workers < 1:
+        if not FEWEST_SCANS <= self.scans <= FIRST_ROUGH or self.workers < 1:
             raise HisError(
                 ErrorCode.BAD_REQUEST,
-                f"--scans must be from 2 to {FIRST_ROUGH}, and --workers at least 1",
+                f"--scans must be from {FEWEST_SCANS} to {FIRST_ROUGH}, and --workers at least 1",
             )
 
     @property
@@ -31,12 +37,12 @@ class ScanOptions(StageOptions):
 
     @property
     def scan_count(self) -> int:
-        return 2 if self.tiny else self.scans
+        return FEWEST_SCANS if self.tiny else self.scans
 
-    @property
-    def held_out(self) -> int:
-        """The first scans are for validation."""
-        return max(1, self.scan_count // 25)
+    def load_scans(self, numbers: range) -> list[dict[str, np.ndarray]]:
+        """The examples of these scans. A tiny run's rooms need no catalogue of furniture."""
+        use_catalogue = not self.tiny
+        return load_examples(self.scan_folder, numbers, use_catalogue, self.workers)
 
     def labels(self, network: str) -> tuple[str, ...]:
         """The labels to learn: those that the network's run began with, if it is resumed."""
@@ -44,6 +50,11 @@ class ScanOptions(StageOptions):
         if stored is None:
             return LABELS
         return tuple(stored.get("labels", version_1_classes.LABELS))
+
+
+def held_out_count(scans: int) -> int:
+    """How many of the first scans are for validation."""
+    return max(1, scans // _HELD_OUT_ONE_IN)
 
 
 def label_indices(names: Iterable[str], labels: Sequence[str]) -> list[int]:
