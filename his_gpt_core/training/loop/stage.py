@@ -1,4 +1,4 @@
-"""What a network brings to the trainer, and the options that every `his-gpt train` stage takes."""
+"""What a network brings to the trainer, and the options that every training stage takes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -17,7 +17,10 @@ Losses = Mapping[str, torch.Tensor | float]
 
 
 class Stage(ABC, Generic[Batch]):
-    """Data, network and loss. For a run to resume exactly, a batch depends on nothing but `rng` and `step`."""
+    """Data, network and loss.
+
+    For a run to resume exactly, a batch depends on nothing but `rng` and `step`.
+    """
 
     network: torch.nn.Module
     classes: Mapping[str, Any] = MappingProxyType({})
@@ -25,28 +28,31 @@ class Stage(ABC, Generic[Batch]):
 
     @abstractmethod
     def batch(self, rng: np.random.Generator, step: int) -> Batch:
-        """One process's batch. Its tensors, also inside dataclasses, tuples and dicts, are moved to the device."""
+        """One process's batch.
+
+        Its tensors, also inside dataclasses, tuples and dicts, are moved to the device.
+        """
 
     @abstractmethod
     def losses(self, batch: Batch) -> Losses:
         """`"loss"` is minimised; every entry is logged. Runs under autocast."""
 
     def validate(self) -> Mapping[str, float]:
-        """Figures on held-out data. Runs in eval mode with no gradients and no autocast, in the main process."""
+        """Figures on held-out data.
+
+        Runs in eval mode with no gradients and no autocast, in the main process.
+        """
         return {}
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """AdamW's groups; each may set its own `lr` and `weight_decay`. By default only matrices decay."""
-        trainable = [
-            parameter for parameter in self.network.parameters() if parameter.requires_grad
-        ]
-        return [
-            {"params": [parameter for parameter in trainable if parameter.ndim > 1]},
-            {
-                "params": [parameter for parameter in trainable if parameter.ndim <= 1],
-                "weight_decay": 0.0,
-            },
-        ]
+        """AdamW's groups; each may set its own `lr` and `weight_decay`.
+
+        By default only matrices decay.
+        """
+        trainable = [each for each in self.network.parameters() if each.requires_grad]
+        matrices = [each for each in trainable if each.ndim > 1]
+        others = [each for each in trainable if each.ndim <= 1]
+        return [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
 
     def trained_state(self) -> dict[str, torch.Tensor]:
         """What training changes, and so what a checkpoint holds: all but the frozen parameters."""
@@ -64,7 +70,16 @@ class Stage(ABC, Generic[Batch]):
 
 @dataclass(frozen=True)
 class Schedule:
-    """AdamW with a linear warm-up and a cosine decay."""
+    """AdamW with a linear warm-up and a cosine decay.
+
+    Attributes:
+        learning_rate: The peak, at the end of the warm-up.
+        warmup_steps: At most half of `steps` are used.
+        final_rate_share: The last step's learning rate, as a share of the peak.
+        clip_norm: The gradient is scaled down to this norm.
+        batches_per_step: How many batches' gradients each process accumulates.
+        validations: How many there are in the run, evenly spaced.
+    """
 
     steps: int
     learning_rate: float = 1e-3
@@ -84,10 +99,12 @@ class Schedule:
             )
 
     def rate_share(self, step: int) -> float:
+        """The learning rate at a step, counted from 0, as a share of the peak."""
         warmup = min(self.warmup_steps, self.steps // 2)
         if step < warmup:
             return (step + 1) / warmup
-        cosine = 0.5 + 0.5 * np.cos(np.pi * (step - warmup) / max(self.steps - warmup - 1, 1))
+        decay_steps = max(self.steps - warmup - 1, 1)
+        cosine = 0.5 + 0.5 * np.cos(np.pi * (step - warmup) / decay_steps)
         return float(self.final_rate_share + (1 - self.final_rate_share) * cosine)
 
 
@@ -107,7 +124,11 @@ class StageOptions:
     checkpoint_every_s: float = 60.0
 
     def step_count(self, full: int, tiny: int = 4) -> int:
-        return self.steps if self.steps is not None else tiny if self.tiny else full
+        """`steps` if it was given, and otherwise the stage's own count for a full or tiny run."""
+        if self.steps is not None:
+            return self.steps
+        return tiny if self.tiny else full
 
     def weights_folder(self, network: str) -> Path:
+        """Where the trained weights of the network of this name go."""
         return self.out / "weights" / network
