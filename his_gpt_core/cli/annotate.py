@@ -1,5 +1,7 @@
 """`his-gpt annotate`: a corpus's annotations, captions and questions as JSON Lines."""
 
+import math
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
@@ -10,10 +12,13 @@ import tyro
 
 from his_gpt_core.world.errors import ErrorCode, HisError
 
+_SENTENCES_PER_CAPTION = 4
+
 
 @dataclass(frozen=True)
 class AnnotateOptions:
-    """Annotate each episode at its end. `his-gpt train his-gpt --texts` trains on the result, edited or not."""
+    """Annotate each episode at its end. `his-gpt train his-gpt --texts` trains on the result,
+    edited or not."""
 
     out: Path
     corpus: Path = Path("corpus")
@@ -21,7 +26,8 @@ class AnnotateOptions:
     questions: int = 16
     """For each episode."""
     writer: str = ""
-    """A Hugging Face chat model, or an OpenAI-compatible server's URL, to write the texts. By default templates do."""
+    """A Hugging Face chat model, or an OpenAI-compatible server's URL, to write the texts.
+    By default templates do."""
     server_model: str = ""
     """The model to ask that server for."""
     limit: int | None = None
@@ -30,8 +36,6 @@ class AnnotateOptions:
 
 
 def _records(options: AnnotateOptions) -> Iterator[dict[str, Any]]:
-    import random
-
     from rich.console import Console
     from rich.progress import track
 
@@ -43,29 +47,26 @@ def _records(options: AnnotateOptions) -> Iterator[dict[str, Any]]:
     from his_gpt_core.corpus.text.written_texts import chat_writer, write_caption, write_exchanges
 
     episodes = islice(Corpus(options.corpus).episodes(options.split), options.limit)
-    writer = (
-        chat_writer(open_chat(options.writer, options.server_model)) if options.writer else None
-    )
+    writer = None
+    if options.writer:
+        writer = chat_writer(open_chat(options.writer, options.server_model))
     rng = random.Random(options.seed)
     for episode in track(episodes, "annotating", total=options.limit, console=Console(stderr=True)):
         annotation = annotate_episode(episode)
         if writer:
-            tasks = rng.sample(TASKS * -(-options.questions // len(TASKS)), options.questions)
-            caption, exchanges = (
-                write_caption(annotation, writer),
-                list(write_exchanges(annotation, tasks, writer)),
-            )
+            copies = math.ceil(options.questions / len(TASKS))
+            tasks = rng.sample(TASKS * copies, options.questions)
+            caption = write_caption(annotation, writer)
+            exchanges = list(write_exchanges(annotation, tasks, writer))
         else:
-            caption = " ".join(text for _, text in joint_captions(annotation, rng)[:4])
+            sentences = joint_captions(annotation, rng)[:_SENTENCES_PER_CAPTION]
+            caption = " ".join(text for _, text in sentences)
             exchanges = write_questions(annotation, options.questions, rng)
-        texts = {
-            "captions": [caption] if caption else [],
-            "qa": [asdict(exchange) for exchange in exchanges],
-        }
         yield {
             "episode": episode.name,
             "end": episode.motion.end_s,
-            **texts,
+            "captions": [caption] if caption else [],
+            "qa": [asdict(exchange) for exchange in exchanges],
             "annotation": asdict(annotation),
         }
 

@@ -42,11 +42,12 @@ def main(arguments: Sequence[str]) -> None:
             ErrorCode.BAD_REQUEST,
             "give either --scene, with --motion if there is a person, or --bag",
         )
-    motion = options.motion and options.reading.motion(options.motion).between(
-        options.start, options.end
-    )
-    scene = options.scene and options.reading.scene(options.scene)
-    agent, now_s = options.answering.agent(), None
+    motion = None
+    if options.motion:
+        motion = options.reading.motion(options.motion).between(options.start, options.end)
+    scene = options.reading.scene(options.scene) if options.scene else None
+    agent = options.answering.agent()
+    now_s = None
     if scene:
         agent.observe_scene(scene)
     if motion:

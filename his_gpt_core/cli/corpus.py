@@ -1,4 +1,5 @@
-"""`his-gpt corpus`: build a training corpus from generated rooms and your own motion and datasets."""
+"""`his-gpt corpus`: build a training corpus from generated rooms and your own motion and
+datasets."""
 
 from collections.abc import Sequence
 
@@ -10,6 +11,5 @@ def main(arguments: Sequence[str]) -> None:
 
     options = tyro.cli(CorpusOptions, args=arguments, prog="his-gpt corpus", description=__doc__)
     rooms = build_corpus(options)
-    print(
-        f"{options.out}: " + ", ".join(f"{count} {split} rooms" for split, count in rooms.items())
-    )
+    counts = ", ".join(f"{count} {split} rooms" for split, count in rooms.items())
+    print(f"{options.out}: {counts}")

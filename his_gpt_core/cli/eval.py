@@ -13,7 +13,7 @@ from rich.progress import track
 
 from his_gpt_core.cli.options import FLAT
 from his_gpt_core.evaluation.recordings import Reading, TrackerOptions
-from his_gpt_core.evaluation.results import Journal, table
+from his_gpt_core.evaluation.results import Journal, TaskGrade, table
 from his_gpt_core.formats.atomic import write_atomically
 from his_gpt_core.world.errors import ErrorCode, HisError
 
@@ -23,10 +23,15 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
+_JUDGE_TIMEOUT_S = 300
+# These refusals count against the system. Any other means that the set-up is at fault.
+_GRADED_REFUSALS = (ErrorCode.NO_ROBOT_POSE, ErrorCode.EMPTY_QUESTION, ErrorCode.NO_PERSON)
+
 
 @dataclass(frozen=True)
 class Evaluate:
-    """Answer a benchmark with each system, and have a language model grade the answers. Repeat it to resume."""
+    """Answer a benchmark with each system, and have a language model grade the answers. Repeat it
+    to resume."""
 
     benchmark: tyro.conf.Positional[Path]
     """A questions.jsonl, or the HIS-Bench folder."""
@@ -36,7 +41,8 @@ class Evaluate:
         Literal["auto", "facts", "model", "released", "blind", "captions", "frames"], ...
     ] = ("auto",)
     judge: str = ""
-    """A Hugging Face chat model or the URL of an OpenAI-compatible server. Without one, answers are only written."""
+    """A Hugging Face chat model or the URL of an OpenAI-compatible server.
+    Without one, answers are only written."""
     judge_model: str = ""
     """The model to ask the judge's server for."""
     runs: int = 3
@@ -57,7 +63,7 @@ class Evaluate:
     tracker: TrackerOptions = field(default_factory=TrackerOptions)
 
 
-def _shown(items: list[Item], what: str) -> Iterable[Item]:
+def _with_progress(items: list[Item], what: str) -> Iterable[Item]:
     return track(items, what, console=Console(stderr=True)) if items else ()
 
 
@@ -72,13 +78,15 @@ def _cases(options: Evaluate) -> list[Case]:
         raise HisError(
             ErrorCode.BAD_REQUEST, "GIMO stores meshes: give an SMPL-X file with --body-model"
         )
-    captures += find_gimo(options.gimo, body_model) if options.gimo and body_model else []
+    if options.gimo and body_model:
+        captures += find_gimo(options.gimo, body_model)
     path = options.benchmark
     cases = released_cases(path, captures) if path.is_dir() else own_cases(path, options.reading)
     return sampled(cases, options.per_task) if options.per_task else cases
 
 
 def _answers(name: str, cases: list[Case], options: Evaluate) -> Journal:
+    """Have one system answer each case, but for those that it already has."""
     from his_gpt_core.evaluation.systems import Setup, open_system
 
     setup = Setup(
@@ -89,37 +97,32 @@ def _answers(name: str, cases: list[Case], options: Evaluate) -> Journal:
         options.vision_model,
         options.tracker,
     )
-    journal = Journal(
-        options.out / f"{name}.answers.jsonl", asdict(setup) | asdict(options.reading)
-    )
-    if left := [
-        case for case in cases if journal.records.get(case.id, {}).get("question") != case.question
-    ]:
-        system = open_system(name, setup)
-        for case in _shown(left, f"{name}: answering"):
-            try:
-                answer = system(case).to_json()
-            except HisError as error:
-                if error.code not in (
-                    ErrorCode.NO_ROBOT_POSE,
-                    ErrorCode.EMPTY_QUESTION,
-                    ErrorCode.NO_PERSON,
-                ):
-                    raise  # the set-up is at fault, not the system
-                answer = {"answer": "", "error": str(error)}
-            journal.add({"id": case.id, "question": case.question, **answer})
+    settings = asdict(setup) | asdict(options.reading)
+    journal = Journal(options.out / f"{name}.answers.jsonl", settings)
+    asked = {key: record.get("question") for key, record in journal.records.items()}
+    unanswered = [case for case in cases if asked.get(case.id) != case.question]
+    if not unanswered:
+        return journal
+    system = open_system(name, setup)
+    for case in _with_progress(unanswered, f"{name}: answering"):
+        try:
+            answer = system(case).to_json()
+        except HisError as error:
+            if error.code not in _GRADED_REFUSALS:
+                raise
+            answer = {"answer": "", "error": str(error)}
+        journal.add({"id": case.id, "question": case.question, **answer})
     return journal
 
 
 def _grades(
     name: str, cases: list[Case], answers: Journal, chat: Chat, options: Evaluate
-) -> list[tuple[str, int, float | None]]:
+) -> list[TaskGrade]:
+    """Have the judge grade each answer once a run, but for those that it already has."""
     from his_gpt_core.evaluation.judge import judge
 
-    journal = Journal(
-        options.out / f"{name}.grades.jsonl",
-        {"judge": options.judge, "judge_model": options.judge_model},
-    )
+    settings = {"judge": options.judge, "judge_model": options.judge_model}
+    journal = Journal(options.out / f"{name}.grades.jsonl", settings)
     wanted = {f"{case.id}#{run}": (case, run) for run in range(options.runs) for case in cases}
     texts = {
         key: [case.question, case.reference, answers.records[case.id]["answer"]]
@@ -130,10 +133,14 @@ def _grades(
         for key, record in journal.records.items()
         if record["grade"] is not None and record["texts"] == texts.get(key)
     }
-    for key in _shown([key for key in wanted if key not in done], f"{name}: grading"):
+    ungraded = [key for key in wanted if key not in done]
+    for key in _with_progress(ungraded, f"{name}: grading"):
         grade, reply = judge(chat, *texts[key])
         journal.add({"id": key, "grade": grade, "reply": reply, "texts": texts[key]})
-    return [(case.task, run, journal.records[key]["grade"]) for key, (case, run) in wanted.items()]
+    return [
+        TaskGrade(case.task, run, journal.records[key]["grade"])
+        for key, (case, run) in wanted.items()
+    ]
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -149,9 +156,8 @@ def main(arguments: Sequence[str]) -> None:
             f"wrote {len(cases)} answers of each system to {options.out}; add --judge to grade them"
         )
         return
-    chat = open_chat(options.judge, options.judge_model, timeout_s=300)
-    text = table(
-        {name: _grades(name, cases, journal, chat, options) for name, journal in answers.items()}
-    )
+    chat = open_chat(options.judge, options.judge_model, timeout_s=_JUDGE_TIMEOUT_S)
+    grades = {name: _grades(name, cases, answers[name], chat, options) for name in answers}
+    text = table(grades)
     write_atomically(options.out / "table.md", text.encode())
     print(text, end="")

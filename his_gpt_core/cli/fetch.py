@@ -8,7 +8,8 @@ import tyro
 
 @dataclass(frozen=True)
 class FetchOptions:
-    """Download every model that answering needs into the Hugging Face cache, which HF_HOME can move."""
+    """Download every model that answering needs into the Hugging Face cache, which HF_HOME can
+    move."""
 
     mode: str = "auto"
     """auto, facts or model. facts needs no language model."""

@@ -6,6 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from his_gpt_core.world.errors import HisError
 
+REFUSED = 2  # The exit status of a refusal.
+_INTERRUPTED = 130  # The shell's exit status for Ctrl-C.
+
 COMMANDS = {
     "ask": "answer one question about a scene and a motion",
     "answer": "answer a file of questions",
@@ -23,28 +26,34 @@ COMMANDS = {
 def dispatch(
     program: str, package: str, commands: Mapping[str, str], arguments: Sequence[str]
 ) -> int:
-    """Run `main(arguments)` of the module in `package` that the first argument names, and return the exit status."""
+    """Run the subcommand that the first argument names, and return the exit status.
+
+    Args:
+        program: The name to print in help and in refusals.
+        package: Has a module for each subcommand, whose `main` takes the remaining arguments.
+        commands: Each subcommand's summary, by its name.
+        arguments: The command line, without the program.
+    """
     if not arguments or arguments[0] in ("-h", "--help"):
         rows = "\n".join(f"  {name:10}{summary}" for name, summary in commands.items())
         print(f"usage: {program} COMMAND [--help]\n\n{rows}")
         return 0
     name, *rest = arguments
     if name not in commands:
-        print(
-            f"{program}: unknown command {name!r}; choose from {', '.join(commands)}",
-            file=sys.stderr,
-        )
-        return 2
+        choices = ", ".join(commands)
+        print(f"{program}: unknown command {name!r}; choose from {choices}", file=sys.stderr)
+        return REFUSED
     try:
-        return importlib.import_module(f"{package}.{name}").main(rest) or 0
+        command = importlib.import_module(f"{package}.{name}")
+        return command.main(rest) or 0
     except (HisError, OSError) as error:
         print(f"{program}: {error}", file=sys.stderr)
-        return 2
+        return REFUSED
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    return dispatch(
-        "his-gpt", "his_gpt_core.cli", COMMANDS, sys.argv[1:] if arguments is None else arguments
-    )
+    if arguments is None:
+        arguments = sys.argv[1:]
+    return dispatch("his-gpt", "his_gpt_core.cli", COMMANDS, arguments)

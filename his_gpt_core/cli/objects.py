@@ -17,11 +17,13 @@ class ObjectsOptions:
     cloud: tyro.conf.Positional[Path]
     """PLY, PCD, OBJ, STL, OFF, glTF, a ScanNet folder or a saved map."""
     out: Path | None = None
-    """A .ply, with the names in a .json beside it, or a saved map (.hismap). Without it, objects are only listed."""
+    """A .ply, with the names in a .json beside it, or a saved map (.hismap).
+    Without it, objects are only listed."""
     ignore_labels: bool = False
     """Drop the file's own instances and names."""
     up: Literal["z", "y", "camera"] = "z"
-    """`camera` levels a view that is in an optical frame. An organised PCD is recognised without it."""
+    """`camera` levels a view that is in an optical frame.
+    An organised PCD is recognised without it."""
     unit: Literal["m", "cm", "mm"] = "m"
     names: tuple[str, ...] = ()
     """Your own words for kinds of object, such as `--names settee "media console"`."""
@@ -36,19 +38,17 @@ def main(arguments: Sequence[str]) -> None:
     writers = {".ply": write_scene, saved_map.SUFFIX: saved_map.save_scene}
     if options.out is not None:
         require_choice("kind of output file", options.out.suffix.lower(), writers)
-        if options.out.resolve() in (
-            options.cloud.resolve(),
-            (options.cloud / "scene.ply").resolve(),
-        ):
+        inputs = (options.cloud.resolve(), (options.cloud / "scene.ply").resolve())
+        if options.out.resolve() in inputs:
             raise HisError(ErrorCode.BAD_REQUEST, f"--out would overwrite the input, {options.out}")
     scene = open_scene(
         options.cloud, options.ignore_labels, options.up, options.unit, options.names
     )
     if options.out is not None:
-        writers[options.out.suffix.lower()](scene, options.out)
+        write = writers[options.out.suffix.lower()]
+        write(scene, options.out)
     print(f"{'id':>4}  {'label':18}{'sure':>5}  {'centre (m)':^23}  points")
     for item in scene.objects:
         centre = " ".join(f"{value:7.2f}" for value in item.centre)
-        print(
-            f"{item.id:4}  {item.label:18}{item.confidence:5.0%}  {centre}  {len(item.points):6}  {item.name}".rstrip()
-        )
+        identity = f"{item.id:4}  {item.label:18}{item.confidence:5.0%}"
+        print(f"{identity}  {centre}  {len(item.points):6}  {item.name}".rstrip())

@@ -14,13 +14,14 @@ from his_gpt_core.speed.subject import Workload
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 Part = Literal["plain", "llama-cpp", "clouds", "scaling"]
-_INSTALL = "install this package's `speed` extra"
+_BASELINE_PACKAGES = {"llama-cpp": "gguf", "clouds": "open3d"}
+_ROUNDS_PER_SCALING_ROUND = 3
 
 
 @dataclass(frozen=True)
 class SpeedOptions:
-    """Measure model answers, fusion and scaling, each beside its baseline. Run it on an otherwise idle computer.
-    `his-ros speed` measures answers through ROS."""
+    """Measure model answers, fusion and scaling, each beside its baseline. Run it on an otherwise
+    idle computer. `his-ros speed` measures answers through ROS."""
 
     subject: Workload = field(default_factory=Workload)
     parts: tuple[Part, ...] = ("plain", "llama-cpp", "clouds", "scaling")
@@ -32,10 +33,13 @@ class SpeedOptions:
 
 
 def _lacking(part: Part, options: SpeedOptions) -> str:
+    """Why a part's baseline cannot run here, or "" where it can."""
     if part == "llama-cpp" and not shutil.which(options.llama_server):
         return f"there is no {options.llama_server}; install llama.cpp, or give --llama-server"
-    package = {"llama-cpp": "gguf", "clouds": "open3d"}.get(part)
-    return f"there is no {package}; {_INSTALL}" if package and not find_spec(package) else ""
+    package = _BASELINE_PACKAGES.get(part)
+    if package and not find_spec(package):
+        return f"there is no {package}; install this package's `speed` extra"
+    return ""
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -45,8 +49,10 @@ def main(arguments: Sequence[str]) -> None:
     scene, motion = options.subject.open()
     from his_gpt_core.speed import clouds, language, scaling
 
-    lacking = {part: cause for part in options.parts if (cause := _lacking(part, options))}
-    parts, rows = set(options.parts) - lacking.keys(), []
+    causes = {part: _lacking(part, options) for part in options.parts}
+    lacking = {part: cause for part, cause in causes.items() if cause}
+    parts = set(options.parts) - lacking.keys()
+    rows = []
     if parts & {"plain", "llama-cpp"}:
         models = language.Models(scene)
         if "plain" in parts:
@@ -56,7 +62,7 @@ def main(arguments: Sequence[str]) -> None:
     if "clouds" in parts:
         rows.append(clouds.beside_open3d(options.rounds))
     if "scaling" in parts:
-        rows += scaling.tenfold(scene, motion, max(options.rounds // 3, 1))
+        rows += scaling.tenfold(scene, motion, max(options.rounds // _ROUNDS_PER_SCALING_ROUND, 1))
     print(f"{hardware()}\n\n{table(rows)}")
     for part, cause in lacking.items():
         print(f"Not measured, {part}: {cause}")

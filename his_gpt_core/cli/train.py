@@ -46,7 +46,9 @@ def main(arguments: Sequence[str]) -> None:
 
     stage = importlib.import_module(modules[known_name])
     program = f"his-gpt train {name}"
-    options: object = tyro.cli(_options_class(stage), args=rest, prog=program, description=stage.__doc__)
+    options: object = tyro.cli(
+        _options_class(stage), args=rest, prog=program, description=stage.__doc__
+    )
     figures = stage.run(options)
     if is_main_process():
         print(json.dumps({"stage": name, **(figures or {})}))

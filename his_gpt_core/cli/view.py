@@ -13,7 +13,8 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 
 @dataclass(frozen=True)
 class ViewOptions:
-    """Show a room and a person in a browser page, with a box to ask in. With no files, the generated demo."""
+    """Show a room and a person in a browser page, with a box to ask in. With no files, the
+    generated demo."""
 
     scene: Path | None = None
     motion: Path | None = None
@@ -37,10 +38,8 @@ def main(arguments: Sequence[str]) -> None:
     elif options.motion:
         raise HisError(ErrorCode.BAD_REQUEST, "--motion needs the --scene that it takes place in")
     else:
-        scene, motion = (
-            build_scene(demo_scene().to_cloud(), options.reading.ignore_labels),
-            demo_motion(),
-        )
+        scene = build_scene(demo_scene().to_cloud(), options.reading.ignore_labels)
+        motion = demo_motion()
     page = Page(FileSource(options.answering.agent(), scene, motion), options.host, options.port)
     print(f"Open {page.url} in a browser. Ctrl-C stops.", flush=True)
     page.run()

@@ -20,11 +20,19 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene
 
-_GIMO_ID_FPS = 25  # the authors' scripts name GIMO's stretches in frames at this rate
+_GIMO_ID_FPS = 25  # The authors' scripts name GIMO's stretches in frames at this rate.
 
 
 @dataclass(frozen=True)
 class Case:
+    """One question of a benchmark.
+
+    Attributes:
+        reference: The right answer.
+        recording: Reads the room, and the motion up to the moment of the question.
+        released: The HIS-Bench item that it is from, if any.
+    """
+
     id: str
     task: str
     question: str
@@ -34,14 +42,19 @@ class Case:
 
 
 def own_cases(path: Path, reading: Reading) -> list[Case]:
-    """A question's `task` and `reference` stand on its own line, or under its id in a `key.jsonl` beside the file."""
-    key_path, (scene_at, motion_at) = path.with_name("key.jsonl"), reading.remembering()
+    """The cases of a questions.jsonl.
+
+    A question's `task` and `reference` stand on its own line, or under its id in a `key.jsonl`
+    beside the file.
+    """
+    scene_at, motion_at = reading.cached_readers()
+    key_path = path.with_name("key.jsonl")
     key = dict(read_records(key_path, lambda row: (row["id"], row))) if key_path.is_file() else {}
 
     def recording(question: Question) -> tuple[Scene, Motion]:
-        return scene_at(question.scene), motion_at(question.motion).between(
-            question.start, question.end
-        )
+        scene = scene_at(question.scene)
+        motion = motion_at(question.motion).between(question.start, question.end)
+        return scene, motion
 
     cases = []
     for question in read_questions(path):
@@ -54,14 +67,13 @@ def own_cases(path: Path, reading: Reading) -> list[Case]:
             )
         text = reference["answer"] if isinstance(reference, dict) else reference
         task = task_named(question.task or row.get("task", ""))
-        cases.append(
-            Case(str(question.id), task, question.question, text, partial(recording, question))
-        )
+        case = Case(str(question.id), task, question.question, text, partial(recording, question))
+        cases.append(case)
     return cases
 
 
 def released_cases(folder: Path, captures: list[Capture]) -> list[Case]:
-    """HIS-Bench holds no poses: they come, with their rooms, from the `captures` of PROX and GIMO."""
+    """HIS-Bench's cases. It holds no poses: they and their rooms come from PROX and GIMO."""
 
     @lru_cache(maxsize=2)
     def room(capture: Capture) -> tuple[Scene, list[Recording]]:
@@ -76,37 +88,37 @@ def released_cases(folder: Path, captures: list[Capture]) -> list[Case]:
                 scene, recordings = room(capture)
                 found = [each for each in recordings if f"{each.name}-".startswith(f"{name}-")]
                 if len(found) == 1:
-                    rate = 1 if "." in stretch else _GIMO_ID_FPS
-                    start_s, end_s = (float(edge) / rate for edge in stretch.split("_"))
-                    return scene, found[0].motion.between(start_s, end_s)
+                    return scene, found[0].motion.between(*_span_s(stretch))
         raise HisError(
             ErrorCode.BAD_FILE,
-            f"found no single recording for {item.motion_id}: give its dataset with --prox or --gimo, "
-            "or answer from the released tokens with --systems released",
+            f"found no single recording for {item.motion_id}: give its dataset with --prox or "
+            "--gimo, or answer from the released tokens with --systems released",
         )
 
-    return [
-        Case(
-            f"{item.task}/{item.index}/{turn}",
-            task_named(item.task),
-            question,
-            answer,
-            partial(recording, item),
-            item,
-        )
-        for item in sorted(read_items(folder / "qas_val"), key=lambda item: item.scene_id)
-        for turn, (question, answer) in enumerate(item.qa)
-    ]
+    # By scene, so that `room` reads each one once.
+    items = sorted(read_items(folder / "qas_val"), key=lambda item: item.scene_id)
+    cases = []
+    for item in items:
+        task = task_named(item.task)
+        for turn, (question, answer) in enumerate(item.qa):
+            case_id = f"{item.task}/{item.index}/{turn}"
+            cases.append(Case(case_id, task, question, answer, partial(recording, item), item))
+    return cases
 
 
 def sampled(cases: list[Case], per_task: int) -> list[Case]:
     """The same few of each task on every run, in their own order."""
-    by_task = defaultdict(list)
+    ids_by_task = defaultdict(list)
     for case in cases:
-        by_task[case.task].append(case.id)
-    kept = {
-        key
-        for ids in by_task.values()
-        for key in random.Random(0).sample(ids, min(per_task, len(ids)))
-    }
-    return [case for case in cases if case.id in kept]
+        ids_by_task[case.task].append(case.id)
+    kept_ids: set[str] = set()
+    for ids in ids_by_task.values():
+        kept_ids.update(random.Random(0).sample(ids, min(per_task, len(ids))))
+    return [case for case in cases if case.id in kept_ids]
+
+
+def _span_s(stretch: str) -> tuple[float, float]:
+    """The times of `START_END`: in seconds where it has a decimal point, and else in frames."""
+    units_per_s = 1 if "." in stretch else _GIMO_ID_FPS
+    start, end = stretch.split("_")
+    return float(start) / units_per_s, float(end) / units_per_s

@@ -1,4 +1,4 @@
-"""Putting an agent in front of the recording that a question is about."""
+"""How a question's scene and motion files are read, and how a robot's tracker is imitated."""
 
 from __future__ import annotations
 
@@ -13,6 +13,10 @@ import numpy as np
 from his_gpt_core.formats.motion.motion_file import read_motion
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene
+
+_CACHED_SCENES = 16
+_CACHED_MOTIONS = 64
+_TICK_TOLERANCE = 1e-6  # So that rounding never moves a pose that is on a tick off it.
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,9 @@ class Reading:
     def motion(self, path: Path) -> Motion:
         return read_motion(path, self.fps, self.up, self.unit, self.body_model)
 
-    def remembering(self) -> tuple[Callable[[Path], Scene], Callable[[Path], Motion]]:
+    def cached_readers(self) -> tuple[Callable[[Path], Scene], Callable[[Path], Motion]]:
         """`scene` and `motion`, for many questions about the same few files."""
-        return lru_cache(maxsize=16)(self.scene), lru_cache(maxsize=64)(self.motion)
+        return lru_cache(_CACHED_SCENES)(self.scene), lru_cache(_CACHED_MOTIONS)(self.motion)
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,10 @@ class TrackerOptions:
     """Add seeded Gaussian noise of this deviation to each coordinate of each joint."""
 
     def observe(self, motion: Motion) -> Motion:
+        """The motion as such a tracker would give it. The last pose is always kept."""
         if self.pose_rate_hz:
-            ticks = np.floor((motion.end_s - motion.times) * self.pose_rate_hz + 1e-6)
+            ages_s = motion.end_s - motion.times
+            ticks = np.floor(ages_s * self.pose_rate_hz + _TICK_TOLERANCE)
             kept = np.r_[np.diff(ticks) != 0, True]
             motion = Motion(motion.joints[kept], motion.times[kept])
         noise = np.random.default_rng(len(motion)).normal(size=motion.joints.shape)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple
 
 from his_gpt_core.evaluation.tasks import GROUPS, TASKS
 from his_gpt_core.formats.atomic import write_atomically
@@ -15,29 +15,30 @@ from his_gpt_core.formats.json_lines import read_json_lines
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 FORMAT_VERSION = 1
+_POINTS_PER_GRADE = 50  # The best grade, 2, then scores 100.
+_AVERAGE = "**average**"
+
+
+class TaskGrade(NamedTuple):
+    """One answer's grade in one run of the judge. It is None where the judge gave none."""
+
+    task: str
+    run: int
+    grade: float | None
 
 
 class Journal:
     """Records by id, appended as they come. A later record of an id replaces an earlier one."""
 
     def __init__(self, path: Path, settings: Mapping[str, Any]) -> None:
-        self._path, settings_path = path, path.with_suffix(".settings.json")
+        """Start the file, or resume it. Raises `HisError` where it has other settings."""
+        self._path = path
+        settings_path = path.with_suffix(".settings.json")
+        # Through JSON and back, so that they compare equal to those that are stored.
         wanted = json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}, default=str))
-        if path.exists() and settings_path.exists():
-            stored = json.loads(settings_path.read_bytes())
-            if changed := [name for name in wanted if stored.get(name) != wanted[name]]:
-                raise HisError(
-                    ErrorCode.BAD_REQUEST,
-                    f"{path} was made with another {changed[0]}: choose another --out",
-                )
-            data = path.read_bytes()
-            write_atomically(
-                path, data[: data.rfind(b"\n") + 1]
-            )  # a kill may have cut the last line short
-        elif path.exists():
-            raise HisError(
-                ErrorCode.BAD_REQUEST, f"{path} is not from an evaluation: choose another --out"
-            )
+        if path.exists():
+            _require_settings(path, settings_path, wanted)
+            _drop_unfinished_line(path)
         else:
             write_atomically(settings_path, json.dumps(wanted, indent=2).encode())
             path.touch()
@@ -49,39 +50,66 @@ class Journal:
         self.records[record["id"]] = record
 
 
-def scores(grades: Sequence[tuple[str, int, float | None]]) -> dict[str, float]:
-    """From (task, run, grade): each task, group and the average out of 100, as the mean of the runs.
+def scores(grades: Sequence[TaskGrade]) -> dict[str, float]:
+    """Each task, each group and the average, out of 100, as the mean of the runs.
 
-    What was not graded is left out, never counted as 0. With 50 questions a task, this is the paper's sum.
+    What was not graded is left out, never counted as 0. With 50 questions a task, this is the
+    paper's sum.
     """
-    by_task: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    points: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for task, run, grade in grades:
         if grade is not None:
-            by_task[task][run].append(50 * grade)
-    tasks = {task: mean(map(mean, runs.values())) for task, runs in by_task.items()}
-    groups = {
-        f"**{group}**": mean(tasks[task] for task in members if task in tasks)
-        for group, members in GROUPS.items()
-        if tasks.keys() & members
-    }
-    return {**tasks, **groups, **({"**average**": mean(tasks.values())} if tasks else {})}
+            points[task][run].append(_POINTS_PER_GRADE * grade)
+    task_scores = {task: mean(map(mean, runs.values())) for task, runs in points.items()}
+    all_scores = dict(task_scores)
+    for group, members in GROUPS.items():
+        member_scores = [task_scores[task] for task in members if task in task_scores]
+        if member_scores:
+            all_scores[f"**{group}**"] = mean(member_scores)
+    if task_scores:
+        all_scores[_AVERAGE] = mean(task_scores.values())
+    return all_scores
 
 
-def table(grades_by_system: Mapping[str, Sequence[tuple[str, int, float | None]]]) -> str:
+def table(grades_by_system: Mapping[str, Sequence[TaskGrade]]) -> str:
     """In Markdown, a column for each system."""
-    columns = [scores(grades) for grades in grades_by_system.values()]
-    asked = {task for grades in grades_by_system.values() for task, _, _ in grades}
-    names = [task for task in TASKS if task in asked] + sorted(asked - set(TASKS))
-    names += [f"**{group}**" for group, members in GROUPS.items() if asked & set(members)] + [
-        "**average**"
-    ]
+    all_grades = grades_by_system.values()
+    columns = [scores(grades) for grades in all_grades]
+    asked = {task for grades in all_grades for task, _, _ in grades}
     rows = [["", *grades_by_system], ["---"] * (1 + len(columns))]
-    rows += [
-        [name, *(f"{column[name]:.1f}" if name in column else "-" for column in columns)]
-        for name in names
-    ]
-    missed = [
-        f"{sum(grade is None for *_, grade in grades)} of {len(grades)}"
-        for grades in grades_by_system.values()
-    ]
-    return "".join(f"| {' | '.join(row)} |\n" for row in [*rows, ["not graded", *missed]])
+    for name in _row_names(asked):
+        cells = [f"{column[name]:.1f}" if name in column else "-" for column in columns]
+        rows.append([name, *cells])
+    rows.append(["not graded", *map(_count_ungraded, all_grades)])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _row_names(asked: set[str]) -> list[str]:
+    papers_tasks = [task for task in TASKS if task in asked]
+    own_tasks = sorted(asked - set(TASKS))
+    groups = [f"**{group}**" for group, members in GROUPS.items() if asked & set(members)]
+    return [*papers_tasks, *own_tasks, *groups, _AVERAGE]
+
+
+def _count_ungraded(grades: Sequence[TaskGrade]) -> str:
+    ungraded = sum(grade is None for _, _, grade in grades)
+    return f"{ungraded} of {len(grades)}"
+
+
+def _require_settings(path: Path, settings_path: Path, wanted: Mapping[str, Any]) -> None:
+    if not settings_path.exists():
+        raise HisError(
+            ErrorCode.BAD_REQUEST, f"{path} is not from an evaluation: choose another --out"
+        )
+    stored = json.loads(settings_path.read_bytes())
+    for name, value in wanted.items():
+        if stored.get(name) != value:
+            raise HisError(
+                ErrorCode.BAD_REQUEST, f"{path} was made with another {name}: choose another --out"
+            )
+
+
+def _drop_unfinished_line(path: Path) -> None:
+    """A kill may have cut the last line short."""
+    data = path.read_bytes()
+    write_atomically(path, data[: data.rfind(b"\n") + 1])

@@ -18,13 +18,15 @@ from his_gpt_core.world.answer import MODES, Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 System = Callable[[Case], Answer]
-_MOST_TOKENS = 40
-_FRAMES = 2
+_MAX_ANSWER_TOKENS = 40
+_FRAMES = 2  # The pictures that the vision-language model sees.
 _BRIEF = "Answer in one sentence."
 
 
 @dataclass(frozen=True)
 class Setup:
+    """The options of `his-gpt eval` that a system's answers depend on."""
+
     benchmark: Path
     backend: str
     server_model: str
@@ -47,12 +49,14 @@ def _agent(mode: str, setup: Setup) -> System:
 
 
 def _released(setup: Setup) -> System:
+    """HIS-GPT on the authors' own tokens and features."""
     from his_gpt_core.answering.generation.his_gpt import ReleaseBackend
 
     if not setup.benchmark.is_dir() or not setup.backend:
         raise HisError(
             ErrorCode.BAD_REQUEST,
-            "`released` needs the HIS-Bench folder, and as --backend a checkpoint trained on its features",
+            "`released` needs the HIS-Bench folder, "
+            "and as --backend a checkpoint trained on its features",
         )
     backend = ReleaseBackend(Path(setup.backend), Release(setup.benchmark))
 
@@ -64,6 +68,7 @@ def _released(setup: Setup) -> System:
 
 
 def _language_model(name: str, setup: Setup) -> System:
+    """A chat model that sees the question alone (`blind`), or also our facts (`captions`)."""
     chat = open_chat(setup.chat_model, setup.server_model)
 
     def answer(case: Case) -> Answer:
@@ -72,14 +77,14 @@ def _language_model(name: str, setup: Setup) -> System:
             scene, motion = case.recording()
             context = full_facts(scene, Situation(scene, setup.tracker.observe(motion)))
         prompt = f"{context}\n\n{case.question} {_BRIEF}"
-        return Answer(
-            "".join(chat.reply([{"role": "user", "content": prompt}], _MOST_TOKENS)).strip(), name
-        )
+        pieces = chat.reply([{"role": "user", "content": prompt}], _MAX_ANSWER_TOKENS)
+        return Answer("".join(pieces).strip(), name)
 
     return answer
 
 
 def _vision_model(setup: Setup) -> System:
+    """A vision-language model that sees rendered frames."""
     import torch
     from transformers import AutoModelForImageTextToText, AutoProcessor
 
@@ -93,28 +98,27 @@ def _vision_model(setup: Setup) -> System:
     def answer(case: Case) -> Answer:
         scene, motion = case.recording()
         frames = render_frames(scene, setup.tracker.observe(motion), _FRAMES)
-        text = f"These frames show, in order, a person as a red figure in a room. {case.question} {_BRIEF}"
-        content = [*({"type": "image"} for _ in frames), {"type": "text", "text": text}]
-        prompt = processor.apply_chat_template(
-            [{"role": "user", "content": content}], add_generation_prompt=True
-        )
-        inputs = processor(text=prompt, images=frames, return_tensors="pt").to(
-            model.device, model.dtype
-        )
-        tokens = model.generate(**inputs, max_new_tokens=_MOST_TOKENS, do_sample=False)
-        return Answer(
-            processor.decode(
-                tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True
-            ).strip(),
-            "frames",
-        )
+        context = "These frames show, in order, a person as a red figure in a room."
+        content = [{"type": "image"} for _ in frames]
+        content.append({"type": "text", "text": f"{context} {case.question} {_BRIEF}"})
+        messages = [{"role": "user", "content": content}]
+        prompt = processor.apply_chat_template(messages, add_generation_prompt=True)
+        inputs = processor(text=prompt, images=frames, return_tensors="pt")
+        inputs = inputs.to(model.device, model.dtype)
+        tokens = model.generate(**inputs, max_new_tokens=_MAX_ANSWER_TOKENS, do_sample=False)
+        prompt_length = inputs["input_ids"].shape[1]
+        text = processor.decode(tokens[0, prompt_length:], skip_special_tokens=True)
+        return Answer(text.strip(), "frames")
 
     return answer
 
 
 def open_system(name: str, setup: Setup) -> System:
+    """Load one of the choices of `his-gpt eval --systems`."""
     if name in MODES:
         return _agent(name, setup)
     if name in ("blind", "captions"):
         return _language_model(name, setup)
-    return _released(setup) if name == "released" else _vision_model(setup)
+    if name == "released":
+        return _released(setup)
+    return _vision_model(setup)

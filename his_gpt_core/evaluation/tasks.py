@@ -14,18 +14,29 @@ GROUPS = {
 TASKS = tuple(task for tasks in GROUPS.values() for task in tasks)
 # Telling parts of the names that others give a task, tried in order.
 _CLUES = {
-    "seq": "sequential_activity", "dialog": "dialogue", "position": "human_position",
-    "object_orient": "object_orientation", "orient": "body_orientation", "contact": "contact_part",
-    "type": "interaction_type", "object": "interacting_object", "focus": "focus_analysis",
-    "situated": "situated_analysis", "intent": "intent_prediction", "movement": "movement_prediction",
-    "high": "high_level_plan", "low_": "low_level_plan", "navig": "navigation", "activity": "single_activity",
-}  # fmt: skip
+    "seq": "sequential_activity",
+    "dialog": "dialogue",
+    "position": "human_position",
+    "object_orient": "object_orientation",
+    "orient": "body_orientation",
+    "contact": "contact_part",
+    "type": "interaction_type",
+    "object": "interacting_object",
+    "focus": "focus_analysis",
+    "situated": "situated_analysis",
+    "intent": "intent_prediction",
+    "movement": "movement_prediction",
+    "high": "high_level_plan",
+    "low_": "low_level_plan",
+    "navig": "navigation",
+    "activity": "single_activity",
+}
 
 
 def task_named(name: str) -> str:
     """One of TASKS, or the name itself for a task of the user's own."""
     plain = re.sub(r"\W+", "_", name.lower())
-    return next(
-        (task for clue, task in _CLUES.items() if re.search(rf"(^|_){clue}", plain)),
-        name or "unnamed",
-    )
+    for clue, task in _CLUES.items():
+        if re.search(rf"(^|_){clue}", plain):
+            return task
+    return name or "unnamed"

@@ -102,7 +102,8 @@ from his_gpt_core.cli.main import main
 main(["--help"])
 assert "torch" not in sys.modules
 assert not main(["ask", *{files!r}, "--mode", "facts", "Why is the sky blue?"])
-assert not [name for name in sys.modules if "modeling_llama" in name or name.endswith("model.his_gpt")]
+assert not [name for name in sys.modules if "modeling_llama" in name]
+assert not [name for name in sys.modules if name.endswith("model.his_gpt")]
 print("none was loaded")
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
