@@ -9,13 +9,16 @@ from his_gpt_core.world.scene import Scene
 
 
 class Source(Protocol):
+    """On a live source the slider counts back from the newest pose, and `scene` may change."""
+
     is_live: bool
     scene: Scene | None
 
     def motions(self) -> dict[str, Motion]:
         """By person id."""
 
-    def ask(self, question: str, time_s: float) -> Answer: ...
+    def ask(self, question: str, time_s: float) -> Answer:
+        """`time_s` is the slider's time, on the clock of the motions."""
 
 
 class FileSource:
@@ -25,7 +28,8 @@ class FileSource:
 
     def __init__(self, agent: Agent, scene: Scene, motion: Motion | None) -> None:
         self.scene: Scene | None = scene
-        self._agent, self._motion = agent, motion
+        self._agent = agent
+        self._motion = motion
         self._observed_s: float | None = None
         agent.observe_scene(scene)
 
