@@ -1,6 +1,8 @@
 """Decoding and fusing a depth camera's cloud, beside Open3D's voxel filter."""
 
+from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -13,51 +15,79 @@ from his_gpt_core.sensors.point_cloud import encode_cloud
 from his_gpt_core.speed.rows import Row, shown, time_ms
 from his_gpt_core.world.cloud import Cloud
 
-_VIEWS = 12
-_FLOAT32 = 7
+_MAX_RATIO = 2  # The aim: our time over Open3D's.
+_VIEWS = 12  # In one turn of the camera.
+_CAMERA_POSITION_M = (3.4, 2.6, 1.3)
+_CLOUD_RATE_HZ = 10
+_IMAGE_WIDTH = 640
+_IMAGE_HEIGHT = 480
+_FLOAT32 = 7  # Its code in a `PointField`.
+_FLOAT32_BYTES = 4
+
+
+@dataclass(frozen=True)
+class _CameraFrame:
+    """One view, in the form that each side takes."""
+
+    T_room_camera: np.ndarray
+    message: SimpleNamespace
+    open3d_cloud: Any
+
+
+def beside_open3d(rounds: int) -> Row:
+    """A camera turns on the spot in the demo room, which has a person in it.
+
+    Its first turn only fills the map, and the `rounds` turns after that are timed.
+    """
+    cache = ObjectCache()
+    person = demo_motion().joints[-1]
+    frames = [_camera_frame(index) for index in range(_VIEWS)]
+
+    def fuse(placed: PlacedCloud) -> None:
+        cloud = placed.decode(Conventions(), {})
+        cache.integrate(cloud, placed.time_s, placed.T_fixed_sensor, placed.people)
+
+    ours_ms = []
+    theirs_ms = []
+    for index in shown(range(_VIEWS * (rounds + 1)), "Beside Open3D"):
+        frame = frames[index % _VIEWS]
+        time_s = index / _CLOUD_RATE_HZ
+        placed = PlacedCloud(frame.message, time_s, frame.T_room_camera, True, (person,))
+        ours_ms.append(time_ms(fuse, placed))
+        theirs_ms.append(time_ms(frame.open3d_cloud.voxel_down_sample, cache.config.voxel_m))
+    what = f"Decoding and fusing a {_IMAGE_WIDTH}x{_IMAGE_HEIGHT} cloud"
+    return Row(what, ours_ms[_VIEWS:], "voxel_down_sample", theirs_ms[_VIEWS:], _MAX_RATIO)
+
+
+def _camera_frame(index: int) -> _CameraFrame:
+    T_room_camera = camera_pose(_CAMERA_POSITION_M, 2 * np.pi * index / _VIEWS)
+    view = demo_view(T_room_camera, seed=index)
+    return _CameraFrame(T_room_camera, _message(view), _open3d_cloud(view))
 
 
 def _message(view: Cloud) -> SimpleNamespace:
     """The parts of a `PointCloud2` that are read, with no need of ROS."""
     records = encode_cloud(view)
     fields = [
-        SimpleNamespace(name=name, offset=4 * index, datatype=_FLOAT32)
+        SimpleNamespace(name=name, offset=_FLOAT32_BYTES * index, datatype=_FLOAT32)
         for index, name in enumerate(records.dtype.names or ())
     ]
-    steps = {"point_step": records.itemsize, "row_step": 640 * records.itemsize}
     return SimpleNamespace(
-        data=records.tobytes(), fields=fields, height=480, width=640, is_bigendian=False, **steps
+        data=records.tobytes(),
+        fields=fields,
+        height=_IMAGE_HEIGHT,
+        width=_IMAGE_WIDTH,
+        is_bigendian=False,
+        point_step=records.itemsize,
+        row_step=_IMAGE_WIDTH * records.itemsize,
     )
 
 
-def beside_open3d(rounds: int) -> Row:
-    """A camera turns on the spot in the demo room, with a person in it. Its first turn only fills the map."""
+def _open3d_cloud(view: Cloud) -> Any:
     import open3d
 
-    cache, person, frames = ObjectCache(), demo_motion().joints[-1], []
-    for index in range(_VIEWS):
-        view = demo_view(
-            T_room_camera := camera_pose((3.4, 2.6, 1.3), 2 * np.pi * index / _VIEWS), seed=index
-        )
-        seen = view.select(np.isfinite(view.points).all(axis=1))
-        assert seen.colours is not None
-        theirs = open3d.geometry.PointCloud(
-            open3d.utility.Vector3dVector(seen.points.astype(float))
-        )
-        theirs.colors = open3d.utility.Vector3dVector(seen.colours / 255)
-        frames.append((_message(view), T_room_camera, theirs))
-
-    def fuse(placed: PlacedCloud) -> None:
-        cache.integrate(
-            placed.decode(Conventions(), {}), placed.time_s, placed.T_fixed_sensor, placed.people
-        )
-
-    results = []
-    for index in shown(range(_VIEWS * (rounds + 1)), "Beside Open3D"):
-        message, T_room_camera, theirs = frames[index % _VIEWS]
-        placed = PlacedCloud(message, index / 10, T_room_camera, True, (person,))
-        results.append(
-            (time_ms(fuse, placed), time_ms(theirs.voxel_down_sample, cache.config.voxel_m))
-        )
-    ours_ms, theirs_ms = zip(*results[_VIEWS:], strict=True)
-    return Row("Decoding and fusing a 640x480 cloud", ours_ms, "voxel_down_sample", theirs_ms, 2)
+    seen = view.select(np.isfinite(view.points).all(axis=1))
+    assert seen.colours is not None
+    cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(seen.points.astype(float)))
+    cloud.colors = open3d.utility.Vector3dVector(seen.colours / 255)
+    return cloud

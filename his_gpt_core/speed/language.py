@@ -21,48 +21,61 @@ from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene
 
 ANSWER_TOKENS = 24
+# The aims, each the greatest ratio of our time to the baseline's.
+_FIRST_TOKEN_AIM = 1 / 5
+_WHOLE_ANSWER_AIM = 1 / 3
+_LLAMA_CPP_AIM = 1
+# The two questions of a round, as indices into OPEN_QUESTIONS.
+_MOVED = 0
+_FURTHER = 1
 
 
 @dataclass(frozen=True)
 class Timing:
+    """From a question to the first token of its answer, and to the last."""
+
     first_token_ms: float
     whole_ms: float
 
 
 class Models:
-    """Ours, and the same weights run plainly. Each writes ANSWER_TOKENS tokens, wherever its sentence would end."""
+    """Ours, and the same weights run plainly.
+
+    Each writes ANSWER_TOKENS tokens, wherever its sentence would end. A comparison's round takes a
+    new moment and asks two questions about it: for the first the person has moved, and the second
+    is a further question. One more round comes first, to warm up.
+    """
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._backend = scene, HisGptBackend()
-        self._plain = HisGpt.from_pretrained(SHIPPED_HIS_GPT, dtype=torch.float32).to(
-            self._backend.model.device
-        )
+        self._scene = scene
+        self._backend = HisGptBackend()
+        plain = HisGpt.from_pretrained(SHIPPED_HIS_GPT, dtype=torch.float32)
+        self._plain = plain.to(self._backend.model.device)
         self._plain.lora.merge()
 
-    def ours(self, motion: Motion, question: str, told: bool = False) -> Timing:
-        """From the raw poses. `told` also measures the facts and puts them in the prompt, as `auto` mode does."""
-        backend, started_s = self._backend, time.perf_counter()
-        facts = brief_facts(self._scene, Situation(self._scene, motion)) if told else None
-        prompt = embed_prompt(
-            backend.model, backend.prefix(self._scene, motion), with_facts(question, facts)
-        )
-        return _timing(
-            started_s,
-            [time.perf_counter() for _ in islice(backend.continuer.tokens(prompt), ANSWER_TOKENS)],
-        )
+    def ours(self, motion: Motion, question: str, use_facts: bool = False) -> Timing:
+        """From the raw poses. `use_facts` also measures facts for the prompt, as `auto` does."""
+        backend = self._backend
+        started_s = time.perf_counter()
+        facts = brief_facts(self._scene, Situation(self._scene, motion)) if use_facts else None
+        prefix = backend.prefix(self._scene, motion)
+        prompt = embed_prompt(backend.model, prefix, with_facts(question, facts))
+        tokens = islice(backend.continuer.tokens(prompt), ANSWER_TOKENS)
+        stamps_s = [time.perf_counter() for _ in tokens]
+        return _timing(started_s, stamps_s)
 
     def plain(self, motion: Motion, question: str) -> Timing:
         """From the finished prompt: encoding the scene and the motion is not held against it."""
-        prompt = embed_prompt(self._plain, self._backend.prefix(self._scene, motion), question)[
-            None
-        ]
+        prefix = self._backend.prefix(self._scene, motion)
+        prompt = embed_prompt(self._plain, prefix, question)[None]
         settings = GenerationConfig(
             min_new_tokens=ANSWER_TOKENS, max_new_tokens=ANSWER_TOKENS, do_sample=False
         )
-        mask, stamps_s = torch.ones(prompt.shape[:2], dtype=torch.long, device=prompt.device), []
+        mask = torch.ones(prompt.shape[:2], dtype=torch.long, device=prompt.device)
+        stamps_s = []
 
         def stamp(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            float(scores[0, 0])  # waits for a GPU
+            float(scores[0, 0])  # Waits for a GPU.
             stamps_s.append(time.perf_counter())
             return scores
 
@@ -76,62 +89,45 @@ class Models:
         return _timing(started_s, stamps_s)
 
     def beside_plain(self, motion: Motion, rounds: int) -> list[Row]:
-        """Each round takes a new moment and asks two questions about it. One more round comes first, to warm up."""
-        results = [
-            [
-                run(moment, question)
-                for run in (self.ours, self.plain)
-                for question in OPEN_QUESTIONS
-            ]
-            for moment in shown(moments_of(motion, rounds + 1), "Beside transformers")
-        ]
-        moved, again, *plain = zip(*results[1:], strict=True)
+        """The first token and the whole answer, beside `transformers.generate`."""
+        ours = []
+        plain = []
+        for moment in shown(moments_of(motion, rounds + 1), "Beside transformers"):
+            ours.append([self.ours(moment, question) for question in OPEN_QUESTIONS])
+            plain.append([self.plain(moment, question) for question in OPEN_QUESTIONS])
 
-        def row(
-            what: str,
-            field: str,
-            ours: tuple[Timing, ...],
-            theirs: tuple[Timing, ...],
-            most: float | None,
-        ) -> Row:
-            return Row(
-                what,
-                [getattr(t, field) for t in ours],
-                "plain",
-                [getattr(t, field) for t in theirs],
-                most,
-            )
+        def row(what: str, field: str, question: int, aim: float | None) -> Row:
+            ours_ms = [getattr(timings[question], field) for timings in ours[1:]]
+            plain_ms = [getattr(timings[question], field) for timings in plain[1:]]
+            return Row(what, ours_ms, "plain", plain_ms, aim)
 
         return [
-            row("First token, a further question", "first_token_ms", again, plain[1], 1 / 5),
-            row("First token, the person has moved", "first_token_ms", moved, plain[0], None),
-            row("Whole answer, a further question", "whole_ms", again, plain[1], 1 / 3),
-            row("Whole answer, the person has moved", "whole_ms", moved, plain[0], 1 / 3),
+            row("First token, a further question", "first_token_ms", _FURTHER, _FIRST_TOKEN_AIM),
+            row("First token, the person has moved", "first_token_ms", _MOVED, None),
+            row("Whole answer, a further question", "whole_ms", _FURTHER, _WHOLE_ANSWER_AIM),
+            row("Whole answer, the person has moved", "whole_ms", _MOVED, _WHOLE_ANSWER_AIM),
         ]
 
     def beside_llama_cpp(self, program: str, motion: Motion, rounds: int) -> list[Row]:
-        backbone, results = (
-            AutoModelForCausalLM.from_pretrained(model_folder(self._plain.config.backbone)),
-            [],
-        )
+        """The whole answer with facts, beside llama.cpp, whose server is `program`."""
+        scene = self._scene
+        backbone = AutoModelForCausalLM.from_pretrained(model_folder(self._plain.config.backbone))
+        ours = []
+        theirs = []
         with llama_server(program, backbone, self._plain.prompter.tokenizer) as server:
             for moment in shown(moments_of(motion, rounds + 1), "Beside llama.cpp"):
-                chats = [
-                    briefed(self._scene, Situation(self._scene, moment), each)
-                    for each in OPEN_QUESTIONS
-                ]
-                ours = [
-                    self.ours(moment, question, told=True).whole_ms for question in OPEN_QUESTIONS
-                ]
-                results.append(
-                    [*ours, *(time_ms(server.reply, chat, ANSWER_TOKENS) for chat in chats)]
-                )
-        moved, again, theirs_moved, theirs_again = zip(*results[1:], strict=True)
+                chats = [briefed(scene, Situation(scene, moment), each) for each in OPEN_QUESTIONS]
+                ours.append([self.ours(moment, each, use_facts=True) for each in OPEN_QUESTIONS])
+                theirs.append([time_ms(server.reply, chat, ANSWER_TOKENS) for chat in chats])
+
+        def row(what: str, question: int) -> Row:
+            ours_ms = [timings[question].whole_ms for timings in ours[1:]]
+            theirs_ms = [times_ms[question] for times_ms in theirs[1:]]
+            return Row(what, ours_ms, "llama.cpp", theirs_ms, _LLAMA_CPP_AIM)
+
         return [
-            Row("Whole answer with facts, a further question", again, "llama.cpp", theirs_again, 1),
-            Row(
-                "Whole answer with facts, the person has moved", moved, "llama.cpp", theirs_moved, 1
-            ),
+            row("Whole answer with facts, a further question", _FURTHER),
+            row("Whole answer with facts, the person has moved", _MOVED),
         ]
 
 

@@ -16,36 +16,49 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Row:
-    """`most` is the aim: the largest share of the baseline that ours may take.
+    """One measurement beside its baseline.
 
-    Medians are compared, but for each side that is judged by its 95th percentile.
+    Attributes:
+        what: What was measured.
+        ours: Our samples.
+        baseline: The baseline's name.
+        theirs: The baseline's samples.
+        max_ratio: The aim, if there is one: the greatest ratio of ours to theirs that meets it.
+        percentiles: Which percentile of ours is compared with which of theirs.
+        unit: Of the samples.
     """
 
     what: str
     ours: Sequence[float]
     baseline: str
     theirs: Sequence[float]
-    most: float | None = None
+    max_ratio: float | None = None
     percentiles: tuple[int, int] = (50, 50)
     unit: Literal["ms", "MB"] = "ms"
 
     @property
-    def share(self) -> float:
-        return float(
-            np.percentile(self.ours, self.percentiles[0])
-            / np.percentile(self.theirs, self.percentiles[1])
-        )
+    def ratio(self) -> float:
+        """Ours over theirs."""
+        ours = np.percentile(self.ours, self.percentiles[0])
+        theirs = np.percentile(self.theirs, self.percentiles[1])
+        return float(ours / theirs)
 
     def cells(self) -> list[str]:
-        pairs = (np.percentile(each, [50, 95]) for each in (self.ours, self.theirs))
-        spreads = [f"{median:.0f}, {slow:.0f} {self.unit}" for median, slow in pairs]
-        is_gain = (self.most or self.share) < 1
-        ratio = f"{1 / self.share:.1f}x faster" if is_gain else f"{self.share:.2f}x"
+        """The text under each of the table's headings."""
+        is_speed_up = (self.max_ratio or self.ratio) < 1
+        ratio = f"{1 / self.ratio:.1f}x faster" if is_speed_up else f"{self.ratio:.2f}x"
         aim = ""
-        if self.most:
-            aim = f"{1 / self.most:.3g}x faster" if is_gain else f"at most {self.most:g}x"
-            aim += ": met" if self.share <= self.most else ": MISSED"
-        return [self.what, spreads[0], self.baseline, spreads[1], ratio, aim]
+        if self.max_ratio:
+            limit = self.max_ratio
+            aim = f"{1 / limit:.3g}x faster" if is_speed_up else f"at most {limit:g}x"
+            aim += ": met" if self.ratio <= limit else ": MISSED"
+        ours = self._spread(self.ours)
+        theirs = self._spread(self.theirs)
+        return [self.what, ours, self.baseline, theirs, ratio, aim]
+
+    def _spread(self, samples: Sequence[float]) -> str:
+        median, slow = np.percentile(samples, [50, 95])
+        return f"{median:.0f}, {slow:.0f} {self.unit}"
 
 
 def table(rows: Iterable[Row]) -> str:
@@ -60,13 +73,16 @@ def table(rows: Iterable[Row]) -> str:
 
 
 def hardware() -> str:
+    """One line on this computer, to go above the table."""
     import torch
 
     device = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
-    return f"{platform.machine()} with {torch.backends.cpu.get_cpu_capability()}, {os.cpu_count()} cores, {device}"
+    instructions = torch.backends.cpu.get_cpu_capability()
+    return f"{platform.machine()} with {instructions}, {os.cpu_count()} cores, {device}"
 
 
 def time_ms(work: Callable[..., object], *arguments: object) -> float:
+    """How long `work(*arguments)` takes, by the wall clock."""
     started_s = time.perf_counter()
     work(*arguments)
     return 1000 * (time.perf_counter() - started_s)

@@ -49,6 +49,9 @@ class Workload:
 
 
 def moments_of(motion: Motion, count: int) -> list[Motion]:
-    """The motion up to each of several moments in its second half. They go backwards, so none continues the last."""
+    """The motion up to each of several moments in its second half.
+
+    They go backwards in time, so that none continues the one before.
+    """
     ends_s = np.linspace(motion.end_s, (motion.start_s + motion.end_s) / 2, count)
     return [motion.between(None, end_s) for end_s in ends_s]
