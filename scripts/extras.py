@@ -5,9 +5,9 @@ from importlib.metadata import requires
 
 from packaging.requirements import Requirement
 
+extras = sys.argv[1:]
 for requirement in map(Requirement, requires("his_gpt_ros") or ()):
-    if requirement.marker and any(
-        requirement.marker.evaluate({"extra": extra}) for extra in sys.argv[1:]
-    ):
+    marker = requirement.marker
+    if marker and any(marker.evaluate({"extra": extra}) for extra in extras):
         requirement.marker = None
         print(requirement)
