@@ -150,7 +150,7 @@ def main(arguments: Sequence[str]) -> None:
     from his_gpt_core.answering.generation.chat import open_chat
 
     cases = _cases(options)
-    answers = {name: _answers(name, cases, options) for name in options.systems}
+    answers: dict[str, Journal] = {name: _answers(name, cases, options) for name in options.systems}
     if not options.judge:
         print(
             f"wrote {len(cases)} answers of each system to {options.out}; add --judge to grade them"
