@@ -118,5 +118,7 @@ class Database:
         with self._connection:
             for table in TABLES:
                 if self._connection.execute(f"SELECT 1 FROM main.{table} LIMIT 1").fetchone():
-                    self._connection.execute(f"REPLACE INTO disk.{table} SELECT * FROM main.{table}")
+                    self._connection.execute(
+                        f"REPLACE INTO disk.{table} SELECT * FROM main.{table}"
+                    )
                     self._connection.execute(f"DELETE FROM main.{table}")

@@ -118,7 +118,9 @@ class Observations:
                 continue  # The posture says as much, and each step would be a record.
             for start_s, end_s in self._while(frames, touching[:, column, part], _TOUCH_FLICKER_S):
                 if end_s - start_s > _SHORTEST_TOUCH_S:
-                    yield Record(channels.TOUCH, PART_NAMES[part], start_s, end_s, item.id, item.label)
+                    yield Record(
+                        channels.TOUCH, PART_NAMES[part], start_s, end_s, item.id, item.label
+                    )
 
     def _moving(self) -> Iterator[Record]:
         frames = self._frames(1 + _PAUSE_IN_MOVING_S)
@@ -139,9 +141,13 @@ class Observations:
         is_walking = (track.speed[frames] > WALKING_M_PER_S).tolist()
         times_s = [self._start_s, *track.times[frames][1:].tolist()]
         place = self._last_place and self._last_place._replace(start_s=self._start_s)
-        for time_s, (x, y), title, walks in zip(times_s, positions.tolist(), titles, is_walking, strict=True):
+        for time_s, (x, y), title, walks in zip(
+            times_s, positions.tolist(), titles, is_walking, strict=True
+        ):
             value = PASSING if walks else STOPPED
-            here = Record(channels.PLACE, value, time_s, time_s, NO_OBJECT, title, round(x, 2), round(y, 2))
+            here = Record(
+                channels.PLACE, value, time_s, time_s, NO_OBJECT, title, round(x, 2), round(y, 2)
+            )
             if place is None or _is_elsewhere(here, place):
                 if place is not None:
                     yield place._replace(end_s=time_s)

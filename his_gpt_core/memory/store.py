@@ -210,7 +210,9 @@ class Store:
             "REPLACE INTO {db}.intervals SELECT person, channel, value, ?, object_id, end_ms, "
             f"label, x, y FROM {rows}"
         )
-        keep_what_precedes = f"UPDATE {{db}}.intervals SET end_ms = ? WHERE {whose} AND {_OVERLAPPING}"
+        keep_what_precedes = (
+            f"UPDATE {{db}}.intervals SET end_ms = ? WHERE {whose} AND {_OVERLAPPING}"
+        )
         statements: list[tuple[str, Sequence[int]]] = [
             (keep_what_follows, [end_ms, end_ms, end_ms]),
             (keep_what_precedes, [start_ms, start_ms, start_ms]),

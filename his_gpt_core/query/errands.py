@@ -45,7 +45,9 @@ def errand_for(scene: Scene, reach: Reach, need: Need, may_stop: bool = True) ->
     for rank, (kinds, steps) in enumerate(need.choices):
         found = nearest_of(scene, reach, kinds)
         if found:
-            errand = Errand(found[0], tuple(steps), need.goal, need.role, best_kind(need) if rank else "")
+            errand = Errand(
+                found[0], tuple(steps), need.goal, need.role, best_kind(need) if rank else ""
+            )
             stop = nearest_of(scene, reach, list(need.first)) if may_stop else None
             return replace(errand, stop=stop[0], stop_step=need.first[stop[1]]) if stop else errand
     return None

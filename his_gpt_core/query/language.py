@@ -199,7 +199,9 @@ class Language:
     def declare(self, name: str, result: type, help_text: str, /, **hints: Any) -> None:
         """An operator that is only ever rewritten, and so has no function."""
         parameters = tuple(_parameter(key, hint, False) for key, hint in hints.items())
-        self.operators.append(Operator(name, parameters, _type_name(result), help_text, NotImplemented))
+        self.operators.append(
+            Operator(name, parameters, _type_name(result), help_text, NotImplemented)
+        )
 
     def operator_named(self, name: str) -> Callable[[Function], Function]:
         """For a name that is a Python keyword, or that several signatures share."""

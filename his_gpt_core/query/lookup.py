@@ -16,7 +16,9 @@ from his_gpt_core.world.scene import UNNAMED, Scene, SceneObject
 
 _SAME_MEANING = 0.74  # the cosine between two nouns' embeddings
 _SAME_SPELLING = 0.86  # difflib's ratio
-_LESS_SURE = 0.15  # An object whose label is this much less sure than another's is not the one meant.
+_LESS_SURE = (
+    0.15  # An object whose label is this much less sure than another's is not the one meant.
+)
 _CLEARLY_NEARER = 0.65  # as a share of the next one's distance
 _FURNITURE = ("seat", "table", "storage", "bed", "crib", "counter", "piano")
 _NOT_PLURALS = ("glasses", "tablets")  # Spectacles and pills, which are never mapped.
@@ -110,7 +112,9 @@ def single(context: Context, objects: Objects, any_will_do: bool = False) -> Sce
     return _meant_by(situation, found, any_will_do)
 
 
-def _meant_by(situation: Situation, found: tuple[SceneObject, ...], any_will_do: bool) -> SceneObject:
+def _meant_by(
+    situation: Situation, found: tuple[SceneObject, ...], any_will_do: bool
+) -> SceneObject:
     touched = [item for item in found if item.id in situation.contacts]
     for item in (situation.support, *touched, situation.focus):
         if item in found:

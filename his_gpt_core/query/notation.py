@@ -26,7 +26,14 @@ def read_query(language: Language, source: str | Mapping[str, Any]) -> Query:
         else:
             query = _from_syntax(language, ast.parse(f"({text}\n)", mode="eval").body)
         count = len(list(query.walk())) if isinstance(query, Query) else 0
-    except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError) as error:
+    except (
+        SyntaxError,
+        ValueError,
+        TypeError,
+        OverflowError,
+        RecursionError,
+        MemoryError,
+    ) as error:
         cause = error.msg if isinstance(error, SyntaxError) else error
         raise _refusal(f"{cause}") from error
     if not isinstance(query, Query):

@@ -44,7 +44,8 @@ def _next_to(story: list[Record], anchor: Record, relation: str) -> list[Record]
     later = [
         record
         for record in others
-        if record.start_s >= anchor.start_s - _SAME_TIME_S and record.end_s >= anchor.end_s - _SAME_TIME_S
+        if record.start_s >= anchor.start_s - _SAME_TIME_S
+        and record.end_s >= anchor.end_s - _SAME_TIME_S
     ]
     # Standing counts as the next thing only if nothing was done while standing.
     if later[1:] and later[0].value == "stand" and _shared_s(later[0], later[1]) > 0:

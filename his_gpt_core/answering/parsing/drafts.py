@@ -23,15 +23,15 @@ Reply = Annotated[str, Words("reply", REPLIES)]
 DRAFTS = Language([each for each in LANGUAGE.operators if each.name not in _READ_FROM_SPANS])
 
 
-
-
 DRAFTS.declare("period", Period, "A time in the asker's words.", words=Name)
 DRAFTS.declare("amount", float, "A number, with its unit, in the asker's words.", words=Name)
 DRAFTS.declare("reply", Report, "Something that is not measured.", reply=Reply)
 DRAFTS.declare("cannot", Report, "The words of a condition that no operator expresses.", words=Name)
 DRAFTS.declare("also", Report, "Two questions at once.", first=LaterQuestion, second=LaterQuestion)
 for _name, _type in dict(objects=Objects, period=Period, state=State, people=Persons).items():
-    DRAFTS.declare("again", Report, "The last question, with this in place of its like.", **{_name: _type})
+    DRAFTS.declare(
+        "again", Report, "The last question, with this in place of its like.", **{_name: _type}
+    )
 DRAFTS.declare("again", Report, "The last question, about another side.", side=Side)
 
 
@@ -54,6 +54,6 @@ def read_example(line: str) -> tuple[str, Query]:
         if any(isinstance(argument, float) for argument in part.arguments.values()):
             raise HisError(ErrorCode.BAD_FILE, 'a number is copied, as amount("two metres")')
     for span in spans_of(draft):
-        if span.lower() not in question.lower() :
+        if span.lower() not in question.lower():
             raise HisError(ErrorCode.BAD_FILE, f"{span!r} is not in the question")
     return question, draft

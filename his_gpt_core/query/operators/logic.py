@@ -136,7 +136,9 @@ def _changes(state: State, window: Intervals, at_end: bool) -> Timeline:
     records = [
         record._replace(start_s=time_s, end_s=time_s + INSTANT_S)
         for time_s, _ in moments
-        for record in records_in(timeline.records, Intervals.between(time_s - _EDGE_S, time_s + _EDGE_S))
+        for record in records_in(
+            timeline.records, Intervals.between(time_s - _EDGE_S, time_s + _EDGE_S)
+        )
     ]
     facts = () if timeline.known else timeline.facts
     known = (timeline.known & window) | moments
@@ -162,7 +164,9 @@ def choose(context: Context, first: LaterTruth, second: LaterTruth) -> Report:
     either = decided_by(True, results)
     lead = (Remark("neither"),) if verdict(either) is False else ()
     value = list(map(verdict, results))
-    return Report(value, facts=(*lead, *either.facts), reason=either.reason, observed=either.observed)
+    return Report(
+        value, facts=(*lead, *either.facts), reason=either.reason, observed=either.observed
+    )
 
 
 @LANGUAGE.operator

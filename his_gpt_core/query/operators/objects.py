@@ -62,7 +62,9 @@ _NEIGHBOURING_COLOUR = {
 def rests_on(upper: SceneObject, lower: SceneObject) -> bool:
     if lower.is_floor:
         return not upper.is_floor and upper.bounds[0, 2] - lower.bounds[1, 2] < _ON_THE_FLOOR_M
-    is_raised = lower.bounds[0, 2] + _RAISED_M < upper.bounds[0, 2] < lower.bounds[1, 2] + _RESTING_M
+    is_raised = (
+        lower.bounds[0, 2] + _RAISED_M < upper.bounds[0, 2] < lower.bounds[1, 2] + _RESTING_M
+    )
     return bool(is_raised and shape_of(lower).gap_m(upper.centre) < _RESTING_M)
 
 
@@ -81,7 +83,9 @@ def _told(context: Context, items: tuple[SceneObject, ...], which: Query) -> tup
         return (Absent(which),)
     situation = context.situation_if_any
     is_placed = situation is not None and which.name == "objects" and which.arguments
-    return (Found(items, which, situation.placement(items[0]) if situation and is_placed else None),)
+    return (
+        Found(items, which, situation.placement(items[0]) if situation and is_placed else None),
+    )
 
 
 def _narrowed(
@@ -112,12 +116,16 @@ def objects(context: Context, name: Name = "") -> Objects:
     if not name:
         things = [item for item in context.scene.things if not item.is_floor]
         items = tuple(sorted(things, key=volume, reverse=True))
-        return Objects(items, is_everything=True, facts=_told(context, items, LANGUAGE.make("objects")))
+        return Objects(
+            items, is_everything=True, facts=_told(context, items, LANGUAGE.make("objects"))
+        )
     found = objects_called(context.scene, name)
     items = found.items
     situation = context.situation_if_any
     if situation is not None:
-        items = tuple(sorted(items, key=lambda item: float(shape_of(item).gap_m(situation.position))))
+        items = tuple(
+            sorted(items, key=lambda item: float(shape_of(item).gap_m(situation.position)))
+        )
     facts = _told(context, items, LANGUAGE.make("objects", name))
     return Objects(items, found.preferred, found.kind, facts=facts)
 
@@ -126,7 +134,9 @@ def objects(context: Context, name: Name = "") -> Objects:
 def it(context: Context) -> Objects:
     """What the conversation was last about, or else what the person sits on or looks at."""
     by_id = context.scene.by_id
-    items = tuple(by_id[key] for key in context.offered_ids or context.recent_ids[:1] if key in by_id)
+    items = tuple(
+        by_id[key] for key in context.offered_ids or context.recent_ids[:1] if key in by_id
+    )
     situation = context.situation_if_any
     if not items and situation is not None:
         items = tuple(filter(None, [situation.support or situation.focus]))
@@ -156,7 +166,9 @@ def coloured(context: Context, objects: Objects, colour: Colour) -> Objects:
         raise UnknownError(NOT_VISIBLE, Coloured(objects.items[0], None))
     shade = colour if colour in colours.values() else _NEIGHBOURING_COLOUR.get(colour, colour)
     kept = (item for item in colours if colours[item] == shade)
-    return _narrowed(context, objects, kept, ("coloured", colour), lambda one: Coloured(one, colours[one]))
+    return _narrowed(
+        context, objects, kept, ("coloured", colour), lambda one: Coloured(one, colours[one])
+    )
 
 
 def _is_on_side(situation: Situation, placement: Placement, side: str) -> bool:
@@ -217,12 +229,19 @@ def placed(context: Context, objects: Objects, relation: Relation, landmark: Obj
     if relation == "in":
         raise UnknownError(NOT_VISIBLE, Remark("inside things"))
     others = [item for item in objects.items if any(mark is not item for mark in marks)]
-    gaps_m = {item: min(gap_between(item, mark) for mark in marks if mark is not item) for item in others}
+    gaps_m = {
+        item: min(gap_between(item, mark) for mark in marks if mark is not item) for item in others
+    }
     kept = [
         item
         for item in sorted(others, key=gaps_m.__getitem__)
         if any(mark is not item and _is_placed(item, relation, mark) for mark in marks)
-        and not (objects.is_everything and (item in marks or relation == "near" and any(rests_on(item, mark) for mark in marks)))
+        and not (
+            objects.is_everything
+            and (
+                item in marks or relation == "near" and any(rests_on(item, mark) for mark in marks)
+            )
+        )
     ]
     explain = (lambda item: beside(item, marks)) if others else None
     return _narrowed(context, objects, kept, ("placed", relation, landmark.query), explain)
@@ -310,12 +329,19 @@ def pick(
     wants_most = superlative in ("farthest", "largest", "tallest")
     ranking = sorted(measures, key=measures.__getitem__, reverse=wants_most)
     if is_contest and is_by_distance:  # Each kind is stood for by its nearest.
-        nearest_of_kind = {item.label: item for item in sorted(measures, key=measures.__getitem__)[::-1]}
+        nearest_of_kind = {
+            item.label: item for item in sorted(measures, key=measures.__getitem__)[::-1]
+        }
         ranking = [item for item in ranking if item in nearest_of_kind.values()]
     told = tuple(ranking[: 1 + is_contest])
     placement = context.situation.placement(told[0]) if is_by_distance and not landmark else None
     extreme = Extreme(
-        superlative, told, tuple(measures[item] for item in told), landmark, placement, len(choices) == 1
+        superlative,
+        told,
+        tuple(measures[item] for item in told),
+        landmark,
+        placement,
+        len(choices) == 1,
     )
     missing = (fact for fact in objects.facts if isinstance(fact, Absent))
     return Objects(told[:1], facts=(*missing, extreme))

@@ -59,11 +59,15 @@ def in_play(context: Context) -> list[History]:
 
 def _for_each(context: Context, truth: Query) -> list[tuple[History, Result]]:
     """A truth about each person that it could concern."""
-    is_about_the_past = any(part.name in ("ever", "always", "times") or part.type == "period" for part in truth.walk())
+    is_about_the_past = any(
+        part.name in ("ever", "always", "times") or part.type == "period" for part in truth.walk()
+    )
     people = context.everyone() if is_about_the_past else in_play(context)
     results = [(person, _about(context, person, truth)) for person in people]
     if is_about_the_past:  # Someone who was not there at all says nothing of that time.
-        results = [pair for pair in results if pair[1].observed or pair[0].is_present] or results[:1]
+        results = [pair for pair in results if pair[1].observed or pair[0].is_present] or results[
+            :1
+        ]
     if not results:
         raise UnknownError(NOT_OBSERVED, *_nobody(context), observed=0.0)
     return results
@@ -94,7 +98,9 @@ def who(context: Context, truth: LaterTruth | None = None) -> Persons:
     if truth is None:
         present = tuple(each for each in context.everyone() if each.is_present)
         told = [_seen_now(context, each) for each in present[:_MOST_TOLD]]
-        return Persons(present, facts=(Headcount(len(present)), *told) if present else _nobody(context))
+        return Persons(
+            present, facts=(Headcount(len(present)), *told) if present else _nobody(context)
+        )
     results = _for_each(context, truth)
     found = tuple(each for each, result in results if verdict(result))
     anybody = decided_by(True, [result for _, result in results])
@@ -149,7 +155,10 @@ def about(context: Context, people: Persons, question: LaterQuestion) -> Result:
     facts = tuple(fact for result in sorted(results, key=_is_calm) for fact in result.facts)
     if question.type != Report.type_name:
         return Result(facts=facts, reason=AMBIGUOUS)
-    values = {each.id: None if result.reason else result.plain() for each, result in zip(members, results, strict=True)}
+    values = {
+        each.id: None if result.reason else result.plain()
+        for each, result in zip(members, results, strict=True)
+    }
     return Report(values, facts=facts, observed=min(result.observed for result in results))
 
 

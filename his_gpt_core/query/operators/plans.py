@@ -54,7 +54,14 @@ def _walker(context: Context, is_robot: bool) -> _Walker:
     return _Walker(reach, forward, "robot")
 
 
-def _planned(context: Context, walker: _Walker, style: str, route: Route | None, target: np.ndarray, errand: Errand | None = None) -> Itinerary:
+def _planned(
+    context: Context,
+    walker: _Walker,
+    style: str,
+    route: Route | None,
+    target: np.ndarray,
+    errand: Errand | None = None,
+) -> Itinerary:
     itinerary = Itinerary(style, walker.actor, errand, route, walker.forward, target)
     situation = context.situation if walker.actor == "person" else context.situation_if_any
     if situation is not None and errand is not None:
@@ -101,7 +108,9 @@ def route_to_area(context: Context, area: Areas) -> Plan:
     if not area.members:
         raise UnknownError(NO_SUCH_OBJECT, *area.facts)
     walker = _walker(context, context.robot.is_actor)
-    anchors = {each: np.asarray(areas_of(context.scene).anchor_of(each.id)) for each in area.members}
+    anchors = {
+        each: np.asarray(areas_of(context.scene).anchor_of(each.id)) for each in area.members
+    }
     goal = min(anchors, key=lambda each: float(np.linalg.norm(anchors[each] - walker.reach.start)))
     way = walker.reach.route(anchors[goal])
     ahead = 2 * way.points[-1] - way.points[-2] if way and len(way.points) > 1 else anchors[goal]

@@ -71,7 +71,9 @@ _HANDLED_M = 0.9  # Someone this near to an object may be using it for what thei
 _UNLIKELY_GOAL = 0.05
 
 
-def _told(records: tuple[Record, ...] | list[Record], *facts: Fact, observed: float = 1.0) -> Report:
+def _told(
+    records: tuple[Record, ...] | list[Record], *facts: Fact, observed: float = 1.0
+) -> Report:
     return Report([record.value for record in records], facts=facts, observed=observed)
 
 
@@ -84,7 +86,9 @@ def _doing_then(context: Context, instant: Intervals, period: Period | None) -> 
 
 
 @LANGUAGE.operator
-def activity(context: Context, period: Period | None = None, objects: Objects | None = None) -> Report:
+def activity(
+    context: Context, period: Period | None = None, objects: Objects | None = None
+) -> Report:
     """What the person is doing, or did in a period; with `objects`, what they do with one of those."""
     if objects is not None:
         return _use_of(context, objects, period)
@@ -93,7 +97,11 @@ def activity(context: Context, period: Period | None = None, objects: Objects | 
         if records:
             return _told(records, Neighbour(period.relation, tuple(records), anchor))
         now = doing_at(context, Intervals.instant(context.subject.latest_s))
-        then = (now,) if now and period.relation == "after" and anchor.end_s >= context.subject.latest_s else ()
+        then = (
+            (now,)
+            if now and period.relation == "after" and anchor.end_s >= context.subject.latest_s
+            else ()
+        )
         raise UnknownError(NOT_OBSERVED, Neighbour(period.relation, (), anchor), *then)
     asked = times_asked(context, period) if period else context.moment
     if not asked.is_instant:
@@ -104,7 +112,9 @@ def activity(context: Context, period: Period | None = None, objects: Objects | 
 
 def _use_of(context: Context, objects: Objects, period: Period | None) -> Report:
     items = require_some(objects)
-    state = replace(touching(context, objects), query=LANGUAGE.make("touching", objects.query or ""))
+    state = replace(
+        touching(context, objects), query=LANGUAGE.make("touching", objects.query or "")
+    )
     if period is None:
         now = _doing_then(context, context.moment, None)
         using = [record for record in now.records if is_among(context.scene, record, objects)]
@@ -226,7 +236,9 @@ def where(context: Context, period: Period | None = None) -> Report:
     for title, total in zip(titles, totals, strict=True):
         seconds[title or ""] = seconds.get(title or "", 0.0) + total.end_s
     ranked = sorted(seconds.items(), key=lambda pair: -pair[1])[:_MOST_PLACES]
-    value = {each if isinstance(each, str) else each.label: round(total_s, 1) for each, total_s in ranked}
+    value = {
+        each if isinstance(each, str) else each.label: round(total_s, 1) for each, total_s in ranked
+    }
     caveats = () if coverage.is_whole else (coverage,)
     return Report(value, "s", facts=(Stayed(tuple(ranked)), *caveats), observed=share_of(coverage))
 
@@ -276,7 +288,9 @@ def parts(context: Context, state: State) -> Report:
     touched = {item: parts_touching(situation, item) for item in items}
     contacts = [Contact(item, names, parts_first=True) for item, names in touched.items() if names]
     if not contacts:
-        return Report([], facts=timeline.facts if timeline.true else (Remark("none"), *timeline.facts))
+        return Report(
+            [], facts=timeline.facts if timeline.true else (Remark("none"), *timeline.facts)
+        )
     value = list(dict.fromkeys(name for contact in contacts for name in contact.parts))
     return Report(value, facts=tuple(contacts[:_MOST_PLACES]))
 

@@ -60,7 +60,10 @@ def _attended(situation: Situation) -> SceneObject | None:
 def _is_looked_at(situation: Situation, placement: Placement) -> bool:
     item = placement.item
     most = max(situation.attention.values(), default=1.0)
-    if item is _attended(situation) or situation.attention.get(item.id, 0) > _SHARE_OF_ATTENTION * most:
+    if (
+        item is _attended(situation)
+        or situation.attention.get(item.id, 0) > _SHARE_OF_ATTENTION * most
+    ):
         return True
     if placement.off_deg("front") >= _STRAIGHT_AHEAD_DEG:
         return False
@@ -79,7 +82,11 @@ def looking_at(context: Context, objects: Objects | None = None) -> State:
             return at_instant(window, [item], Pointed((situation.placement(item),), is_likely=True))
         placements = _nearest_first(situation, objects)
         seen = [each for each in placements if _is_looked_at(situation, each)]
-        told = Located(seen[0], "in line of sight") if seen else Located(placements[0], "not in line of sight")
+        told = (
+            Located(seen[0], "in line of sight")
+            if seen
+            else Located(placements[0], "not in line of sight")
+        )
         return at_instant(window, [each.item for each in seen], told)
 
     return unless_absent(context, objects, _from_the_pose(context, measure))
@@ -93,10 +100,14 @@ def can_see(context: Context, objects: Objects) -> State:
         placements = _nearest_first(situation, objects)
         ahead = [each for each in placements if each.off_deg("front") < _FIELD_OF_VIEW_DEG]
         eye = eye_of(situation.joints)
-        views = {each: view_of(situation.scene, eye, each.item) for each in ahead[:_MOST_SIGHT_LINES]}
+        views = {
+            each: view_of(situation.scene, eye, each.item) for each in ahead[:_MOST_SIGHT_LINES]
+        }
         seen = [each for each, (share, _) in views.items() if share > _PARTLY_IN_SIGHT]
         if seen:
-            return at_instant(window, [each.item for each in seen], Located(seen[0], "in plain sight"))
+            return at_instant(
+                window, [each.item for each in seen], Located(seen[0], "in plain sight")
+            )
         if not ahead:
             return at_instant(window, [], Located(placements[0], "not without turning"))
         blocker_id = views[ahead[0]][1]
@@ -118,7 +129,9 @@ def can_reach(context: Context, objects: Objects | None = None) -> State:
         placements = _nearest_first(situation, objects)
         found = [each for each in placements if within_reach(situation, each)]
         if found:
-            return at_instant(window, [each.item for each in found], Located(found[0], "within reach"))
+            return at_instant(
+                window, [each.item for each in found], Located(found[0], "within reach")
+            )
         verdict = "too high" if placements[0].distance_m < _OVERHEAD_M else "out of reach"
         return at_instant(window, [], Located(placements[0], verdict))
 

@@ -259,7 +259,9 @@ def _touching_now(
     if in_use:
         return at_instant(window, items, *facts_at(context, window))
     if items:
-        return at_instant(window, items, Contact(items[0], parts_touching(situation, items[0], part)))
+        return at_instant(
+            window, items, Contact(items[0], parts_touching(situation, items[0], part))
+        )
     missed = objects.choices[0] if objects and objects.choices else None
     return at_instant(window, items, Contact(missed, asked_part=part))
 

@@ -162,7 +162,9 @@ def duration(context: Context, state: State, period: Period | None = None) -> Nu
     if period is None:
         seconds = float(found.stretches.lengths_s[-1])
         told = Lasted(last.state, seconds, last.records, last.goes_on, last.began_unseen)
-        ended_unseen = not (last.goes_on or found.timeline.false.meets(found.stretches.bounds[-1:] + 1)[0])
+        ended_unseen = not (
+            last.goes_on or found.timeline.false.meets(found.stretches.bounds[-1:] + 1)[0]
+        )
         unseen = math.inf if last.began_unseen or ended_unseen else 0.0
         return Number(seconds, "s", unseen, facts=(told,))
     seconds = found.true.total_s
@@ -183,7 +185,9 @@ def _ordered(found: Survey, order: str) -> tuple[list[Record], float]:
     """A record for each object in that order, and for how long the first one was used."""
     records = records_in(found.timeline.records, found.true)
     if order == "previous":
-        records = tuple(record for record in records if record.end_s < found.context.subject.latest_s)
+        records = tuple(
+            record for record in records if record.end_s < found.context.subject.latest_s
+        )
     groups = _by_object(records)
     used = [intervals_of(group) & found.true for group in groups]
     scores = {
@@ -250,7 +254,9 @@ def rank(
     winner = int((measures[1] < measures[0]) if order == "first" else (measures[1] > measures[0]))
     assert first.query is not None and second.query is not None
     states = (first.query, second.query)
-    told = Ranked(order, (states[winner], states[1 - winner]), (measures[winner], measures[1 - winner]))
+    told = Ranked(
+        order, (states[winner], states[1 - winner]), (measures[winner], measures[1 - winner])
+    )
     reason = AMBIGUOUS if abs(measures[0] - measures[1]) < _TIE_S else ""
     facts = (Remark("tie"),) if reason else (told, *surveys[0].caveats)
     return Report(winner, facts=facts, reason=reason, observed=surveys[0].observed)

@@ -1,0 +1,1 @@
+"""Model-written questions, each with its draft query. README.md has the conventions."""
