@@ -134,16 +134,15 @@ class PoseFeed:
 
     def _admit(self, pose: Pose, now_s: float) -> None:
         """Queue whichever poses the stream's clock accepts, now that it has seen this one."""
-        strays_before = self.clock.stray_stamps
-        poses, time_jumped = self.clock.admit(pose.person_id, pose.time_s, now_s, pose)
-        for _ in range(self.clock.stray_stamps - strays_before):
+        admission = self.clock.admit(pose.person_id, pose.time_s, pose, now_s)
+        for _ in admission.strays:
             self.health.refuse(
                 HisError(ErrorCode.BAD_POSE, "a pose's stamp is far out of step with the others")
             )
-        if time_jumped:
+        if admission.is_reset:
             self.health.skipped += len(self._waiting)
             self._waiting = []
             self._time_jumped = True
-        if poses:
+        if admission.items:
             self.health.stamp_age_s = now_s - pose.time_s
-        self._waiting += [_WaitingPose(admitted, now_s) for admitted in poses]
+        self._waiting += [_WaitingPose(admitted, now_s) for admitted in admission.items]

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
+from jaxtyping import Float
 
+from his_gpt_core.sensors.stream_clock import StreamClock
+from his_gpt_core.tracking.identifier import Identifier, Sighting
 from his_gpt_core.tracking.person import Person
-from his_gpt_core.tracking.window import TIME_JUMP_S, checked_pose, shows_trunk
+from his_gpt_core.tracking.roster import Roster
+from his_gpt_core.tracking.window import ABSENT_AFTER_S, checked_pose, shows_trunk
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-ABSENT_AFTER_S = 2.0
+__all__ = ["ABSENT_AFTER_S", "LONGEST_ID", "People"]
+
 LONGEST_ID = 128
 
 
 class People:
-    """Decides whose each pose is.
+    """Takes poses as a tracker gives them. Safe to use from several threads.
 
     Args:
         before_forgetting: Called with a confirmed person just before their poses are let go.
@@ -35,27 +41,37 @@ class People:
         self._most = most
         self._before_forgetting = before_forgetting
         self._on_reset = on_reset
-        self._by_tracker_id: dict[str, Person] = {}
         self._lock = threading.RLock()
+        self.clear()
 
     def everyone(self) -> list[Person]:
         """Those who can be spoken of, the most recently seen first. Ghosts are left out."""
         with self._lock:
-            people = list(self._by_tracker_id.values())
-        return sorted(people, key=lambda person: (-person.last_seen_s, person.id))
+            return self._roster.everyone()
 
     def find(self, person_id: str) -> Person | None:
         """By their own id, or by one that the tracker has given them since."""
-        return next((person for person in self.everyone() if person.id == person_id), None)
+        with self._lock:
+            return self._roster.find(person_id)
 
     def restore(self, person: Person) -> None:
         """Expect someone from the memory, who has a key, an id and a build, but no poses."""
         with self._lock:
-            self._by_tracker_id.setdefault(person.id, person)
+            self._roster.restore(person)
 
     def clear(self) -> None:
         with self._lock:
-            self._by_tracker_id.clear()
+            self._roster = Roster(self._window_s, self._most)
+            self._identifier = Identifier(self._roster, self._before_forgetting)
+            self._clock: StreamClock[Sighting] = StreamClock(ahead_s=ABSENT_AFTER_S)
+
+    def transform(self, T_new_old: Float[np.ndarray, "4 4"]) -> None:
+        """Move all poses along with the map, also of those whom `everyone` leaves out."""
+        with self._lock:
+            for track in self._roster.tracks:
+                track.person.transform(T_new_old)
+                if track.earlier_visit is not None:
+                    track.earlier_visit.window.transform(T_new_old)
 
     def observe(self, joints: np.ndarray, time_s: float, tracker_id: str) -> Person | None:
         """Returns whoever the pose was given to, or None if it was dropped or is held back."""
@@ -66,23 +82,23 @@ class People:
         if not shows_trunk(joints):
             return None
         with self._lock:
-            person = self._by_tracker_id.get(tracker_id)
-            if person and person.has_poses and time_s < person.last_seen_s - TIME_JUMP_S:
-                self._on_reset()
-            person = self._by_tracker_id.get(tracker_id) or self._admit(tracker_id, time_s)
-            if person.has_poses and time_s - person.last_seen_s > ABSENT_AFTER_S:
-                self._before_forgetting(person)
-                person.clear_poses()
-            person.observe(joints, time_s)
-            return person
+            return self._admit(Sighting(joints, float(time_s), tracker_id))
 
-    def _admit(self, tracker_id: str, time_s: float) -> Person:
-        known = self._by_tracker_id
-        if len(known) >= self._most:
-            oldest = min(known, key=lambda key: known[key].last_seen_s)
-            if known[oldest].has_poses and time_s - known[oldest].last_seen_s < ABSENT_AFTER_S:
-                message = f"at most {self._most} people are tracked at once (max_people)"
-                raise HisError(ErrorCode.OVER_LIMIT, message)
-            self._before_forgetting(known.pop(oldest))
-        known[tracker_id] = Person(tracker_id, self._window_s)
-        return known[tracker_id]
+    def _admit(self, sighting: Sighting) -> Person | None:
+        admission = self._clock.admit(sighting.tracker_id, sighting.time_s, sighting)
+        for stray in reversed(admission.strays):
+            if stray.undo is not None:
+                stray.undo()
+        if admission.is_reset:
+            clock = self._clock
+            self._on_reset()
+            self._clock = clock  # It has started afresh already, from the poses that it held.
+        # A program may ask right after one pose, so one from the future is used until disproved.
+        sighting.is_on_trial = admission.is_ahead
+        if not (admission.items or admission.is_ahead):
+            return None
+        for held in admission.items[:-1]:
+            if not held.is_on_trial:
+                with suppress(HisError):  # One person too many is refused at their next pose.
+                    self._identifier.assign(held)
+        return self._identifier.assign(sighting)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 import threading
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from jaxtyping import Float
@@ -13,10 +13,22 @@ from his_gpt_core.situation.situation import Situation
 from his_gpt_core.tracking.window import MotionWindow
 from his_gpt_core.world.activities import Span
 from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene
 
 _FRESH_S = 0.35  # A situation may lag the poses by this much, and still answer a question.
 _KEY_BITS = 48  # Random, so that no two runs need agree on keys.
+
+
+@dataclass(frozen=True, eq=False)
+class Visit:
+    """A person's poses and times, set aside in case what follows them must be taken back."""
+
+    window: MotionWindow
+    settled: tuple[Span, ...]
+    settled_until_s: float
+    first_seen_s: float
+    last_seen_s: float
 
 
 class Person:
@@ -26,7 +38,7 @@ class Person:
         key: Names them in the memory.
         id: What users call them by: the first id that the tracker gave them.
         name: What a user named them, if anything.
-        build: The lengths of a few bones in metres; empty until they are measured.
+        build: The lengths of a few bones in metres, 0 for one never seen; at first empty.
         is_confirmed: False while they may yet be a tracker's ghost, or someone already known.
         settled_until_s: What they did up to this time is final, and in the memory.
     """
@@ -52,6 +64,16 @@ class Person:
         return len(self._window) > 0
 
     @property
+    def pose_count(self) -> int:
+        return len(self._window)
+
+    @property
+    def visit_s(self) -> float:
+        """The time that the window's poses span."""
+        with self._lock:
+            return self._window.end_s - self._window.start_s if self.has_poses else 0.0
+
+    @property
     def joints(self) -> Float[np.ndarray, "22 3"]:
         """The newest pose."""
         with self._lock:
@@ -64,6 +86,14 @@ class Person:
             if not self.has_poses:
                 return 0.0
             return self._window.end_s - max(self.settled_until_s, self._window.start_s)
+
+    def joints_at(self, time_s: float) -> Float[np.ndarray, "22 3"]:
+        with self._lock:
+            return self._window.joints_at(time_s)
+
+    def recent_motion(self, seconds: float = np.inf) -> Motion:
+        with self._lock:
+            return self._window.motion(self._window.end_s - seconds)
 
     def observe(self, joints: Float[np.ndarray, "22 3"], time_s: float) -> None:
         """Add a pose. The window must never hold an absence: `clear_poses` comes first."""
@@ -84,10 +114,30 @@ class Person:
             self.settled_until_s = -np.inf
             self._situation = self._kept = None
 
+    def visit(self) -> Visit:
+        """What `resume` needs to undo a `clear_poses` that comes next."""
+        with self._lock:
+            times = (self.settled_until_s, self.first_seen_s, self.last_seen_s)
+            return Visit(self._window, self._settled, *times)
+
+    def resume(self, visit: Visit) -> None:
+        with self._lock:
+            self._window = visit.window
+            self._settled = visit.settled
+            self.settled_until_s = visit.settled_until_s
+            self.first_seen_s = visit.first_seen_s
+            self.last_seen_s = visit.last_seen_s
+            self._situation = self._kept = None
+
+    def mirror_since(self, time_s: float) -> None:
+        """Exchange left and right in the poses from this time on."""
+        with self._lock:
+            self._window.mirror_since(time_s)
+            self._situation = self._kept = None
+
     def transform(self, T_new_old: Float[np.ndarray, "4 4"]) -> None:
         with self._lock:
-            if self.has_poses:
-                self._window.transform(T_new_old)
+            self._window.transform(T_new_old)
             self._situation = self._kept = None
 
     def situation(self, scene: Scene) -> Situation:
