@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,7 +106,7 @@ class Ranked(Fact):
     order: str
     states: tuple[Query, Query]
     measures: tuple[float, float]
-    records: tuple[Record, ...] = ()
+    is_as_asked: bool = True
 
 
 @fact
@@ -384,3 +385,11 @@ class Remark(Fact):
     """A fixed sentence, by its key in the renderer's table."""
 
     key: str
+
+
+def each_fact(facts: Iterable[Fact]) -> Iterator[Fact]:
+    """These facts, and those inside any that is about someone in particular."""
+    for each in facts:
+        yield each
+        if isinstance(each, About):
+            yield from each_fact(each.facts)

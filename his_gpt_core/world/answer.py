@@ -1,6 +1,6 @@
 """What the agent says, and what it knows of each person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,13 @@ class Answer:
         goal: Where the route ends.
         actor: Whom the plan and the route are for, one of `ACTORS`.
         person_id: Whom it is about.
+        query: The query that was run, as text. Empty where none was.
+        value: Its result as plain JSON, in metres and seconds. None where it is unknown.
+        unit: Of a number: `m`, `s` or `m/s`.
+        observed: The share of the time asked about that was observed, from 0 to 1.
+        understood: False where the question could not be read.
+        reason: Why the value is unknown, such as `not_observed`.
+        is_order: The robot was clearly told to go to `goal`.
     """
 
     text: str
@@ -54,6 +61,13 @@ class Answer:
     person_id: str = ""
     last_seen_s: float | None = None
     needs_clarification: bool = False
+    query: str = ""
+    value: Any = field(default=None, hash=False)
+    unit: str = ""
+    observed: float = 1.0
+    understood: bool = True
+    reason: str = ""
+    is_order: bool = False
 
     def to_json(self) -> dict[str, Any]:
         """The answer as the command line prints it with `--json`."""
@@ -69,7 +83,13 @@ class Answer:
                 [round(x, _ROUTE_DECIMALS), round(y, _ROUTE_DECIMALS)] for x, y in self.route
             ],
             "needs_clarification": self.needs_clarification,
+            **self.values_json(),
         }
+
+    def values_json(self) -> dict[str, Any]:
+        """The part that is meant for programs."""
+        names = ("query", "value", "unit", "observed", "understood", "reason")
+        return {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +116,11 @@ class PersonState:
 
 @dataclass(frozen=True)
 class Event:
-    """A change in what a person does.
+    """A change in what a person does, or something that needs attention.
 
-    `kind` is `appeared`, `left`, `sat_down`, `stood_up`, `lay_down`, `lying_on_floor` or
-    `activity`.
+    Attributes:
+        kind: One of those that `msg/Event.msg` and docs/memory.md list.
+        watch: The name of the watch that raised it, if one did.
     """
 
     kind: str
@@ -107,3 +128,4 @@ class Event:
     time_s: float
     text: str
     object_id: int = NO_OBJECT
+    watch: str = ""

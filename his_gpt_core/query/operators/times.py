@@ -255,7 +255,10 @@ def rank(
     assert first.query is not None and second.query is not None
     states = (first.query, second.query)
     told = Ranked(
-        order, (states[winner], states[1 - winner]), (measures[winner], measures[1 - winner])
+        order,
+        (states[winner], states[1 - winner]),
+        (measures[winner], measures[1 - winner]),
+        winner == 0,
     )
     reason = AMBIGUOUS if abs(measures[0] - measures[1]) < _TIE_S else ""
     facts = (Remark("tie"),) if reason else (told, *surveys[0].caveats)

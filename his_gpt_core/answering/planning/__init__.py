@@ -1,1 +1,0 @@
-"""Advice, plans and routes."""

@@ -1,0 +1,1 @@
+"""The renderer: from a query's result to a sentence or two."""

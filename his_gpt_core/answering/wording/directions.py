@@ -1,0 +1,114 @@
+"""A route as spoken directions, from where the walker is and faces."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from jaxtyping import Float
+
+from his_gpt_core.answering.wording.english import the
+from his_gpt_core.space.planner import Route
+from his_gpt_core.space.surfaces import shape_of
+from his_gpt_core.world.scene import UNNAMED, Scene, SceneObject
+from his_gpt_core.world.skeleton import to_person_frame
+
+Place = Float[np.ndarray, " 2"]
+
+_STRAYS_M = 0.35  # Smaller bends are not worth a word.
+_COARSER = 1.5  # how much that grows, until few enough legs are left
+_MOST_LEGS = 5
+_SHORTEST_LEG_M = 0.3
+_SHORTEST_CHORD_M = 1e-6
+_STEP_M = 0.5  # Lengths are told to this.
+_LEG_WITH_A_LANDMARK_M = 1.0
+_MIDDLE_OF_A_LEG = np.linspace(0.3, 0.7, 7)[:, None]
+_PASSES_M = 0.9
+_STANDS_ON_THE_FLOOR_M = 0.6
+_SEATED_M = 0.1  # Nobody passes the seat that they start from.
+_TURNS_UP_TO_DEG = {20: "", 55: "bear {hand}", 140: "turn {hand}", 181: "turn around"}
+_ENDINGS_UP_TO_DEG = {50: "in front of you", 140: "on your {hand}", 181: "behind you"}
+
+
+@dataclass(frozen=True)
+class Leg:
+    """`walk` is such as `turn left and walk 2 m`, and `passing` a landmark on the way, if any."""
+
+    walk: str
+    passing: str
+
+    def __str__(self) -> str:
+        return self.walk + self.passing
+
+
+def _corners(points: np.ndarray, tolerance_m: float) -> np.ndarray:
+    """Douglas and Peucker's simplification."""
+    chord = points[-1] - points[0]
+    along = chord / max(np.linalg.norm(chord), _SHORTEST_CHORD_M)
+    offsets_m = np.abs(to_person_frame(points, points[0], along)[:, 1])
+    worst = int(offsets_m.argmax())
+    if offsets_m[worst] <= tolerance_m:
+        return points[[0, -1]]
+    first_half = _corners(points[: worst + 1], tolerance_m)
+    return np.vstack([first_half[:-1], _corners(points[worst:], tolerance_m)])
+
+
+def _by_bearing(table: dict[int, str], target: np.ndarray, place: Place, forward: Place) -> str:
+    ahead, left = to_person_frame(target[:2], place, forward)
+    bearing_deg = float(np.degrees(np.arctan2(left, ahead)))
+    words = next(words for limit_deg, words in table.items() if abs(bearing_deg) < limit_deg)
+    return words.format(hand="left" if bearing_deg > 0 else "right")
+
+
+def _passed(scene: Scene, start: Place, end: Place, unmentioned: set[int]) -> str:
+    """The largest thing alongside the middle of a leg."""
+    middle = start + _MIDDLE_OF_A_LEG * (end - start)
+    on_the_floor = np.column_stack([middle, np.full(len(middle), scene.floor_z)])
+    beside = [
+        item
+        for item in scene.near(on_the_floor, _PASSES_M).values()
+        if item.id in unmentioned
+        and item.bounds[0, 2] - scene.floor_z < _STANDS_ON_THE_FLOOR_M
+        and shape_of(item).gap_m(middle).min() < _PASSES_M
+    ]
+    if not beside:
+        return ""
+    item = max(beside, key=lambda item: float(shape_of(item).size_m.sum()))
+    unmentioned.discard(item.id)
+    side = _by_bearing({181: "on your {hand}"}, item.centre, start, end - start)
+    return f", past {the(item)} {side}"
+
+
+def _landmark_ids(scene: Scene, start: Place, goal: SceneObject | None) -> set[int]:
+    ids = {item.id for item in scene.things if not item.is_floor and item.label != UNNAMED}
+    at_hand = scene.near(np.array([*start, scene.floor_z]), _PASSES_M).values()
+    seats = {item.id for item in at_hand if shape_of(item).gap_m(start) < _SEATED_M}
+    return ids - seats - ({goal.id} if goal else set())
+
+
+def legs_of(
+    scene: Scene, route: Route, forward: Place, goal: SceneObject | None, verb: str = "walk"
+) -> tuple[list[Leg], str]:
+    """An instruction for each leg, and where the goal is at the end."""
+    tolerance_m = _STRAYS_M
+    corners = _corners(route.points, tolerance_m)
+    while len(corners) > _MOST_LEGS + 1:
+        tolerance_m *= _COARSER
+        corners = _corners(route.points, tolerance_m)
+    unmentioned = _landmark_ids(scene, corners[0], goal)
+    legs = []
+    for start, end in pairwise(corners):
+        length_m = float(np.linalg.norm(end - start))
+        if length_m < _SHORTEST_LEG_M:
+            continue
+        turn = _by_bearing(_TURNS_UP_TO_DEG, end, start, forward)
+        walk = f"{verb} {max(round(length_m / _STEP_M), 1) * _STEP_M:g} m"
+        is_long = length_m > _LEG_WITH_A_LANDMARK_M
+        passing = _passed(scene, start, end, unmentioned) if is_long else ""
+        legs.append(Leg(f"{turn} and {walk}" if turn else f"{walk} straight ahead", passing))
+        forward = (end - start) / length_m
+    if goal is None:
+        return legs, ""
+    nearest = shape_of(goal).nearest_xy(corners[-1])
+    return legs, _by_bearing(_ENDINGS_UP_TO_DEG, nearest, corners[-1], forward)

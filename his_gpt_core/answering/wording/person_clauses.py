@@ -1,0 +1,288 @@
+"""A clause for each fact about what someone does and did.
+
+A clause that starts with punctuation or a space carries on from the one before it.
+"""
+
+from __future__ import annotations
+
+from functools import singledispatch
+
+from his_gpt_core.answering.wording.descriptions import period_noun, period_phrase, predicate
+from his_gpt_core.answering.wording.english import lasting, listed, so_many_times, the
+from his_gpt_core.answering.wording.remarks import REMARKS
+from his_gpt_core.answering.wording.telling import Telling, activity_phrase
+from his_gpt_core.memory.records import Record
+from his_gpt_core.query import facts
+from his_gpt_core.query.language import Query
+from his_gpt_core.world.activities import ACTIVITY_TABLE, HAND_TO_MOUTH
+from his_gpt_core.world.intervals import INSTANT_S
+
+_LIKELY = 0.5
+_WORTH_NAMING = 0.2  # the probability of a second goal
+_UPRIGHT = ("stand", "crouch", "bend")  # These go unsaid beside whatever the hands do.
+_USES = {"sit": "sit down on", "lie": "sit or lie down on"}
+
+
+@singledispatch
+def clause(fact: facts.Fact, telling: Telling) -> str:
+    raise NotImplementedError(type(fact).__name__)
+
+
+def filled(text: str, telling: Telling) -> str:
+    voice = telling.voice
+    return text.format(he=voice.he, him=voice.him, his=voice.his, he_is=telling.he_is())
+
+
+@clause.register
+def _remark(fact: facts.Remark, telling: Telling) -> str:
+    return filled(REMARKS[fact.key], telling)
+
+
+def doing_phrase(fact: facts.Doing, telling: Telling) -> str:
+    """Such as `sitting on the sofa and drinking`."""
+    *actions, posture = fact.records
+    told = [actions[0]] if actions and posture.value in _UPRIGHT else [posture, *actions[:1]]
+    falls = [record for record in actions if record.value == "fall"]
+    phrase = listed([telling.activity(record) for record in falls or told])
+    if fact.landmark is None:
+        return phrase
+    return f"{phrase} {'on' if fact.landmark.is_floor else 'by'} {the(fact.landmark)}"
+
+
+@clause.register
+def _doing(fact: facts.Doing, telling: Telling) -> str:
+    return f"{telling.he_is(fact.is_past)} {doing_phrase(fact, telling)}"
+
+
+def _as_observed(telling: Telling, state: Query, records: tuple[Record, ...]) -> tuple[str, str]:
+    """The ongoing and the past phrase of a state: as it was observed, where one record says it."""
+    phrase = predicate(telling, state)
+    is_plain = state.name in ("doing", "on", "touching") or (
+        state.name == "or" and all(part.name in ("or", "doing") for part in state.walk())
+    )
+    if not (is_plain and records):
+        return phrase.ongoing, phrase.past
+    record = records[0]
+    if record.value in ACTIVITY_TABLE:
+        return telling.activity(record), telling.activity(record, is_past=True)
+    return f"touching {telling.thing(record)}", f"touched {telling.thing(record)}"
+
+
+@clause.register
+def _happened(fact: facts.Happened, telling: Telling) -> str:
+    voice = telling.voice
+    ongoing, past = _as_observed(telling, fact.state, fact.records)
+    when = telling.when(fact.start_s)
+    if fact.goes_on:
+        since = f"already was when I saw {voice.him}" if fact.began_unseen else "started"
+        return f"{voice.he_is} {ongoing} now, and {since.replace('was', voice.he_was.split()[-1])} {when}"
+    if fact.began_unseen:
+        return f"{voice.he_was} already {ongoing} when I saw {voice.him} {when}"
+    is_hedged = bool(fact.records) and fact.records[0].value == HAND_TO_MOUTH
+    did = f"{voice.he} {past}" if past else f"{voice.he_was} {ongoing}"
+    return f"{did}{',' * is_hedged} {when}"
+
+
+@clause.register
+def _neighbour(fact: facts.Neighbour, telling: Telling) -> str:
+    voice, anchor = telling.voice, fact.anchor.value
+    if not fact.records:
+        return (
+            f"I didn't see {voice.him} do anything else {fact.relation.replace('during', 'then')}"
+        )
+    is_named = anchor in ACTIVITY_TABLE and fact.relation != "during"
+    link = f" {fact.relation} {activity_phrase(anchor)}" if is_named else ""
+    if fact.relation != "after":
+        return (
+            f"{voice.he_was} {listed([telling.activity(each) for each in fact.records[:2]])}{link}"
+        )
+    following = fact.records[0]
+    done = [telling.activity(following, is_past=True)]
+    if anchor in ("sit", "lie") and following.value in ("stand", "walk"):
+        done = ["stood up", *done] if following.value == "walk" else ["stood up"]
+    return f"{voice.he} {listed(done)}{link}"
+
+
+def _how_much_seen(fact: facts.Coverage, telling: Telling) -> str:
+    him = telling.voice.him
+    whole = (
+        period_noun(telling, fact.period) if fact.period else f"the last {lasting(fact.asked_s)}"
+    )
+    return f"I only saw {him} for {lasting(fact.seen_s)} of {whole}"
+
+
+def _not_at_all(fact: facts.Coverage, telling: Telling) -> str:
+    at_all = " at all" if fact.asked_s > 2 * INSTANT_S else ""
+    when = period_phrase(telling, fact.period) if fact.period else "then"
+    return f"I don't know: I didn't see {telling.voice.him}{at_all} {when}"
+
+
+@clause.register
+def _coverage(fact: facts.Coverage, telling: Telling) -> str:
+    if not fact.seen_s:
+        return _not_at_all(fact, telling)
+    if fact.is_whole:
+        return f". I saw {telling.voice.him} throughout"
+    return f", but {_how_much_seen(fact, telling)}"
+
+
+def _watched(coverage: facts.Coverage, telling: Telling) -> str:
+    if not coverage.is_whole:
+        return f", but {_how_much_seen(coverage, telling)}"
+    if coverage.period:
+        return f" {period_phrase(telling, coverage.period)}"
+    return f" in the {lasting(coverage.asked_s)} that I have watched"
+
+
+@clause.register
+def _never_seen(fact: facts.NeverSeen, telling: Telling) -> str:
+    if not fact.coverage.seen_s:
+        return _not_at_all(fact.coverage, telling)
+    unseen = f"{telling.voice.him} {predicate(telling, fact.state).ongoing}"
+    if fact.state.arguments == {"activity": "fall"} and not fact.coverage.is_whole:
+        return f"I saw no fall{_watched(fact.coverage, telling)}"
+    verb = "didn't see" if fact.coverage.period else "haven't seen"
+    return f"I {verb} {unseen}{_watched(fact.coverage, telling)}"
+
+
+@clause.register
+def _throughout(fact: facts.Throughout, telling: Telling) -> str:
+    if not fact.coverage.seen_s:
+        return _not_at_all(fact.coverage, telling)
+    state = predicate(telling, fact.state).ongoing
+    extent = "all the time" if fact.coverage.is_whole else f"whenever I saw {telling.voice.him}"
+    return f"{telling.voice.he_was} {state} {extent}{_watched(fact.coverage, telling)}"
+
+
+@clause.register
+def _lasted(fact: facts.Lasted, telling: Telling) -> str:
+    voice = telling.voice
+    ongoing, _ = _as_observed(telling, fact.state, fact.records)
+    subject = f"{voice.he_has} been" if fact.goes_on else voice.he_was
+    told = f"{subject} {ongoing} for {lasting(fact.seconds)}"
+    if fact.is_total:
+        return f"{told} {period_phrase(telling, fact.period) if fact.period else 'in all'}"
+    return f"{told} that I saw, and maybe longer" if fact.began_unseen else told
+
+
+@clause.register
+def _repeated(fact: facts.Repeated, telling: Telling) -> str:
+    period = f" {period_phrase(telling, fact.period)}" if fact.period else ""
+    lead = "most recently, " if fact.count > 1 and not fact.last.goes_on else ""
+    return f"{so_many_times(fact.count)}{period}; {lead}{clause(fact.last, telling)}"
+
+
+@clause.register
+def _ranked(fact: facts.Ranked, telling: Telling) -> str:
+    winner, loser = (predicate(telling, state) for state in fact.states)
+    if fact.order in ("longest", "oftenest"):
+        words = [lasting(each) if each else "no time" for each in fact.measures]
+        if fact.order == "oftenest":
+            words = [so_many_times(int(each)) for each in fact.measures]
+        return f"{winner.ongoing}: {words[0]}, against {words[1]} {loser.ongoing}"
+    voice = telling.voice
+    one, other = (
+        f"{voice.he} {each.past}" if each.past else f"{voice.he_was} {each.ongoing}"
+        for each in (winner, loser)
+    )
+    if fact.order != "first":
+        return f"{one} last, after {other}"
+    return (
+        f"{one} first, before {other}" if fact.is_as_asked else f"{one} first; after that {other}"
+    )
+
+
+@clause.register
+def _story(fact: facts.Story, telling: Telling) -> str:
+    voice = telling.voice
+    if len(fact.records) == 1:
+        return f"{voice.he_was} {telling.activity(fact.records[0])} the whole time"
+    done = [telling.activity(record, is_past=True) for record in fact.records]
+    return f"{'most recently ' * fact.is_cut}{voice.he} {listed(done, 'and then')}"
+
+
+@clause.register
+def _handover(fact: facts.Handover, telling: Telling) -> str:
+    voice = telling.voice
+    falls = [
+        f"{voice.he} fell {so_many_times(count)}, {'last ' * (count > 1)}{telling.when(last.start_s)}"
+        for count, last in fact.events
+        if last.value == "fall"
+    ]
+    floor = [f"{voice.he_was} on the floor for {lasting(fact.on_floor_s)}"] * (fact.on_floor_s > 0)
+    spent = [
+        f"{lasting(total.end_s)} {activity_phrase(total.value)}"
+        + (f" (mostly on {telling.thing(total)})" if total.label else "")
+        for total in fact.postures
+    ]
+    done = [
+        f"{activity_phrase(last.value, is_past=True)} {so_many_times(count)}"
+        for count, last in fact.events
+        if last.value != "fall"
+    ]
+    parts = [*falls, *floor, f"{voice.he} spent {listed(spent)}"]
+    parts += [f"{voice.he} {listed(done)}"] * bool(done)
+    return "; ".join(parts if falls else [*parts, "I saw no fall"])
+
+
+@clause.register
+def _involved(fact: facts.Involved, telling: Telling) -> str:
+    things = listed(list(dict.fromkeys(map(telling.thing, fact.records))))
+    if fact.order == "longest":
+        return f"{things}, for {lasting(fact.seconds)}"
+    if len(fact.records) > 1 or fact.order == "oftenest":
+        return things
+    return f"{things}, {telling.when(fact.records[0].start_s)}"
+
+
+@clause.register
+def _stayed(fact: facts.Stayed, telling: Telling) -> str:
+    places = []
+    for place, seconds in fact.places:
+        where = f"by {the(place)}" if not isinstance(place, str) else f"in the {place}"
+        places.append(f"{where if place else 'elsewhere'} for {lasting(seconds)}")
+    return f"{telling.voice.he_was} {listed(places)}"
+
+
+@clause.register
+def _last_seen(fact: facts.LastSeen, telling: Telling) -> str:
+    return f". That is from when I last saw {telling.voice.him}, {telling.when(fact.time_s)}"
+
+
+@clause.register
+def _speed(fact: facts.Speed, telling: Telling) -> str:
+    return f"{telling.he_is()} walking at about {fact.metres_per_second:.1f} m/s"
+
+
+@clause.register
+def _staying(fact: facts.Staying, telling: Telling) -> str:
+    place = f"on {the(fact.support)}" if fact.support else "there"
+    return f"{telling.voice.he} will probably stay {place} for now"
+
+
+@clause.register
+def _heading(fact: facts.Heading, telling: Telling) -> str:
+    first, *others = fact.goals
+    hedge = "probably" if first.probability > _LIKELY else "possibly"
+    if fact.kind == "intent":
+        use = _USES.get(first.activity, "use")
+        return f"{telling.he_is()} {hedge} going to {use} {the(first.item)}"
+    text = f"{hedge} to {the(first.item)}, {telling.whereabouts(fact.placement)}"
+    rival = others[0] if others else first
+    if rival.probability > _WORTH_NAMING and rival.item.label != first.item.label:
+        return f"{text}, or else {the(rival.item)}"
+    return text
+
+
+@clause.register
+def _headcount(fact: facts.Headcount, telling: Telling) -> str:
+    return "one person:" if fact.count == 1 else f"{fact.count} people:"
+
+
+@clause.register
+def _watch_wanted(fact: facts.WatchWanted, telling: Telling) -> str:
+    whom = telling.name_of(fact.person) if fact.person else "anyone"
+    state = predicate(telling, fact.state).ongoing
+    return (
+        f"I will raise an event when I see {whom} {state}. I can miss things, so don't rely on it"
+    )

@@ -1,0 +1,124 @@
+"""A query's result as an Answer: its text, and its values for programs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass, replace
+
+import numpy as np
+
+from his_gpt_core.answering.wording.english import sentence
+from his_gpt_core.answering.wording.person_clauses import clause
+from his_gpt_core.answering.wording.plans import steps_of
+from his_gpt_core.answering.wording.telling import Telling
+from his_gpt_core.answering.wording.voice import Voice
+from his_gpt_core.memory.records import Record
+from his_gpt_core.query.context import Context
+from his_gpt_core.query.facts import About, Fact, Itinerary, LastSeen, WhichOne, each_fact
+from his_gpt_core.query.lookup import object_of
+from his_gpt_core.query.needs import Errand
+from his_gpt_core.query.results import Objects, Plan, Result, Truth
+from his_gpt_core.situation.forecast import Goal
+from his_gpt_core.situation.relations import Placement
+from his_gpt_core.world.answer import Answer, FloorPose
+from his_gpt_core.world.scene import Scene, SceneObject
+
+_CARRIES_ON = (",", ".", " ")
+_SAYS_ITS_OWN_DOUBT = ("I ", "possibly:", "which ")
+
+
+@clause.register
+def _about(fact: About, telling: Telling) -> str:
+    if fact.is_maybe_the_same:
+        stranger = Voice(f"someone whom I could not tell apart from {telling.voice.him}")
+        return f". {sentence(told(fact.facts, replace(telling, voice=stranger)))}"
+    is_alone = len(telling.context.everyone()) == 1 and not fact.person.name
+    is_plain = is_alone and not fact.person.id.isalpha()
+    return told(fact.facts, telling if is_plain else telling.about(fact.person))
+
+
+def told(facts: Sequence[Fact], telling: Telling) -> str:
+    """Each fact's clause, once, joined. It has no capital at its start and no stop at its end."""
+    is_stale = any(isinstance(fact, LastSeen) for fact in facts)
+    is_a_plan = any(isinstance(fact, Itinerary) for fact in facts)
+    tensed = replace(telling, is_past=telling.is_past or (is_stale and not is_a_plan))
+    text = ""
+    for words in dict.fromkeys(clause(fact, tensed) for fact in facts):
+        if not text:
+            text = words.lstrip(",. ")
+        elif words.startswith(_CARRIES_ON):
+            text = text + words[1:] if text.endswith((".", "?")) else text + words
+        elif text.endswith(":"):
+            text = f"{text} {words}"
+        elif ". " in text or text.endswith((".", "?")):
+            text = f"{sentence(text) if text[0].isupper() else text.removesuffix('.') + '.'} {sentence(words)}"
+        else:
+            text = f"{text}; {words}"
+    return text.removesuffix(".")
+
+
+def _objects_in(scene: Scene, value: object) -> Iterator[SceneObject | None]:
+    if isinstance(value, SceneObject):
+        yield value
+    elif isinstance(value, Record):
+        yield object_of(scene, value)
+    elif isinstance(value, tuple):
+        for member in value:
+            yield from _objects_in(scene, member)
+    elif isinstance(value, Fact | Placement | Goal | Errand) and is_dataclass(value):
+        for field in fields(value):
+            yield from _objects_in(scene, getattr(value, field.name))
+
+
+def _object_ids(result: Result, scene: Scene) -> tuple[int, ...]:
+    """The object that answers comes first."""
+    mentioned = sorted(
+        filter(None, _objects_in(scene, result.facts)), key=lambda item: item.is_floor
+    )
+    answering = result.items if isinstance(result, Objects) else ()
+    return tuple(dict.fromkeys(item.id for item in (*answering, *mentioned)))
+
+
+def _text(result: Result, telling: Telling) -> str:
+    text = told(result.facts, telling)
+    is_truth = result.query is not None and result.query.type == Truth.type_name
+    if isinstance(result, Truth) and not result.reason:
+        return sentence(f"{'yes' if result.value else 'no'}, {text}".removesuffix(", "))
+    if not text or (is_truth and not text.startswith(_SAYS_ITS_OWN_DOUBT)):
+        return sentence(f"I can't tell: {text}".removesuffix(": "))
+    return sentence(text)
+
+
+def _with_itinerary(answer: Answer, itinerary: Itinerary, telling: Telling) -> Answer:
+    answer = replace(answer, plan=tuple(steps_of(itinerary, telling)))
+    if itinerary.is_there:
+        return answer
+    answer = replace(answer, source="planner", actor=itinerary.actor)
+    if itinerary.route is None:
+        return answer
+    x, y = itinerary.route.points[-1].tolist()
+    yaw_rad = float(np.arctan2(itinerary.target[1] - y, itinerary.target[0] - x))
+    route = tuple((corner[0], corner[1]) for corner in itinerary.route.points.tolist())
+    return replace(answer, route=route, goal=FloorPose(x, y, yaw_rad))
+
+
+def render(result: Result, context: Context, voice: Voice) -> Answer:
+    assert result.query is not None
+    is_past = any(part.name == "at" for part in result.query.walk())
+    telling = Telling(context, voice, is_past)
+    facts = list(each_fact(result.facts))
+    answer = Answer(
+        _text(result, telling),
+        object_ids=_object_ids(result, context.scene),
+        needs_clarification=any(isinstance(fact, WhichOne) for fact in facts),
+        query=str(result.query),
+        value=None if result.reason else result.plain(),
+        unit=getattr(result, "unit", ""),
+        observed=round(result.observed, 4),
+        reason=result.reason,
+    )
+    for fact in facts:
+        if isinstance(fact, Itinerary):
+            answer = _with_itinerary(answer, fact, telling)
+    is_order = isinstance(result, Plan) and result.is_order and answer.actor == "robot"
+    return replace(answer, is_order=is_order and answer.goal is not None)
