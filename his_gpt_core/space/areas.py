@@ -10,13 +10,18 @@ from scipy import ndimage
 
 from his_gpt_core.space.rooms.corrections import corrected
 from his_gpt_core.space.rooms.doorways import split_at_doorways
-from his_gpt_core.space.rooms.floor_plan import FloorPlan, distance_to_m, draw_plan, spread
+from his_gpt_core.space.rooms.floor_plan import (
+    FloorPlan,
+    cells_under,
+    distance_to_m,
+    draw_plan,
+    spread,
+)
 from his_gpt_core.space.rooms.furniture_groups import split_by_furniture
 from his_gpt_core.world.areas import NO_AREA, Area, AreaMap
 from his_gpt_core.world.scene import Scene, SceneObject
 
 _FRINGE_M = 0.5  # A place this near to an area's floor is in it, as a wall cabinet is.
-_VOTING_POINTS = 200  # Of an object's points, about this many decide which room it is in.
 
 _area_maps: WeakKeyDictionary[Scene, AreaMap] = WeakKeyDictionary()
 
@@ -35,10 +40,10 @@ def areas_of(scene: Scene) -> AreaMap:
 def _propose(scene: Scene, plan: FloorPlan) -> AreaMap:
     """Rooms are numbered by their oldest object, so that ids seldom change as a live map grows."""
     rooms = split_at_doorways(plan)
-    wider_rooms = AreaMap((), spread(rooms, _FRINGE_M), plan.grid.origin, plan.grid.cell_m, rooms)
+    wider_rooms = spread(rooms, _FRINGE_M)
     things_by_room: dict[int, list[SceneObject]] = {}
     for thing in sorted(scene.things, key=lambda thing: thing.id):
-        things_by_room.setdefault(_room_of(thing, wider_rooms), []).append(thing)
+        things_by_room.setdefault(_room_of(thing, plan, wider_rooms), []).append(thing)
     for room in np.unique(rooms).tolist():
         things_by_room.setdefault(room, [])
     things_by_room.pop(NO_AREA, None)
@@ -52,8 +57,8 @@ def _propose(scene: Scene, plan: FloorPlan) -> AreaMap:
     return _area_map(plan, areas, spread(cells, _FRINGE_M))
 
 
-def _room_of(thing: SceneObject, rooms: AreaMap) -> int:
-    votes = rooms.at(thing.points[:: 1 + len(thing.points) // _VOTING_POINTS])
+def _room_of(thing: SceneObject, plan: FloorPlan, rooms: Int[np.ndarray, "x y"]) -> int:
+    votes = rooms[cells_under(plan.grid, thing.points)]
     votes = votes[votes != NO_AREA]
     return int(np.bincount(votes).argmax()) if len(votes) else NO_AREA
 

@@ -8,9 +8,13 @@ from functools import cached_property
 import numpy as np
 from jaxtyping import Float, Int
 
+from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.kinds import singulars
 
 NO_AREA = -1
+_LONGEST_AREA_NAME = 100  # Characters.
+_FEWEST_CORNERS = 3
+_MOST_CORNERS = 100
 
 # Each label, and the other words for it.
 AREA_SYNONYMS = {
@@ -61,9 +65,34 @@ class AreaName:
     name: str
     points: tuple[tuple[float, float], ...]
 
+    def __post_init__(self) -> None:
+        if len(self.name) > _LONGEST_AREA_NAME:
+            message = f"a name has at most {_LONGEST_AREA_NAME} characters, not {len(self.name)}"
+            raise HisError(ErrorCode.OVER_LIMIT, message)
+        if len(self.points) > _MOST_CORNERS:
+            message = f"an area has at most {_MOST_CORNERS} corners, not {len(self.points)}"
+            raise HisError(ErrorCode.OVER_LIMIT, message)
+        if len(self.points) != 1 and not self.is_drawn:
+            message = (
+                f"give one point, or at least {_FEWEST_CORNERS} corners, not {len(self.points)}"
+            )
+            raise HisError(ErrorCode.BAD_REQUEST, message)
+        if not np.isfinite(self.points).all():
+            raise HisError(ErrorCode.BAD_REQUEST, "an area's points must be finite")
+
+    @classmethod
+    def at(cls, name: str, places: Float[np.ndarray, "places _"]) -> AreaName:
+        """From an array, of which only x and y count."""
+        return cls(name, tuple((x, y) for x, y in places[:, :2].tolist()))
+
     @property
     def is_drawn(self) -> bool:
-        return len(self.points) > 1
+        return len(self.points) >= _FEWEST_CORNERS
+
+    def moved(self, T_new_old: Float[np.ndarray, "4 4"], floor_z: float) -> AreaName:
+        """The same place on the floor, in another frame."""
+        points = np.array([(x, y, floor_z, 1) for x, y in self.points])
+        return AreaName.at(self.name, points @ T_new_old.T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,19 +137,16 @@ class AreaMap:
         """
         wanted = plain_name(words)
         exact = [area for area in self.areas if area.name and plain_name(area.name) == wanted]
-        kind = _LABEL_OF_WORDS.get(_singular(wanted))
-        if exact or kind is None:
+        kinds = [_LABEL_OF_WORDS[noun] for noun in singulars(wanted) if noun in _LABEL_OF_WORDS]
+        if exact:
             return exact
-        return [area for area in self.areas if _kind_of_title(area.title) == kind]
+        return [area for area in self.areas if _kind_of_title(area.title) in kinds]
 
 
 def plain_name(name: str) -> str:
     """The form in which names are compared: "The  Den" is "den"."""
-    return " ".join(name.casefold().split()).removeprefix("the ")
-
-
-def _singular(words: str) -> str:
-    return next((noun for noun in singulars(words) if noun in _LABEL_OF_WORDS), words)
+    name = name.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return " ".join(name.split()).removeprefix("the ")
 
 
 def _kind_of_title(title: str) -> str:

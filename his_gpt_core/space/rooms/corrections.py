@@ -6,8 +6,10 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy.spatial import KDTree
 
-from his_gpt_core.space.rooms.floor_plan import FloorPlan
+from his_gpt_core.space.rooms.floor_plan import FloorPlan, distance_to_m, spread
 from his_gpt_core.world.areas import NO_AREA, Area, AreaMap, AreaName, plain_name
+
+_SLIVER_M = 0.4  # What a drawn area leaves of a proposed one is dropped, if it is no wider.
 
 
 def corrected(
@@ -22,8 +24,11 @@ def corrected(
     places = np.array([entry.points[0] for entry in names]).reshape(-1, 2)
 
     cells = _with_named_places(plan, proposal, places[~is_drawn], ids[~is_drawn])
+    centres = plan.centres()
+    drawn = np.full_like(cells, NO_AREA)
     for index in np.flatnonzero(is_drawn):
-        cells[inside_polygon(plan.centres(), np.array(names[index].points))] = ids[index]
+        drawn[inside_polygon(centres, np.array(names[index].points))] = ids[index]
+    cells = _with_drawn_areas(plan, cells, drawn)
     name_of_id = {id_of_name[name]: spelling for name, spelling in spellings.items()}
     return _renumbered(proposal, cells, name_of_id)
 
@@ -32,12 +37,15 @@ def inside_polygon(
     places: Float[np.ndarray, "*places 2"], corners: Float[np.ndarray, "corners 2"]
 ) -> Bool[np.ndarray, "*places"]:
     """By the even-odd rule: a ray from inside crosses an odd number of edges."""
-    x, y = np.moveaxis(places, -1, 0)
-    inside = np.zeros(x.shape, bool)
+    in_box = ((places >= corners.min(axis=0)) & (places <= corners.max(axis=0))).all(axis=-1)
+    x, y = places[in_box].T
+    is_odd = np.zeros(len(x), bool)
     for start, end in zip(corners, np.roll(corners, 1, axis=0), strict=True):
         level = (start[1] > y) != (end[1] > y)
         share = (y[level] - start[1]) / (end[1] - start[1])
-        inside[level] ^= x[level] < start[0] + share * (end[0] - start[0])
+        is_odd[level] ^= x[level] < start[0] + share * (end[0] - start[0])
+    inside = in_box.copy()
+    inside[in_box] = is_odd
     return inside
 
 
@@ -55,6 +63,17 @@ def _with_named_places(
         _, nearest = KDTree(places[owners == owner]).query(plan.centres()[area])
         cells[area] = ids[owners == owner][nearest]
     return cells
+
+
+def _with_drawn_areas(
+    plan: FloorPlan, cells: Int[np.ndarray, "x y"], drawn: Int[np.ndarray, "x y"]
+) -> Int[np.ndarray, "x y"]:
+    """An outline need not follow the walls exactly to replace a whole room."""
+    is_drawn = drawn != NO_AREA
+    beyond_slivers = plan.indoors & (distance_to_m(is_drawn) > _SLIVER_M)
+    replaced = np.setdiff1d(cells[is_drawn], [NO_AREA, *np.unique(cells[beyond_slivers])])
+    taken = is_drawn | np.isin(cells, replaced)
+    return np.where(taken, spread(drawn), cells)
 
 
 def _renumbered(

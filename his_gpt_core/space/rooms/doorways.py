@@ -12,13 +12,12 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from his_gpt_core.space.rooms.floor_plan import PLAN_CELL_M, FloorPlan, distance_to_m
 from his_gpt_core.world.areas import NO_AREA
 
-_WIDEST_M = 4.0  # Clearance beyond this counts as this.
-_LEVEL_STEP_M = 0.1
+_WIDEST_M = 3.0  # Clearance beyond this counts as this.
+_SMOOTHING_M = 0.1  # Evens out the ripples that a slanting wall's cells leave in the clearance.
+_LEVEL_STEP_M = 0.025
 _NARROWEST_M = 0.15  # Less clearance is no way through, but a hole in a wall's scan.
 _LEAST_ROOM_CLEARANCE_M = 0.4
-# A room's clearance peaks above that of every way out of it, by both of these.
-_PROMINENCE_M = 0.2
-_PROMINENCE_SHARE = 0.15
+_PROMINENCE_M = 0.05  # A room's clearance peaks this far above that of every way out of it.
 _LEAST_ROOM_M2 = 1.0
 _CORRIDOR_CLEARANCE_M = 0.8  # A corridor is at most twice this wide.
 _CORNER_M = 0.4  # How far a room's corners reach beyond a disc of that radius.
@@ -27,7 +26,9 @@ _LEAST_CORRIDOR_M2 = 2.0
 
 def split_at_doorways(plan: FloorPlan) -> Int[np.ndarray, "x y"]:
     """A number for each room's cells, and `NO_AREA` elsewhere."""
-    clearance_m = np.where(plan.indoors, distance_to_m(plan.walls).clip(max=_WIDEST_M), 0)
+    to_wall_m = distance_to_m(plan.walls).clip(max=_WIDEST_M)
+    smoothed_m = ndimage.gaussian_filter(to_wall_m, _SMOOTHING_M / PLAN_CELL_M)
+    clearance_m = np.where(plan.indoors, smoothed_m, 0)
     seeds = _room_seeds(clearance_m)
     _add_corridor_seeds(seeds, clearance_m)
     rooms = _watershed(seeds, clearance_m, plan.indoors)
@@ -40,9 +41,7 @@ def _room_seeds(clearance_m: Float[np.ndarray, "x y"]) -> Int[np.ndarray, "x y"]
     seeds = np.zeros(clearance_m.shape, np.int64)
     for level_m in np.arange(_NARROWEST_M, clearance_m.max(), _LEVEL_STEP_M)[::-1]:
         islands, _ = ndimage.label(clearance_m > level_m)
-        least_peak_m = max(
-            level_m + _PROMINENCE_M, level_m / (1 - _PROMINENCE_SHARE), _LEAST_ROOM_CLEARANCE_M
-        )
+        least_peak_m = max(level_m + _PROMINENCE_M, _LEAST_ROOM_CLEARANCE_M)
         prominent = islands[clearance_m >= least_peak_m]
         for island in np.setdiff1d(prominent, islands[seeds > 0]):
             seeds[islands == island] = seeds.max() + 1
@@ -59,7 +58,7 @@ def _add_corridor_seeds(
     sizes_m2 = np.bincount(strips.ravel()) * PLAN_CELL_M**2
     for strip in np.flatnonzero(sizes_m2[1:] >= _LEAST_CORRIDOR_M2) + 1:
         middle = (strips == strip) & (clearance_m >= _LEAST_ROOM_CLEARANCE_M)
-        seeds[middle] = seeds[middle].max(initial=0) or seeds.max() + 1
+        seeds[middle] = seeds.max() + 1
 
 
 def _watershed(

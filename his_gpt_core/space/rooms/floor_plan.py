@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import ndimage
 
-from his_gpt_core.space.floor_map import DUCK_UNDER_M, LOWEST_FLOOR_M, STEP_OVER_M
+from his_gpt_core.space.floor_map import DUCK_UNDER_M, FLOOR_HOLE_M, LOWEST_FLOOR_M, STEP_OVER_M
 from his_gpt_core.world.grid import FREE, UNKNOWN, FloorGrid
 from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.scene import Scene
@@ -58,7 +58,9 @@ def draw_plan(scene: Scene) -> FloorPlan:
     obstacles = cells_under(grid, points[(heights > STEP_OVER_M) & (heights < DUCK_UNDER_M)])
     seen = floor | obstacles | walls
     bridged = distance_to_m(distance_to_m(seen) > _BRIDGED_M) > _BRIDGED_M
-    return FloorPlan(grid, walls, (seen | bridged) & ~walls, floor & ~obstacles)
+    indoors = (seen | bridged) & ~walls
+    open_floor = indoors & ~obstacles & (distance_to_m(floor) <= FLOOR_HOLE_M)
+    return FloorPlan(grid, walls, indoors, open_floor)
 
 
 def cells_under(grid: FloorGrid, points: Float[np.ndarray, "points _"]) -> Bool[np.ndarray, "x y"]:
@@ -78,7 +80,7 @@ def distance_to_m(cells: Bool[np.ndarray, "x y"]) -> Float[np.ndarray, "x y"]:
     return ndimage.distance_transform_edt(~cells, sampling=PLAN_CELL_M)
 
 
-def spread(ids: Int[np.ndarray, "x y"], reach_m: float) -> Int[np.ndarray, "x y"]:
+def spread(ids: Int[np.ndarray, "x y"], reach_m: float = np.inf) -> Int[np.ndarray, "x y"]:
     """Give each cell whose id is negative the nearest other id, if one is within reach."""
     if (ids < 0).all():
         return ids

@@ -23,22 +23,23 @@ _CLEAR_LEAD = 0.4  # Of one group's evidence over that of another in the same sp
 _MINOR_LABELS = frozenset({"study", "dining room", "gym"})  # Other rooms have such furniture too.
 _GROUP_RADIUS_M = 4.0
 _APART_M = 2.5  # Groups whose middles are nearer than this share one spot.
+_CORNER_M = 3.0  # A minor group this near to a major one is only a corner of its room.
 _REACH_M = 3.5  # A group says nothing of floor that is farther from all its pieces.
+_LEAST_PART_M2 = 1.0  # A smaller sliver goes to the parts around it.
 _LEAST_REMAINDER_M2 = 4.0  # Less floor than this, out of reach, is only a corner of the room.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FurnitureGroup:
     """Pieces that stand together, and suggest one kind of room."""
 
     label: str
     pieces: tuple[SceneObject, ...]
     evidence: float
+    middle: Float[np.ndarray, " 2"]
 
-    @property
-    def middle(self) -> Float[np.ndarray, " 2"]:
-        weights = [_evidence_of(piece, self.label) for piece in self.pieces]
-        return np.average([piece.centre[:2] for piece in self.pieces], axis=0, weights=weights)
+    def gap_m(self, other: FurnitureGroup) -> float:
+        return float(np.linalg.norm(self.middle - other.middle))
 
 
 def split_by_furniture(
@@ -54,7 +55,14 @@ def split_by_furniture(
     remainders, _ = ndimage.label(room & (distances_m.min(axis=0) > _REACH_M))
     sizes_m2 = np.bincount(remainders.ravel()) * PLAN_CELL_M**2
     labels[(remainders > 0) & (sizes_m2[remainders] >= _LEAST_REMAINDER_M2)] = ""
-    return [(str(label), room & (labels == label)) for label in np.unique(labels[room])]
+    parts = []
+    for label in np.unique(labels[room]).tolist():
+        patches, count = ndimage.label(room & (labels == label))
+        parts += [(label, patches == patch) for patch in range(1, count + 1)]
+    large = [
+        (label, cells) for label, cells in parts if cells.sum() * PLAN_CELL_M**2 >= _LEAST_PART_M2
+    ]
+    return large or [("", room)]
 
 
 def _evidence_of(piece: SceneObject, label: str) -> float:
@@ -73,34 +81,44 @@ def _groups_for(label: str, things: Sequence[SceneObject]) -> list[FurnitureGrou
         lead = left[0].centre[:2]
         pieces = [p for p in left if np.linalg.norm(p.centre[:2] - lead) <= _GROUP_RADIUS_M]
         left = [piece for piece in left if piece not in pieces]
-        best_of_kind = {kind_of(p.label): _evidence_of(p, label) for p in reversed(pieces)}
-        groups.append(FurnitureGroup(label, tuple(pieces), sum(best_of_kind.values())))
+        groups.append(_group_of(label, pieces))
     return [group for group in groups if group.evidence >= _LEAST_EVIDENCE]
 
 
+def _group_of(label: str, pieces: list[SceneObject]) -> FurnitureGroup:
+    weights = [_evidence_of(piece, label) for piece in pieces]
+    best_of_kind: dict[str, float] = {}
+    for piece, weight in zip(pieces, weights, strict=True):
+        kind = kind_of(piece.label)
+        best_of_kind[kind] = max(weight, best_of_kind.get(kind, 0.0))
+    middle = np.average([piece.centre[:2] for piece in pieces], axis=0, weights=weights)
+    return FurnitureGroup(label, tuple(pieces), sum(best_of_kind.values()), middle)
+
+
 def _settled(groups: list[FurnitureGroup]) -> list[FurnitureGroup]:
-    """One group for each spot. Its label is "" where it is in doubt."""
+    """The groups that get floor of their own. A label is made "" where it is in doubt."""
+    groups = sorted(groups, key=lambda group: -group.evidence)
+    major = _one_for_each_spot([group for group in groups if group.label not in _MINOR_LABELS])
+    minor = _one_for_each_spot([group for group in groups if group.label in _MINOR_LABELS])
+    if not major:
+        return minor
+    # A desk by the bed is in the bedroom. Farther off, it may be in the bedroom or in a study.
+    far_off = [group for group in minor if all(group.gap_m(other) > _CORNER_M for other in major)]
+    return major + [replace(group, label="") for group in far_off]
+
+
+def _one_for_each_spot(strongest_first: list[FurnitureGroup]) -> list[FurnitureGroup]:
     kept: list[FurnitureGroup] = []
     doubted = []
-    for group in sorted(groups, key=lambda group: (group.label in _MINOR_LABELS, -group.evidence)):
-        rivals = [
-            other
-            for other in kept
-            if other.label != group.label and np.linalg.norm(other.middle - group.middle) < _APART_M
-        ]
-        doubted += [rival for rival in rivals if not _outweighs(rival, group)]
+    for group in strongest_first:
+        unlike = [other for other in kept if other.label != group.label]
+        rivals = [other for other in unlike if group.gap_m(other) < _APART_M]
+        doubted += [rival for rival in rivals if rival.evidence - group.evidence < _CLEAR_LEAD]
         if not rivals:
             kept.append(group)
     if len({group.label for group in kept}) > 1:
         doubted += [group for group in kept if group.evidence < _LEAST_SHARED_EVIDENCE]
     return [replace(group, label="") if group in doubted else group for group in kept]
-
-
-def _outweighs(group: FurnitureGroup, other: FurnitureGroup) -> bool:
-    lead = group.evidence - other.evidence
-    if other.label in _MINOR_LABELS and group.label not in _MINOR_LABELS:
-        return lead > -_CLEAR_LEAD
-    return lead >= _CLEAR_LEAD
 
 
 def _distance_to_m(plan: FloorPlan, group: FurnitureGroup) -> Float[np.ndarray, "x y"]:
