@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from his_gpt_core.agent import Agent, AgentConfig
     from his_gpt_core.formats.motion.motion_file import read_motion
     from his_gpt_core.perception.scene_builder import open_scene
+    from his_gpt_core.space.area_naming import name_area
+    from his_gpt_core.space.areas import areas_of
     from his_gpt_core.world.answer import Answer, Event, FloorPose, PersonState, PlanStep
     from his_gpt_core.world.cloud import Cloud
     from his_gpt_core.world.errors import ErrorCode, HisError
@@ -16,12 +18,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agent", "AgentConfig", "Answer", "Cloud", "ErrorCode", "Event", "FloorPose", "HisError", "Motion", "PersonState",
-    "PlanStep", "Scene", "SceneObject", "joints_from_smpl", "open_scene", "read_motion",
+    "PlanStep", "Scene", "SceneObject", "areas_of", "joints_from_smpl", "name_area", "open_scene", "read_motion",
 ]  # fmt: skip
 
 # Searched in order when a name is first used, so that importing the package loads no torch.
 _HOMES = ("world.errors", "world.answer", "world.motion", "world.scene", "world.smpl", "formats.motion.motion_file",
-          "perception.scene_builder", "agent")  # fmt: skip
+          "space.areas", "space.area_naming", "perception.scene_builder", "agent")  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from jaxtyping import Float
+from numpy.typing import ArrayLike
 
 from his_gpt_core.perception.live_map.detections import Detection
 from his_gpt_core.perception.live_map.fusion import Fusion, People
 from his_gpt_core.perception.live_map.map_objects import MapObjects, MapSnapshot
 from his_gpt_core.perception.live_map.voxel_map import FULL_STRENGTH
 from his_gpt_core.perception.scene_builder import build_scene, has_instances
+from his_gpt_core.space.area_naming import name_area
+from his_gpt_core.world.areas import AreaName
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.grid import FloorGrid
@@ -58,8 +61,9 @@ class ObjectCache:
         self.config = config or ObjectCacheConfig()
         self.scene: Scene | None = None
 
-        self._refreshing = threading.RLock()  # Guards the objects, and is taken first.
+        self._refreshing = threading.RLock()  # Guards these two, and is taken first.
         self._objects = MapObjects(self.config.extra_names)
+        self._area_names: tuple[AreaName, ...] = ()
 
         self._lock = threading.RLock()  # Guards the rest, and is never held for long.
         self._fusion = self._blank_fusion()
@@ -134,6 +138,7 @@ class ObjectCache:
                 self._has_new_points = self._must_publish = False
 
             if T_fixed_published is not None:
+                self._shift_area_names(T_fixed_published)
                 self._objects.shift(T_fixed_published)
             self._apply_names()
             if snapshot is not None and len(snapshot.voxels.keys):
@@ -149,13 +154,14 @@ class ObjectCache:
         """Go on from a saved scene, with its ids and names."""
         with self._refreshing:
             self._load(scene)
+            self._area_names = scene.area_names
             with self._lock:
                 self._grid = scene.grid or self._grid
                 self._labelled_map = self._last_labelled_map = None
                 self.scene = replace(scene, revision=max(scene.revision, self._revision))
 
     def clear(self) -> None:
-        """Forget every object. Their ids are not used again."""
+        """Forget every object, and the areas' names. The objects' ids are not used again."""
         self.restore(Scene(()))
 
     def rename(self, object_id: int, name: str) -> None:
@@ -171,6 +177,17 @@ class ObjectCache:
                 raise HisError(ErrorCode.BAD_REQUEST, message)
             self._names[object_id] = name
             self._must_publish = True
+
+    def name_area(self, where: int | ArrayLike, name: str) -> None:
+        """Correct the areas of `scene`, as the function `name_area` does."""
+        with self._refreshing:
+            if self.scene is None:
+                raise HisError(ErrorCode.NO_SCENE, "there is no map yet, and so no area to name")
+            named = name_area(self.scene, where, name)
+            self._area_names = named.area_names
+            with self._lock:
+                self.scene = replace(named, revision=named.revision + 1)
+                self._must_publish = True
 
     def set_detections(self, detections: Sequence[Detection]) -> None:
         """Name objects after a detector's boxes. Their names win, and stay.
@@ -238,6 +255,7 @@ class ObjectCache:
             grid=self._grid,
             revision=self._revision + 1,
             next_id=identities.next_id,
+            area_names=self._area_names,
         )
         return self.scene
 
@@ -253,7 +271,15 @@ class ObjectCache:
         names = {(key, track.item.label): track.item.name for key, track in tracks.items()}
         scene = build_scene(cloud, extra_names=self.config.extra_names)
         named = [replace(item, name=names.get((item.id, item.label), "")) for item in scene.objects]
+        with self._lock:
+            T_fixed_published = self._T_fixed_published
+        if T_fixed_published is not None:  # The new map is in the corrected frame already.
+            self._shift_area_names(T_fixed_published)
         self._load(replace(scene, objects=tuple(named)))
+
+    def _shift_area_names(self, T_new_old: Float[np.ndarray, "4 4"]) -> None:
+        floor_z = self._objects.floor_z
+        self._area_names = tuple(entry.moved(T_new_old, floor_z) for entry in self._area_names)
 
     def _load(self, scene: Scene) -> None:
         fusion = self._blank_fusion()

@@ -37,7 +37,8 @@ def open_scene(
         saved = saved_map.load_scene(path)
         if not ignore_labels:
             return saved
-        return replace(build_scene(saved.to_cloud(), ignore_labels, extra_names), grid=saved.grid)
+        found = build_scene(saved.to_cloud(), ignore_labels, extra_names)
+        return replace(found, grid=saved.grid, area_names=saved.area_names)
     cloud = _read_upright(path, up, unit)
     scene = build_scene(cloud, ignore_labels, extra_names)
     names = read_names(path) if has_instances(cloud) and not ignore_labels else {}

@@ -3,19 +3,22 @@
 import io
 import json
 import zipfile
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from his_gpt_core.formats.atomic import write_atomically
+from his_gpt_core.world.areas import AreaName
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.grid import FloorGrid
 from his_gpt_core.world.scene import Scene, SceneObject
 
 SUFFIX = ".hismap"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_VERSION_WITHOUT_AREAS = 1  # Written where it holds everything, so that release 0.1.0 can read it.
 
 
 def encode_scene(scene: Scene) -> bytes:
@@ -69,7 +72,7 @@ def _header_of(scene: Scene) -> dict[str, Any]:
         for item in scene.objects
     ]
     header = {
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSION if scene.area_names else _VERSION_WITHOUT_AREAS,
         "revision": int(scene.revision),
         "next_id": int(scene.next_id),
         "floor_z": float(scene.floor_z),
@@ -77,6 +80,8 @@ def _header_of(scene: Scene) -> dict[str, Any]:
     }
     if scene.grid is not None:
         header["grid"] = {"origin": scene.grid.origin.tolist(), "cell_m": float(scene.grid.cell_m)}
+    if scene.area_names:
+        header["area_names"] = [asdict(entry) for entry in scene.area_names]
     return header
 
 
@@ -125,7 +130,17 @@ def _scene_from(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Scene:
         grid=grid,
         revision=header["revision"],
         next_id=header.get("next_id", 0),
+        area_names=tuple(_area_name_from(entry) for entry in header.get("area_names", ())),
     )
+
+
+def _area_name_from(entry: dict[str, Any]) -> AreaName:
+    if not (isinstance(entry["name"], str) and entry["name"].strip()):
+        raise ValueError("an area's name is missing")
+    try:
+        return AreaName(entry["name"], tuple((float(x), float(y)) for x, y in entry["points"]))
+    except HisError as error:
+        raise ValueError(str(error)) from error
 
 
 def _object_from(entry: dict[str, Any], arrays: dict[str, np.ndarray]) -> SceneObject:

@@ -2,11 +2,13 @@ import io
 import json
 import os
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from his_gpt_core.formats.stored.saved_map import decode_scene, encode_scene, load_scene, save_scene
+from his_gpt_core.world.areas import AreaName
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.grid import FloorGrid
@@ -22,7 +24,7 @@ SCENE = Scene(
 )
 
 
-def version_one(version=1, points=POINTS):
+def version_one(version=1, points=POINTS, **header):
     """Written without the product, so that the format cannot drift."""
     objects = [{"id": 3, "label": "sofa", "name": "", "confidence": 1.0}]
     buffer = io.BytesIO()
@@ -32,6 +34,7 @@ def version_one(version=1, points=POINTS):
             "map.json",
             json.dumps(
                 {"format_version": version, "revision": 2, "floor_z": 0, "objects": objects}
+                | header
             ),
         )
     return buffer.getvalue()
@@ -61,8 +64,22 @@ def test_everything_comes_back():
 
 def test_version_one_opens_and_a_later_one_says_so():
     assert decode_scene(version_one()).by_id[3].label == "sofa"
-    with pytest.raises(HisError, match="version 2"):
-        decode_scene(version_one(version=2))
+    with pytest.raises(HisError, match="version 3"):
+        decode_scene(version_one(version=3))
+
+
+def test_area_names_come_back_and_only_they_need_version_two():
+    def version_of(scene):
+        header = zipfile.ZipFile(io.BytesIO(encode_scene(scene))).read("map.json")
+        return json.loads(header)["format_version"]
+
+    names = (AreaName("Zoë's", ((1.5, -2.0),)), AreaName("den", ((0, 0), (1, 0), (0, 1))))
+    named = replace(SCENE, area_names=names)
+    assert decode_scene(encode_scene(named)).area_names == names
+    assert (version_of(SCENE), version_of(named)) == (1, 2)
+    by_hand = version_one(2, area_names=[{"name": "Zoë's", "points": [[1.5, -2]]}])
+    assert decode_scene(by_hand).area_names == names[:1]
+    assert decode_scene(version_one()).area_names == ()
 
 
 @pytest.mark.parametrize(
@@ -73,8 +90,10 @@ def test_version_one_opens_and_a_later_one_says_so():
         encode_scene(SCENE).replace(POINTS.tobytes(), (POINTS + 1).tobytes()),
         version_one(points=np.array([{}], object)),
         version_one(points=np.zeros((4, 2))),
+        version_one(2, area_names=[{"name": "den", "points": [[0, 0], [1, 1]]}]),
+        version_one(2, area_names=[{"name": ["den"], "points": [[0, 0]]}]),
     ],
-    ids=["empty", "cut short", "changed bytes", "pickle", "wrong shape"],
+    ids=["empty", "cut short", "changed bytes", "pickle", "wrong shape", "two corners", "no name"],
 )
 def test_damage_is_refused(data):
     with pytest.raises(HisError, match="damaged"):
