@@ -1,27 +1,57 @@
 import csv
-import os
+import multiprocessing
+import shutil
+import signal
 import socket
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import torch
-from training.loop import toy_stage
-from training.loop.toy_stage import SCHEDULE, Points, Toy
+from training.loop.toy_stage import SCHEDULE, Points, Toy, train_in_this_process
 
 from his_gpt_core.formats.stored import checkpoint_file
 from his_gpt_core.training.loop.stage import StageOptions
 from his_gpt_core.training.loop.trainer import to_device, train
 from his_gpt_core.world.errors import HisError
 
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3]), "OMP_NUM_THREADS": "1"}
+# Importing these takes longer than training, so the children are forked from a process that has.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["torch", "torch._dynamo", "accelerate"])
+
+
+def started(*arguments):
+    process = PROCESSES.Process(target=train_in_this_process, args=arguments, daemon=True)
+    process.start()
+    return process
+
+
+def exit_code(process):
+    process.join(300)
+    return process.exitcode
 
 
 def trained(out, schedule=SCHEDULE, **options):
     stage = Toy()
     return stage, train("toy", stage, schedule, StageOptions(out=out, **{"tiny": True} | options))
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    stage, _ = trained(out)
+    return out, stage.network
+
+
+@pytest.fixture
+def finished(first_run, tmp_path):
+    """The network of an uninterrupted run, whose folder is copied into `tmp_path`."""
+    out, network = first_run
+    shutil.copytree(out / "toy", tmp_path / "toy")
+    return network
+
+
+def assert_same_weights(first, second):
+    torch.testing.assert_close(first.state_dict(), second.state_dict(), rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
@@ -34,22 +64,15 @@ def test_it_learns_and_leaves_curves(tmp_path, precision):
     assert (tmp_path / "toy/curves.png").exists() == (precision == "fp32")
 
 
-def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
-    threads = {
-        "OMP_NUM_THREADS": str(torch.get_num_threads())
-    }  # another count sums in another order
-    killed = subprocess.run(
-        [sys.executable, toy_stage.__file__, tmp_path / "killed", "13"], env=ENVIRONMENT | threads
-    )
-    assert killed.returncode == -9
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path, finished):
+    threads = torch.get_num_threads()  # Another count sums in another order.
+    assert exit_code(started(tmp_path / "killed", threads, {}, 13)) == -signal.SIGKILL
     assert (tmp_path / "killed/toy/step-00000013.safetensors").exists()
-    resumed, straight = (
-        trained(tmp_path / name)[0].network.state_dict() for name in ("killed", "straight")
-    )
-    torch.testing.assert_close(resumed, straight, rtol=0, atol=0)
+    resumed, _ = trained(tmp_path / "killed")
+    assert_same_weights(resumed.network, finished)
 
 
-def test_two_processes_share_their_gradients(tmp_path):
+def test_two_processes_share_their_gradients(tmp_path, finished):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         group = {
@@ -58,17 +81,12 @@ def test_two_processes_share_their_gradients(tmp_path):
             "GLOO_SOCKET_IFNAME": "lo",
         }
     group |= {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "CUDA_VISIBLE_DEVICES": ""}
-    processes = [
-        subprocess.Popen(
-            [sys.executable, toy_stage.__file__, tmp_path],
-            env=ENVIRONMENT | group | {"RANK": rank, "LOCAL_RANK": rank},
-        )
-        for rank in "01"
-    ]
-    assert [process.wait(300) for process in processes] == [0, 0]
-    first, second = ((tmp_path / f"weights-{rank}.txt").read_text() for rank in "01")
+    out = tmp_path / "pair"
+    processes = [started(out, 1, group | {"RANK": rank, "LOCAL_RANK": rank}) for rank in "01"]
+    assert [exit_code(process) for process in processes] == [0, 0]
+    first, second = ((out / f"weights-{rank}.txt").read_text() for rank in "01")
     assert first == second
-    assert first != str(trained(tmp_path / "alone")[0].network[3].weight.tolist())
+    assert first != str(finished[3].weight.tolist())
 
 
 @pytest.mark.parametrize(
@@ -80,26 +98,24 @@ def test_two_processes_share_their_gradients(tmp_path):
         (lambda data: data.replace(b'"format_version":"1"', b'"format_version":"7"'), "format 7"),
     ],
 )
-def test_a_damaged_checkpoint_is_refused_and_the_one_before_still_serves(tmp_path, damage, cause):
-    whole, _ = trained(tmp_path)
+def test_a_damaged_checkpoint_is_refused_and_the_one_before_still_serves(
+    tmp_path, finished, damage, cause
+):
     newest = tmp_path / "toy/step-00000040.safetensors"
     newest.write_bytes(damage(newest.read_bytes()))
     with pytest.raises(HisError, match=cause):
         trained(tmp_path)
     newest.unlink()
-    torch.testing.assert_close(
-        trained(tmp_path)[0].network.state_dict(), whole.network.state_dict(), rtol=0, atol=0
-    )
+    resumed, _ = trained(tmp_path)
+    assert_same_weights(resumed.network, finished)
 
 
-def test_other_settings_do_not_resume_a_run(tmp_path):
-    trained(tmp_path)
+def test_other_settings_do_not_resume_a_run(tmp_path, finished):
     with pytest.raises(HisError, match="steps was 40, now 50"):
         trained(tmp_path, replace(SCHEDULE, steps=50))
 
 
-def test_checkpoints_leave_out_frozen_parameters(tmp_path):
-    trained(tmp_path)
+def test_checkpoints_leave_out_frozen_parameters(tmp_path, finished):
     names = checkpoint_file.load_checkpoint(tmp_path / "toy/step-00000040.safetensors").tensors
     assert {"network/1.running_mean", "network/3.weight"} <= names.keys()
     assert "network/0.weight" not in names

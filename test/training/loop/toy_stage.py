@@ -1,10 +1,8 @@
-"""A small regression with dropout, batch norm and a frozen layer. Also a script, for runs in other processes."""
+"""A small regression with dropout, batch norm and a frozen layer."""
 
 import os
 import signal
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 import torch
 from torch import nn
@@ -45,10 +43,14 @@ class Toy(Stage):
         return {"error": (self.network(torch.eye(3)) - 1).abs().mean()}
 
 
-if __name__ == "__main__":
-    out = Path(sys.argv[1])
-    stage = Toy(int(sys.argv[2]) if len(sys.argv) > 2 else None)
-    train("toy", stage, SCHEDULE, StageOptions(out=out, tiny=True, checkpoint_every_s=0))
-    (out / f"weights-{os.environ.get('RANK', 0)}.txt").write_text(
-        str(stage.network[3].weight.tolist())
-    )
+def train_in_this_process(out, threads, environment, killed_at=None):
+    """The whole work of a child process. It leaves its last layer's weights in a text file."""
+    os.environ.update(environment, OMP_NUM_THREADS=str(threads))
+    torch.set_num_threads(threads)
+    stage = Toy(killed_at)
+    # A killed run must have saved its last step.
+    checkpoint_every_s = 60 if killed_at is None else 0
+    options = StageOptions(out=out, tiny=True, checkpoint_every_s=checkpoint_every_s)
+    train("toy", stage, SCHEDULE, options)
+    rank = os.environ.get("RANK", 0)
+    (out / f"weights-{rank}.txt").write_text(str(stage.network[3].weight.tolist()))

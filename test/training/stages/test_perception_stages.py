@@ -23,8 +23,8 @@ pytest.importorskip("open3d")
         (segmenter_stage, "segmenter", Segmenter, SegmenterConfig),
     ],
 )
-def test_a_tiny_run_writes_weights_that_load(tmp_path, stage, name, network, config):
-    options = get_type_hints(stage.run)["options"](corpus=tmp_path, out=tmp_path, tiny=True)
+def test_a_tiny_run_writes_weights_that_load(corpus, tmp_path, stage, name, network, config):
+    options = get_type_hints(stage.run)["options"](corpus, tmp_path, steps=1, tiny=True)
     assert 0 <= stage.run(options)["family"] <= 1
     settings, state = load_weights(options.weights_folder(name))
     network(config(**settings)).load_state_dict(state)
