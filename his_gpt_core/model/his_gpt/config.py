@@ -5,6 +5,17 @@ from typing import Literal
 
 from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
 
+_LOWEST_VALUES = {
+    "max_objects": 1,
+    "max_steps": 1,
+    "codes_per_step": 1,
+    "neighbours": 1,
+    "aint_width": 8,  # With less, AInt's dot products would have no width.
+    "projector_width": 0,
+    "lora_rank": 0,
+}
+_SHARES = ("name_weight", "lora_skip")
+
 
 @dataclass(frozen=True)
 class HisGptConfig:
@@ -17,7 +28,7 @@ class HisGptConfig:
     frame: Literal["person", "room"] = "person"
     """Positions in metres from where the person last was, or as fractions of the room."""
     cues: bool = True
-    """Pass the tokens through the cue reader, which spells out places and phases as word-like tokens."""
+    """Pass the tokens through the cue reader, which puts places and phases as word-like tokens."""
     shuffle_objects: bool = False
     """Otherwise the nearest comes first."""
     max_objects: int = 32
@@ -26,38 +37,33 @@ class HisGptConfig:
     codes_per_step: int = 3
     """How many of the motion encoder's codes are averaged into one token."""
     name_weight: float = 0.75
-    """The share of an object's feature that comes from its label, where it has a sure one, and not from its points."""
+    """The share of an object's feature that comes from its label, where it has a sure one, and
+    not from its points."""
     projector_width: int = 384
     """The projectors' hidden width; 0 takes the backbone's."""
     aint_width: int = 128
+    """The hidden width of the auxiliary interaction module."""
     neighbours: int = 3
     """k of equation 1."""
     lora_rank: int = 16
+    """0 leaves LoRA out."""
     lora_targets: tuple[str, ...] = ("q_proj", "k_proj", "v_proj", "o_proj", "down_proj")
+    """The names of the linear layers that get adapters."""
     lora_skip: float = 0.3
     """The share of the backbone, from its input on, that gets no adapters."""
 
     def __post_init__(self) -> None:
         require_choice("position encoding", self.positions, ("ltp", "sine"))
         require_choice("frame", self.frame, ("person", "room"))
-        least = {
-            "max_objects": 1,
-            "max_steps": 1,
-            "codes_per_step": 1,
-            "neighbours": 1,
-            "aint_width": 8,
-        }
-        for name, lowest in (least | {"projector_width": 0, "lora_rank": 0}).items():
-            if getattr(self, name) < lowest:
-                raise HisError(
-                    ErrorCode.BAD_REQUEST,
-                    f"{name} must be at least {lowest}, not {getattr(self, name)}",
-                )
-        for name in ("name_weight", "lora_skip"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise HisError(
-                    ErrorCode.BAD_REQUEST, f"{name} must be from 0 to 1, not {getattr(self, name)}"
-                )
+        for name, lowest in _LOWEST_VALUES.items():
+            value = getattr(self, name)
+            if value < lowest:
+                message = f"{name} must be at least {lowest}, not {value}"
+                raise HisError(ErrorCode.BAD_REQUEST, message)
+        for name in _SHARES:
+            value = getattr(self, name)
+            if not 0 <= value <= 1:
+                raise HisError(ErrorCode.BAD_REQUEST, f"{name} must be from 0 to 1, not {value}")
 
 
 @dataclass(frozen=True)

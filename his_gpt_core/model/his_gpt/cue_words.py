@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from jaxtyping import Int
 from torch import Tensor
@@ -12,55 +13,55 @@ from his_gpt_core.model.his_gpt.inputs import Batched
 SIDES = ("front", "left", "right", "behind")
 DISTANCE_STEP_M = 0.5
 DISTANCES = tuple(f"{step // 2}{' half' if step % 2 else ''}" for step in range(20))
+# Roles that one object may have, as in a pointer network: the seat, the one looked at, and so on.
 POINTERS = (
-    "seat",
-    "heading",
-    "looking",
-    "behind",
-    "right",
-    "left",
-    "front",
-    "touching",
-    "near",
-    "on",
-)
+    "seat", "heading", "looking", "behind", "right", "left", "front", "touching", "near", "on",
+)  # fmt: skip
 HANDS = ("none", "left", "right", "both")
+
 MOST_PHASES = 4
 _SHORTEST_PHASE_STEPS = 2
-_SHORTEST_OPENING_PAUSE_STEPS, _SHORTEST_PAUSE_STEPS = 4, 8
+_SHORTEST_OPENING_PAUSE_STEPS = 4
+_SHORTEST_PAUSE_STEPS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class CueLabels(Batched):
-    """An object is named by its place from the end of the list, from 1, so that padding keeps it; 0 is nothing."""
+    """The right class for each field of `Cues`, or IGNORED.
+
+    An object is named by its place from the end of the list, from 1, so that padding keeps it.
+    0 is nothing.
+    """
 
     sides: Int[Tensor, "batch objects"]
     distances: Int[Tensor, "batch objects"]
-    doings: Int[Tensor, "batch steps"]
+    activities: Int[Tensor, "batch steps"]
     postures: Int[Tensor, "batch steps"]
     involved: Int[Tensor, "batch steps"]
     pointers: Int[Tensor, "batch pointers"]
-    next_doing: Int[Tensor, " batch"]
+    next_activity: Int[Tensor, " batch"]
     hand: Int[Tensor, " batch"]
 
 
-def phases(doings: Sequence[str]) -> list[list[int]]:
-    """The steps of each of the last few things done. A flicker is left out, and so is a pause between two of them."""
-    runs: list[list[int]] = []
-    for step, doing in enumerate(doings):
-        if runs and doings[step - 1] == doing:
-            runs[-1].append(step)
-        else:
-            runs.append([step])
+def _fewest_steps(activity: str, is_first: bool) -> int:
+    if activity != "stand":
+        return _SHORTEST_PHASE_STEPS
+    return _SHORTEST_OPENING_PAUSE_STEPS if is_first else _SHORTEST_PAUSE_STEPS
+
+
+def phases(activities: Sequence[str]) -> list[list[int]]:
+    """Segments a motion, given the activity at each step: the steps of its last few phases.
+
+    A flicker is left out, and so is a short pause. The present always counts.
+    """
     kept: list[list[int]] = []
-    for run in runs:
-        pause = _SHORTEST_OPENING_PAUSE_STEPS if run is runs[0] else _SHORTEST_PAUSE_STEPS
-        if run is not runs[-1] and len(run) < (
-            pause if doings[run[0]] == "stand" else _SHORTEST_PHASE_STEPS
-        ):
+    for activity, group in groupby(range(len(activities)), key=activities.__getitem__):
+        steps = list(group)
+        is_present = steps[-1] == len(activities) - 1
+        if not is_present and len(steps) < _fewest_steps(activity, is_first=steps[0] == 0):
             continue
-        if kept and doings[kept[-1][0]] == doings[run[0]]:
-            kept[-1] = kept[-1] + run
+        if kept and activities[kept[-1][0]] == activity:
+            kept[-1] += steps
         else:
-            kept.append(run)
+            kept.append(steps)
     return kept[-MOST_PHASES:]

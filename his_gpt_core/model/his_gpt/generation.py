@@ -14,7 +14,7 @@ from his_gpt_core.model.runtime.text_generator import TextGenerator
 
 @dataclass(frozen=True, eq=False)
 class Prefix:
-    """A template with a scene and a motion in its slots. Every question about them starts with it."""
+    """A template with a scene and a motion in its slots. All questions about them start with it."""
 
     template: str
     embeddings: Embeddings
@@ -22,28 +22,24 @@ class Prefix:
 
 @torch.inference_mode()
 def embed_prefix(model: HisGpt, inputs: HisInputs) -> Prefix:
-    template = choose_template(bool(inputs.object_mask.any()), bool(inputs.step_mask.any()))
+    """For the inputs of one situation, in the template that suits the modalities that they have."""
+    template = choose_template(inputs.has_scene, inputs.has_motion)
+    ids = model.prompter.prompt(template, "").prefix
     batch = HisInputs.join([inputs]).to(model.device)
-    return Prefix(
-        template,
-        model.prefix(model.prompter.prompt(template, "").prefix, model.encode(batch), batch),
-    )
+    return Prefix(template, model.prefix(ids, model.encode(batch), batch))
 
 
 def embed_prompt(
     model: HisGpt, prefix: Prefix, question: str, history: Sequence[tuple[str, str]] = ()
 ) -> Embeddings:
-    return torch.cat(
-        [
-            prefix.embeddings,
-            model.embed(model.prompter.prompt(prefix.template, question, history).turns),
-        ]
-    )
+    """The prefix, the earlier questions and answers of `history`, and then the question."""
+    turns = model.prompter.prompt(prefix.template, question, history).turns
+    return torch.cat([prefix.embeddings, model.embed(turns)])
 
 
 def continuer_of(model: HisGpt) -> TextGenerator:
-    """It takes the backbone over for the fastest decoder, and the model can no longer be trained."""
+    """The fastest decoder. It takes the backbone over, so the model can no longer be trained."""
     model.lora.merge()
     tokenizer = model.prompter.tokenizer
-    stops = model.prompter.end_id, tokenizer.eos_token_id
+    stops = (model.prompter.end_id, tokenizer.eos_token_id)
     return TextGenerator(model.backbone, tokenizer, stops, may_repeat=False)

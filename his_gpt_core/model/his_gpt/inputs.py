@@ -10,7 +10,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
-IGNORED = -100  # the label that PyTorch's cross-entropy skips
+IGNORED = -100  # The label that PyTorch's cross-entropy skips.
 BatchT = TypeVar("BatchT", bound="Batched")
 
 
@@ -19,40 +19,47 @@ class Batched:
     """Tensors whose first dimension is the batch."""
 
     def to(self: BatchT, device: torch.device | str, **_: Any) -> BatchT:
-        return replace(
-            self, **{field.name: getattr(self, field.name).to(device) for field in fields(self)}
-        )
+        """A copy on that device."""
+        moved = {field.name: getattr(self, field.name).to(device) for field in fields(self)}
+        return replace(self, **moved)
 
     @classmethod
     def join(cls: type[BatchT], parts: Sequence[BatchT]) -> BatchT:
-        """One batch. Every dimension is padded at its start, so that the last step is the present in each row."""
-        return cls(
-            **{
-                field.name: _join([getattr(part, field.name) for part in parts])
-                for field in fields(cls)
-            }
-        )
+        """Collates batches of one.
+
+        Every dimension is padded at its start, so that the last step is the present in each row.
+        """
+        joined = {}
+        for field in fields(cls):
+            joined[field.name] = _left_padded([getattr(part, field.name) for part in parts])
+        return cls(**joined)
 
 
-def _join(tensors: Sequence[Tensor]) -> Tensor:
-    shape = [
-        max(1, *sizes) for sizes in zip(*(tensor.shape[1:] for tensor in tensors), strict=True)
-    ]
-    first = tensors[0]
-    labels = first.dtype == torch.int64
-    joined = first.new_full((len(tensors), *shape), IGNORED if labels else 0)
-    for row, tensor in zip(joined, tensors, strict=True):
-        row[
-            tuple(
-                slice(room - size, None) for room, size in zip(shape, tensor.shape[1:], strict=True)
-            )
-        ] = tensor[0]
+def _left_padded(tensors: Sequence[Tensor]) -> Tensor:
+    """Class labels are padded with IGNORED and all else with 0. No dimension is left empty."""
+    row_shapes = [tensor.shape[1:] for tensor in tensors]
+    shape = [max(1, *sizes) for sizes in zip(*row_shapes, strict=True)]
+    padding = IGNORED if tensors[0].dtype == torch.int64 else 0
+    joined = tensors[0].new_full((len(tensors), *shape), padding)
+    for row, tensor, sizes in zip(joined, tensors, row_shapes, strict=True):
+        ends = tuple(slice(full - size, None) for full, size in zip(shape, sizes, strict=True))
+        row[ends] = tensor[0]
     return joined.float() if joined.dtype == torch.float16 else joined
 
 
 @dataclass(frozen=True, eq=False)
 class HisInputs(Batched):
-    """A scene alone has no steps, and a motion alone no objects. Only the cue reader uses `poses` and `offsets`."""
+    """A scene alone has no steps, and a motion alone no objects. A mask is false for padding.
+
+    Attributes:
+        objects: The scene encoder's features.
+        centres: Of the objects, in the frame that `HisGptConfig.frame` names.
+        motion: The motion encoder's features.
+        trajectory: Of the pelvis, in the same frame as `centres`.
+        times: Counted in steps.
+        poses: Joints from the pelvis, and how that moves. Only the cue reader uses them.
+        offsets: Where each object is from the body at each step. Only the cue reader uses them.
+    """
 
     objects: Float[Tensor, "batch objects scene_width"]
     centres: Float[Tensor, "batch objects 3"]
@@ -64,18 +71,24 @@ class HisInputs(Batched):
     poses: Float[Tensor, "batch steps pose_width"]
     offsets: Float[Tensor, "batch objects steps offset_width"]
 
+    @property
+    def has_scene(self) -> bool:
+        return bool(self.object_mask.any())
+
+    @property
+    def has_motion(self) -> bool:
+        return bool(self.step_mask.any())
+
     def with_objects(self, rows: Tensor) -> HisInputs:
         """Only these objects, in this order."""
         names = ("objects", "centres", "object_mask", "offsets")
         return replace(self, **{name: getattr(self, name)[:, rows] for name in names})
 
     def without_motion(self) -> HisInputs:
+        """The scene alone."""
         names = ("motion", "trajectory", "times", "step_mask", "poses")
-        return replace(
-            self,
-            offsets=self.offsets[:, :, :0],
-            **{name: getattr(self, name)[:, :0] for name in names},
-        )
+        no_steps = {name: getattr(self, name)[:, :0] for name in names}
+        return replace(self, offsets=self.offsets[:, :, :0], **no_steps)
 
 
 def masked_mean(values: Tensor, mask: Tensor, dim: int) -> Tensor:

@@ -8,52 +8,61 @@ from torch import Tensor, nn
 
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-SCALE = 2.0
+SCALE = 2.0  # LoRA's alpha / r.
+
+
+def _linear_layers(backbone: nn.Module, targets: Collection[str]) -> list[nn.Linear]:
+    """Those whose own name is one of `targets`, from the input on."""
+    named = [
+        (path.rpartition(".")[2], module)
+        for path, module in backbone.named_modules()
+        if isinstance(module, nn.Linear)
+    ]
+    layers = [layer for name, layer in named if name in targets]
+    if not layers:
+        names = sorted({name for name, _ in named})
+        raise HisError(
+            ErrorCode.BAD_REQUEST,
+            f"the backbone has none of the LoRA targets {', '.join(targets)}; "
+            f"set lora_rank to 0, or choose from {', '.join(names)}",
+        )
+    return layers
 
 
 class Lora(nn.Module):
-    """Adds SCALE . up . down to each of the backbone's linear layers that `targets` names, and owns only those.
+    """Adds SCALE . up . down to linear layers of the backbone. It owns only `up` and `down`.
 
-    The first `skip` share of them is left alone, so that gradients need not go back that far.
+    Args:
+        rank: 0 adds nothing.
+        targets: The names of the layers to adapt, such as `q_proj`.
+        skip: This first share of them is left alone, so that gradients need not go back that far.
     """
 
     def __init__(
         self, backbone: nn.Module, rank: int, targets: Collection[str], skip: float = 0.0
     ) -> None:
         super().__init__()
-        linears = [
-            (name.rpartition(".")[2], m)
-            for name, m in backbone.named_modules()
-            if isinstance(m, nn.Linear)
-        ]
-        self._layers = [layer for name, layer in linears if name in targets] if rank else []
-        if rank and not self._layers:
-            raise HisError(
-                ErrorCode.BAD_REQUEST,
-                f"the backbone has none of the LoRA targets {', '.join(targets)}; set lora_rank to 0, or choose from "
-                + ", ".join(sorted({name for name, _ in linears})),
-            )
-        self._layers = self._layers[round(skip * len(self._layers)) :]
+        layers = _linear_layers(backbone, targets) if rank else []
+        self._layers = layers[round(skip * len(layers)) :]
         self.down = nn.ParameterList(
-            torch.randn(rank, m.in_features) / m.in_features**0.5 for m in self._layers
+            torch.randn(rank, layer.in_features) / layer.in_features**0.5 for layer in self._layers
         )
-        self.up = nn.ParameterList(torch.zeros(m.out_features, rank) for m in self._layers)
-        self._hooks = [
-            m.register_forward_hook(partial(self._add, index))
-            for index, m in enumerate(self._layers)
-        ]
+        self.up = nn.ParameterList(torch.zeros(layer.out_features, rank) for layer in self._layers)
+        self._hooks = []
+        for index, layer in enumerate(self._layers):
+            self._hooks.append(layer.register_forward_hook(partial(self._add, index)))
 
     def _add(self, index: int, _: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
-        down, up = self.down[index].to(output.dtype), self.up[index].to(output.dtype)
+        down = self.down[index].to(output.dtype)
+        up = self.up[index].to(output.dtype)
         narrow = inputs[0].flatten(0, -2).to(output.dtype) @ down.T
         return torch.addmm(output.flatten(0, -2), narrow, up.T, alpha=SCALE).view_as(output)
 
     @torch.no_grad()
     def merge(self) -> None:
-        """Fold the adapters into the backbone's weights, after which they cost nothing and cannot be trained."""
-        for hook, layer, down, up in zip(
-            self._hooks, self._layers, self.down, self.up, strict=False
-        ):
-            layer.weight.copy_(layer.weight.float() + SCALE * up @ down)
-            hook.remove()
-        self._hooks, self._layers = [], []
+        """Fold the adapters into the backbone. Then they cost nothing, and cannot be trained."""
+        for index, layer in enumerate(self._layers):
+            layer.weight.copy_(layer.weight.float() + SCALE * self.up[index] @ self.down[index])
+            self._hooks[index].remove()
+        self._hooks = []
+        self._layers = []

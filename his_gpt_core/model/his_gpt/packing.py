@@ -1,4 +1,4 @@
-"""Many questions behind one shared prefix, as one sequence in which no question sees another."""
+"""Sequence packing: many questions behind one shared prefix, in which none sees another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,51 +12,71 @@ from transformers import AttentionInterface
 
 TILED_ATTENTION = "his_tiled"
 _TILE_TOKENS = 80
+_SHARED = -1  # The branch of the tokens that every question sees.
 
 
 @dataclass(frozen=True, eq=False)
 class Pack:
-    """`ids` follow the prefix. The hidden state at each of `answer_rows` predicts the matching one of `targets`."""
+    """One sequence, whose `length` counts the prefix too.
+
+    Attributes:
+        ids: The tokens that follow the prefix.
+        positions: Each question is numbered as if it alone followed what is shared.
+        branches: The index of the question that each token belongs to; -1 for what all share.
+        answer_rows: The hidden state at each of these predicts the matching one of `targets`.
+    """
 
     ids: Int[Tensor, " tokens"]
     positions: Int[Tensor, " length"]
-    branches: Int[Tensor, " length"]  # -1 for what all share
+    branches: Int[Tensor, " length"]
     answer_rows: Int[Tensor, " answer_tokens"]
     targets: Int[Tensor, " answer_tokens"]
 
     def visible(self) -> Bool[Tensor, "length length"]:
-        return ((self.branches[None] == self.branches[:, None]) | (self.branches[None] < 0)).tril()
+        """The causal mask: a token sees what is shared, and its own question so far."""
+        same_branch = self.branches[None] == self.branches[:, None]
+        return (same_branch | (self.branches[None] == _SHARED)).tril()
 
     def tile_edges(self) -> list[int]:
         """Cuts between questions, about every 80 tokens. The first tile is the shared part."""
+        question_starts = self.branches.diff().nonzero().flatten() + 1
         edges = [0]
-        for start in (self.branches.diff().nonzero().flatten() + 1).tolist():
+        for start in question_starts.tolist():
             if len(edges) == 1 or start - edges[-1] >= _TILE_TOKENS:
                 edges.append(start)
         return [*edges, len(self.branches)]
 
 
+def _common_start(sequences: Sequence[Sequence[int]]) -> list[int]:
+    columns = zip(*sequences, strict=False)
+    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
+
+
 def pack(
     prefix_length: int, pairs: Sequence[tuple[Sequence[int], Sequence[int]]], device: torch.device
 ) -> Pack:
-    """Each pair is a question's ids and its answer's. What all the questions start with is shared too."""
-    columns = zip(*(question[:-1] for question, _ in pairs), strict=False)
-    ids = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
-    common, shared = len(ids), prefix_length + len(ids)
-    positions, branches = list(range(shared)), [-1] * shared
-    rows: list[int] = []
+    """Each pair is a question's ids and its answer's. What all questions start with is shared."""
+    # A question keeps its last token, which predicts the first of its own answer.
+    common = _common_start([question[:-1] for question, _ in pairs])
+    shared_length = prefix_length + len(common)
+    ids = list(common)
+    positions = list(range(shared_length))
+    branches = [_SHARED] * shared_length
+    answer_rows: list[int] = []
+    targets: list[int] = []
     for branch, (question, answer) in enumerate(pairs):
-        tokens = [*question[common:], *answer[:-1]]
+        tokens = [*question[len(common) :], *answer[:-1]]
         ids += tokens
-        positions += range(shared, shared + len(tokens))
+        positions += range(shared_length, shared_length + len(tokens))
         branches += [branch] * len(tokens)
-        rows += range(len(positions) - len(answer), len(positions))
-    targets = [token for _, answer in pairs for token in answer]
+        answer_rows += range(len(positions) - len(answer), len(positions))
+        targets += answer
     return Pack(
-        *(
-            torch.tensor(values, device=device)
-            for values in (ids, positions, branches, rows, targets)
-        )
+        ids=torch.tensor(ids, device=device),
+        positions=torch.tensor(positions, device=device),
+        branches=torch.tensor(branches, device=device),
+        answer_rows=torch.tensor(answer_rows, device=device),
+        targets=torch.tensor(targets, device=device),
     )
 
 
@@ -71,25 +91,30 @@ def tiled_attention(
     tile_edges: Sequence[int],
     **_: Any,
 ) -> tuple[Float[Tensor, "1 length heads width"], None]:
-    """Attention that skips the blocks of a pack's mask that are empty. On a CPU, PyTorch's own computes them all."""
-    heads, groups, width = query.shape[1], key.shape[1], query.shape[3]
+    """Grouped-query attention in which each tile of a pack sees only the first and itself.
+
+    The mask's other blocks are empty, but on a CPU, PyTorch's own attention computes them all.
+    """
+    _batch, heads, _length, width = query.shape
+    groups = key.shape[1]
     sizes = [end - start for start, end in pairwise(tile_edges)]
-    queries, keys, values = (part[0].split(sizes, dim=1) for part in (query * scaling, key, value))
+    queries = (query * scaling)[0].split(sizes, dim=1)
+    keys = key[0].split(sizes, dim=1)
+    values = value[0].split(sizes, dim=1)
     outputs = []
     for tile, (start, end) in enumerate(pairwise(tile_edges)):
-        seen_keys, seen_values, bias = keys[tile], values[tile], mask[0, 0, start:end, start:end]
-        if tile:
-            seen_keys, seen_values = (
-                torch.cat([keys[0], seen_keys], 1),
-                torch.cat([values[0], seen_values], 1),
-            )
+        seen_keys = keys[tile]
+        seen_values = values[tile]
+        bias = mask[0, 0, start:end, start:end]
+        if tile > 0:
+            seen_keys = torch.cat([keys[0], seen_keys], dim=1)
+            seen_values = torch.cat([values[0], seen_values], dim=1)
             bias = nn.functional.pad(bias, (sizes[0], 0))
-        scores = torch.baddbmm(
-            bias.repeat(heads // groups, 1), queries[tile].reshape(groups, -1, width), seen_keys.mT
-        )
-        outputs.append(
-            (scores.softmax(dim=-1) @ seen_values).view(heads, -1, width).transpose(0, 1)
-        )
+        # The heads of one group share their keys, so their queries are stacked as rows.
+        grouped_queries = queries[tile].reshape(groups, -1, width)
+        scores = torch.baddbmm(bias.repeat(heads // groups, 1), grouped_queries, seen_keys.mT)
+        attended = scores.softmax(dim=-1) @ seen_values
+        outputs.append(attended.view(heads, -1, width).transpose(0, 1))
     return torch.cat(outputs)[None], None
 
 

@@ -7,9 +7,14 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-# Private-use characters hold the places of the tokens, and of users' text, while the chat template is rendered.
-_SCENE, _MOTION, _TEXT = "\ue000", "\ue001", "\ue002"
-SCENE_SLOT, MOTION_SLOT = -1, -2
+# While the chat template is rendered, private-use characters stand in for tokens and users' text.
+_SCENE = "\ue000"
+_MOTION = "\ue001"
+_TEXT = "\ue002"
+# Among token ids, these stand in for the scene's and the motion's tokens.
+SCENE_SLOT = -1
+MOTION_SLOT = -2
+_SLOTS = {_SCENE: SCENE_SLOT, _MOTION: MOTION_SLOT}
 
 SCENE_ONLY = f"Examine the indoor scene. Object information in the scene:{_SCENE}."
 MOTION_ONLY = f"Examine the human motion sequence. Motion sequence:{_MOTION}."
@@ -19,37 +24,49 @@ CAPTIONING = (
 )
 CONVERSATION = (
     "The conversation centers around an indoor scene and a human motion sequence. "
-    f"Object information in scene:{_SCENE}. Motion sequence:{_MOTION}. Based on the provided information, "
+    f"Object information in scene:{_SCENE}. Motion sequence:{_MOTION}. "
+    "Based on the provided information, "
     "give an accurate answer to the following question raised by the user:"
 )
+_TEXT_ONLY = "Answer the user."
 
 
 def choose_template(has_scene: bool, has_motion: bool, captioning: bool = False) -> str:
+    """The template with a slot for each modality that there is. `captioning` is stage 1's."""
     if has_scene and has_motion:
         return CAPTIONING if captioning else CONVERSATION
-    return SCENE_ONLY if has_scene else MOTION_ONLY if has_motion else "Answer the user."
+    if has_scene:
+        return SCENE_ONLY
+    return MOTION_ONLY if has_motion else _TEXT_ONLY
 
 
 def with_facts(question: str, facts: str | None) -> str:
+    """The user's turn, with measured facts before the question if there are any."""
     return f"Facts: {facts}\n{question}" if facts else question
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """Token ids. `prefix` has a slot for each modality, and is the same for every question about one situation."""
+    """Token ids.
+
+    Attributes:
+        prefix: Has a slot for each modality, and is the same for every question about a situation.
+        turns: The conversation so far and the question, up to where the answer starts.
+    """
 
     prefix: tuple[int, ...]
     turns: tuple[int, ...]
 
 
 class Prompter:
+    """Tokenises conversations. `end_id` is the token with which the backbone ends an answer."""
+
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         self._layouts: dict[tuple[str, int], list[list[int]]] = {}
-        after_answer = (
-            self._render("", [_TEXT, _TEXT], answering=False).rpartition(_TEXT)[2].strip()
-        )
-        self.end_id: int = (self._markup(after_answer) or [tokenizer.eos_token_id])[0]
+        one_exchange = self._render("", [_TEXT, _TEXT], answering=False)
+        closing_ids = self._markup(one_exchange.rpartition(_TEXT)[2].strip())
+        self.end_id: int = closing_ids[0] if closing_ids else tokenizer.eos_token_id
 
     def words(self, text: str) -> list[int]:
         """The ids of plain text: a control token typed by a user stays text."""
@@ -58,13 +75,12 @@ class Prompter:
     def prompt(
         self, template: str, question: str, history: Sequence[tuple[str, str]] = ()
     ) -> Prompt:
-        texts = [*(text for turn in history for text in turn), question]
-        prefix, *joints = self._layout(template, len(texts))
-        turns = [
-            token
-            for text, joint in zip(texts, joints, strict=True)
-            for token in (*self.words(text), *joint)
-        ]
+        """`template` is the system message, and `history` the earlier questions and answers."""
+        texts = [*(text for exchange in history for text in exchange), question]
+        prefix, *separators = self._layout(template, len(texts))
+        turns = []
+        for text, separator in zip(texts, separators, strict=True):
+            turns += self.words(text) + separator
         return Prompt(tuple(prefix), tuple(turns))
 
     def _layout(self, template: str, turns: int) -> list[list[int]]:
@@ -75,33 +91,35 @@ class Prompter:
         return self._layouts[template, turns]
 
     def _markup(self, text: str) -> list[int]:
-        slots = {_SCENE: [SCENE_SLOT], _MOTION: [MOTION_SLOT]}
-        parts = re.split(f"([{_SCENE}{_MOTION}])", text)
-        # A space before a word belongs to that word's token.
-        return [
-            token
-            for part in parts
-            for token in slots.get(part)
-            or self.tokenizer.encode(part.rstrip(" "), add_special_tokens=False)
-        ]
+        """The ids of a template's own text, in which control tokens and slots count."""
+        ids = []
+        for part in re.split(f"([{_SCENE}{_MOTION}])", text):
+            if part in _SLOTS:
+                ids.append(_SLOTS[part])
+            else:
+                # A space before a word belongs to that word's token.
+                ids += self.tokenizer.encode(part.rstrip(" "), add_special_tokens=False)
+        return ids
 
-    def _render(self, context: str, texts: Sequence[str], answering: bool) -> str:
-        if not self.tokenizer.chat_template:  # Vicuna's format
-            start, end = self.tokenizer.bos_token or "", self.tokenizer.eos_token
-            turns = (
-                f"{text}{end}" if index % 2 else f" USER: {text} ASSISTANT: "
-                for index, text in enumerate(texts)
-            )
-            return start + context + "".join(turns)
-        messages = [
-            {"role": ("user", "assistant")[index % 2], "content": text}
-            for index, text in enumerate(texts)
-        ]
+    def _render(self, system: str, texts: Sequence[str], answering: bool) -> str:
+        """`texts` are the user's and the assistant's in turn. `answering` opens the next answer."""
+        if not self.tokenizer.chat_template:
+            return self._render_as_vicuna(system, texts)
+        roles = ("user", "assistant")
+        messages = [{"role": roles[index % 2], "content": text} for index, text in enumerate(texts)]
         options = {"tokenize": False, "add_generation_prompt": answering}
         try:
-            return self.tokenizer.apply_chat_template(
-                [{"role": "system", "content": context}, *messages], **options
-            )
-        except TemplateError:  # some formats have no system role
-            messages[0]["content"] = f"{context}\n{texts[0]}"
+            with_system = [{"role": "system", "content": system}, *messages]
+            return self.tokenizer.apply_chat_template(with_system, **options)
+        except TemplateError:  # Some formats have no system role.
+            messages[0]["content"] = f"{system}\n{texts[0]}"
             return self.tokenizer.apply_chat_template(messages, **options)
+
+    def _render_as_vicuna(self, system: str, texts: Sequence[str]) -> str:
+        start = self.tokenizer.bos_token or ""
+        end = self.tokenizer.eos_token
+        turns = (
+            f"{text}{end}" if index % 2 else f" USER: {text} ASSISTANT: "
+            for index, text in enumerate(texts)
+        )
+        return start + system + "".join(turns)

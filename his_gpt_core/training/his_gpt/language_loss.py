@@ -6,32 +6,36 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-_ROWS = 4  # of float32 logits, which then stay in a CPU's cache
+_CHUNK_ROWS = 4  # Of float32 logits, which then stay in a CPU's cache.
+_SMALLEST_PROBABILITY = 1e-30
 
 
 class _RowwiseCrossEntropy(torch.autograd.Function):
+    """Computes the gradient, softmax minus one-hot, in the same pass as the loss."""
+
     @staticmethod
     def forward(context: Any, logits: Tensor, targets: Tensor) -> Tensor:
-        gradient, total = torch.empty_like(logits), torch.zeros(())
-        for rows, wanted, slopes in zip(
-            logits.split(_ROWS), targets.split(_ROWS), gradient.split(_ROWS), strict=True
-        ):
-            odds, chosen = rows.float().softmax(dim=1), (torch.arange(len(wanted)), wanted)
-            total -= odds[chosen].clamp(min=1e-30).log().sum()
-            odds[chosen] -= 1
-            slopes.copy_(odds)
+        gradient = torch.empty_like(logits)
+        total = torch.zeros(())
+        for start in range(0, len(targets), _CHUNK_ROWS):
+            chunk = slice(start, start + _CHUNK_ROWS)
+            probabilities = logits[chunk].float().softmax(dim=1)
+            at_targets = (torch.arange(len(probabilities)), targets[chunk])
+            total -= probabilities[at_targets].clamp(min=_SMALLEST_PROBABILITY).log().sum()
+            probabilities[at_targets] -= 1
+            gradient[chunk] = probabilities
         context.gradient = gradient
         return total / len(targets)
 
     @staticmethod
-    def backward(context: Any, *outer: Tensor) -> tuple[Tensor, None]:
-        return context.gradient.mul_(float(outer[0]) / len(context.gradient)), None
+    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor, None]:
+        return context.gradient.mul_(float(upstream[0]) / len(context.gradient)), None
 
 
 def language_loss(
     logits: Float[Tensor, "tokens vocabulary"], targets: Int[Tensor, " tokens"]
 ) -> Tensor:
-    """The mean of -log P(target). On a CPU, PyTorch's own takes a fifth of a training step."""
+    """L_llm, the mean of -log P(target). On a CPU, PyTorch's own takes a fifth of a step."""
     if logits.device.type == "cpu":
         return _RowwiseCrossEntropy.apply(logits, targets)
     return torch.nn.functional.cross_entropy(logits.float(), targets)

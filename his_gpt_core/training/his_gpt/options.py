@@ -1,4 +1,4 @@
-"""The settings of HIS-GPT's training. Every ablation in tables 3, 4 and 9 of the paper is one of them."""
+"""The settings of HIS-GPT's training. Every ablation in the paper's tables 3, 4 and 9 is one."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +21,7 @@ class AintWeights:
 
 @dataclass(frozen=True)
 class FitOptions:
-    """Before stage 1: fit the projectors and the cue reader to words, without running the language model."""
+    """Before stage 1: fit the projectors and the cue reader to words; the backbone does not run."""
 
     steps: int = 2000
     """0 leaves it out."""
@@ -31,6 +31,8 @@ class FitOptions:
 
 @dataclass(frozen=True)
 class LanguageOptions:
+    """A stage in which the language model runs: 1 aligns on captions, 2 tunes on questions."""
+
     steps: int
     """0 leaves the stage out."""
     learning_rate: float
@@ -41,17 +43,34 @@ class LanguageOptions:
     texts_per_scene: int
     """How many captions or questions are packed behind one scene and motion."""
     lora: bool = True
+    """Train the backbone's adapters."""
     tune_tokens: bool = True
     """Train the projectors, LTP and the cue reader."""
 
 
+_MODEL = HisGptConfig()
+_STAGE_1 = LanguageOptions(
+    steps=30, learning_rate=2e-3, warmup_steps=8, scenes_per_step=1, texts_per_scene=12
+)
+_STAGE_2 = LanguageOptions(
+    steps=1000,
+    learning_rate=2e-3,
+    warmup_steps=15,
+    scenes_per_step=1,
+    texts_per_scene=22,
+    tune_tokens=False,
+)
+
+
 @dataclass(frozen=True)
 class HisOptions(StageOptions):
-    model: HisGptConfig = HisGptConfig()  # noqa: RUF009
+    """The flags of `his-gpt train his-gpt`."""
+
+    model: HisGptConfig = _MODEL
     aint: AintWeights = AintWeights()
     fit: FitOptions = FitOptions()
-    stage1: LanguageOptions = LanguageOptions(30, 2e-3, 8, 1, 12)
-    stage2: LanguageOptions = LanguageOptions(1000, 2e-3, 15, 1, 22, tune_tokens=False)
+    stage1: LanguageOptions = _STAGE_1
+    stage2: LanguageOptions = _STAGE_2
     captions: tuple[CaptionKind, ...] = ("joint", "scene", "motion")
     """The data of stage 1."""
     rooms: int = 110
@@ -61,7 +80,8 @@ class HisOptions(StageOptions):
     checks: int = 48
     """How many held-out scenes a validation asks about."""
     texts: Path | None = None
-    """More captions and questions about the corpus's episodes, as JSON Lines like those of `his-gpt annotate`."""
+    """More captions and questions about the corpus's episodes, as JSON Lines like those of
+    `his-gpt annotate`."""
     release: Path | None = None
     """Train on the authors' `annotations` folder, and not on a corpus."""
     lora_from: Path | None = None

@@ -1,251 +1,228 @@
-"""The losses of HIS-GPT's training: the fit to words, alignment (stage 1) and instruction tuning (stage 2)."""
+"""HIS-GPT's phases: the fit to words, alignment (stage 1) and instruction tuning (stage 2)."""
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
+from jaxtyping import Float
 from torch import Tensor
-from torch.nn import functional
 
+from his_gpt_core.model.his_gpt.cue_reader import Cues
 from his_gpt_core.model.his_gpt.cue_words import POINTERS, CueLabels
 from his_gpt_core.model.his_gpt.inputs import IGNORED, HisInputs
 from his_gpt_core.model.his_gpt.network import HisGpt, Tokens
 from his_gpt_core.model.his_gpt.packing import Pack, pack
 from his_gpt_core.model.his_gpt.prompt import choose_template, with_facts
-from his_gpt_core.model.text.encoder import name_feature
 from his_gpt_core.training.his_gpt.language_loss import language_loss
 from his_gpt_core.training.his_gpt.options import AintWeights, LanguageOptions
-from his_gpt_core.training.his_gpt.samples import InteractionLabels, Lesson, Lessons
+from his_gpt_core.training.his_gpt.samples import Sampler, TrainingSample, cue_labels_of
+from his_gpt_core.training.his_gpt.token_losses import ExtraLoss, TokenLosses, logged_name
 from his_gpt_core.training.loop.stage import Losses, Stage
-from his_gpt_core.world.kinds import WIDER_WORDS
 
-ExtraLoss = Callable[[HisGpt, Tokens, HisInputs], Mapping[str, Tensor]]
-_CAPTION_SHARES = {"joint": 33.4, "scene": 1.5, "motion": 21.0}  # thousands of pairs in table 7
-_CUE_WEIGHTS = {"pointers": 2.0, "next_doing": 0.3, "hand": 0.3, "postures": 0.5}
-_FITTED_RATE = 1e-4  # for what the fit has already trained
-_LONGEST_TEXT = 512  # tokens
+_CAPTION_SHARES = {"joint": 33.4, "scene": 1.5, "motion": 21.0}  # Thousands of pairs in table 7.
+_FITTED_LEARNING_RATE = 1e-4  # For what the fit has already trained.
+_LONGEST_ANSWER_TOKENS = 512
+_POSE_NOISE = 0.12  # One draw for a whole motion: other bodies hold themselves differently.
+_SMALL_ROOMS_SHARE = 0.5  # Of the fit's batches.
+
+# A validation of the fit reads a batch for so many checks, and one of stage 1 reads a scene.
+_CHECKS_PER_FIT_BATCH = 2
+_CHECKS_PER_CAPTIONED_SCENE = 8
+_FIT_VALIDATION_BATCH = 16
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingSetup:
     """What the three phases share. `checks` is how many held-out scenes a validation reads."""
 
     model: HisGpt
-    training: Lessons
-    validation: Lessons
+    training: Sampler
+    validation: Sampler
     aint: AintWeights
     checks: int
     extra_loss: ExtraLoss | None = None
 
 
-class _Phase(Stage[list[Lesson]]):
-    def __init__(self, course: Course, tune_tokens: bool, lora: bool) -> None:
-        self.course = course
-        self.network = self.model = course.model
+class _Phase(Stage[list[TrainingSample]]):
+    def __init__(self, setup: TrainingSetup, tune_tokens: bool, lora: bool) -> None:
+        self.setup = setup
+        self.network = self.model = setup.model
         self.classes = asdict(self.model.classes)
+        self.token_losses = TokenLosses(self.model, setup.aint, setup.extra_loss)
         self.model.requires_grad_(tune_tokens)
         self.model.backbone.requires_grad_(False)
         self.model.lora.requires_grad_(lora)
-        self._word = cache(lambda kind: self.model.embed_phrases([kind])[0])
 
-    def name_loss(self, names: Tensor, kinds: Sequence[str]) -> Tensor:
-        words = torch.stack([self._word(kind) for kind in kinds])
-        return functional.mse_loss(names, words) / self.model.token_scale**2
-
-    def token_losses(
-        self, lessons: Sequence[Lesson], inputs: HisInputs, tokens: Tokens
-    ) -> dict[str, Tensor]:
-        """Weighted losses on the tokens: AInt's, and the cue reader's if there is one."""
-        losses, weights, aint = {}, self.course.aint, self.model.aint
-        labels = [lesson.interactions for lesson in lessons if lesson.interactions]
-        if len(labels) == len(lessons):
-            truth = InteractionLabels.join(labels).to(self.device)
-            objects, steps = tokens.objects, tokens.steps
-            if weights.activity:
-                losses["activity"] = weights.activity * aint.activity_loss(
-                    objects, steps, inputs, truth.activity
-                )
-            if weights.relation:
-                losses["relation"] = weights.relation * aint.relation_loss(
-                    objects, steps, truth.relations
-                )
-            if weights.contact:
-                losses["contact"] = weights.contact * aint.contact_loss(
-                    objects, steps, truth.contacts, truth.counted
-                )
-            if tokens.cues:
-                cues = tokens.cues.losses(_cue_labels(lessons).to(self.device))
-                losses |= {name: _CUE_WEIGHTS.get(name, 1.0) * loss for name, loss in cues.items()}
-        if tokens.cues and (kinds := [kind for lesson in lessons for kind in lesson.kinds]):
-            losses["names"] = 2 * self.name_loss(tokens.names[inputs.object_mask], kinds)
-        return losses | dict(
-            self.course.extra_loss(self.model, tokens, inputs) if self.course.extra_loss else {}
-        )
-
-
-def _cue_labels(lessons: Sequence[Lesson]) -> CueLabels:
-    return CueLabels.join([lesson.cues for lesson in lessons if lesson.cues])
+    def inputs_of(self, samples: Sequence[TrainingSample]) -> HisInputs:
+        return HisInputs.join([sample.inputs for sample in samples]).to(self.device)
 
 
 def _python_rng(rng: np.random.Generator) -> random.Random:
     return random.Random(int(rng.integers(2**62)))
 
 
+def _with_total(losses: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {"loss": torch.stack(list(losses.values())).sum(), **losses}
+
+
+def _hits(logits: Tensor, labels: Tensor) -> list[bool]:
+    """Whether the likeliest class is the right one, wherever there is a label."""
+    return (logits.argmax(dim=-1) == labels)[labels != IGNORED].tolist()
+
+
+def _cue_hits(cues: Cues, labels: CueLabels) -> dict[str, list[bool]]:
+    """For each cue, for the present activity, and for each pointer that has an object."""
+    hits = {
+        logged_name(cue): _hits(logits, getattr(labels, cue)) for cue, logits in vars(cues).items()
+    }
+    hits["doing_now"] = _hits(cues.activities[:, -1], labels.activities[:, -1])
+    for index, pointer in enumerate(POINTERS):
+        objects = labels.pointers[:, index]
+        hits[pointer] = _hits(cues.pointers[:, index], objects.where(objects > 0, IGNORED))
+    return hits
+
+
 class FitPhase(_Phase):
-    def __init__(self, course: Course, scenes_per_step: int) -> None:
-        super().__init__(course, tune_tokens=True, lora=False)
+    """Before stage 1, and not in the paper: trains on the token losses alone."""
+
+    def __init__(self, setup: TrainingSetup, scenes_per_step: int) -> None:
+        super().__init__(setup, tune_tokens=True, lora=False)
         self.scenes_per_step = scenes_per_step
 
-    def batch(self, rng: np.random.Generator, step: int) -> list[Lesson]:
-        """Several draws sorted by size, of which one stretch is kept: padding would cost more than drawing."""
-        draws, count = _python_rng(rng), self.scenes_per_step
-        lessons = sorted(
-            (self.course.training.draw("labels", 0, draws) for _ in range(2 * count)),
-            key=_object_count,
-        )
-        return lessons[:count] if rng.random() < 0.5 else lessons[count:]
+    def batch(self, rng: np.random.Generator, step: int) -> list[TrainingSample]:
+        """The smaller or the larger half of a double draw: padding costs more than drawing."""
+        draws = _python_rng(rng)
+        count = self.scenes_per_step
+        samples = [self.setup.training.draw("labels", 0, draws) for _ in range(2 * count)]
+        samples.sort(key=lambda sample: len(sample.kinds))
+        return samples[:count] if rng.random() < _SMALL_ROOMS_SHARE else samples[count:]
 
-    def losses(self, batch: list[Lesson]) -> Losses:
-        inputs = HisInputs.join([lesson.inputs for lesson in batch]).to(self.device)
-        # Other bodies hold themselves differently.
-        inputs = replace(inputs, poses=inputs.poses + 0.12 * torch.randn_like(inputs.poses[:, :1]))
+    def losses(self, batch: list[TrainingSample]) -> Losses:
+        inputs = self.inputs_of(batch)
+        noise = _POSE_NOISE * torch.randn_like(inputs.poses[:, :1])
+        inputs = replace(inputs, poses=inputs.poses + noise)
         tokens = self.model.encode(inputs)
         losses = self.token_losses(batch, inputs, tokens)
-        if not tokens.cues:
-            kinds = [kind for lesson in batch for kind in lesson.kinds]
-            losses["names"] = 2 * self.name_loss(tokens.names[inputs.object_mask], kinds)
+        if not tokens.cues:  # Otherwise it is among those already.
+            losses |= self.token_losses.names(batch, inputs, tokens)
         if self.model.config.name_weight:
-            losses["vocabulary"] = self._vocabulary_loss(inputs.objects[inputs.object_mask])
-        return {"loss": torch.stack(list(losses.values())).sum(), **losses}
-
-    def _vocabulary_loss(self, seen: Tensor) -> Tensor:
-        """Every known kind, also those that no room holds, with the shape of something else mixed in."""
-        kinds, width = list(WIDER_WORDS), self.model.scene_signature.width
-        features = (
-            torch.from_numpy(np.stack([name_feature(kind) for kind in kinds])).to(self.device)
-            * width**0.5
-        )
-        others = seen[torch.randint(len(seen), (len(kinds),))] * torch.rand(
-            len(kinds), 1, device=self.device
-        )
-        mixed = (
-            functional.normalize(features + 0.45 * others + 0.2 * torch.randn_like(features), dim=1)
-            * width**0.5
-        )
-        return self.name_loss(
-            self.model.scene_projector(mixed).float() * self.model.token_scale, kinds
-        )
+            losses |= self.token_losses.vocabulary(inputs)
+        return _with_total(losses)
 
     def validate(self) -> dict[str, float]:
+        """The cue reader's accuracies."""
         rng = random.Random(0)
-        marks: dict[str, list[bool]] = defaultdict(list)
-        for _ in range(max(self.course.checks // 2, 1)):
-            lessons = [self.course.validation.draw("labels", 0, rng) for _ in range(16)]
-            cues = self.model.encode(
-                HisInputs.join([lesson.inputs for lesson in lessons]).to(self.device)
-            ).cues
+        sampler = self.setup.validation
+        hits: dict[str, list[bool]] = defaultdict(list)
+        for _ in range(max(self.setup.checks // _CHECKS_PER_FIT_BATCH, 1)):
+            samples = [sampler.draw("labels", 0, rng) for _ in range(_FIT_VALIDATION_BATCH)]
+            cues = self.model.encode(self.inputs_of(samples)).cues
             if cues is None:
-                break
-            labels = _cue_labels(lessons).to(self.device)
-            columns = {name: (logits, getattr(labels, name)) for name, logits in vars(cues).items()}
-            columns["doing_now"] = cues.doings[:, -1], labels.doings[:, -1]
-            for index, name in enumerate(POINTERS):  # scored where there is something to point at
-                truth = labels.pointers[:, index]
-                columns[name] = cues.pointers[:, index], truth.where(truth > 0, IGNORED)
-            for name, (logits, truth) in columns.items():
-                marks[name] += (logits.argmax(dim=-1) == truth)[truth != IGNORED].tolist()
-        return {name: float(np.mean(values)) for name, values in marks.items() if values}
+                return {}
+            labels = cue_labels_of(samples).to(self.device)
+            for name, batch_hits in _cue_hits(cues, labels).items():
+                hits[name] += batch_hits
+        return {name: float(np.mean(values)) for name, values in hits.items() if values}
 
 
-def _object_count(lesson: Lesson) -> int:
-    return len(lesson.kinds)
+@dataclass(frozen=True, eq=False)
+class _ForwardPass:
+    inputs: HisInputs
+    tokens: Tokens
+    pack: Pack
+    logits: Float[Tensor, "answer_tokens vocabulary"]
 
 
 class LanguagePhase(_Phase):
-    """Stage 1 if `kinds` are captions: the language loss plus the losses on the tokens. Otherwise stage 2."""
+    """Stage 1, on L_llm plus the token losses, or stage 2, on L_llm alone.
 
-    def __init__(self, course: Course, options: LanguageOptions, kinds: Sequence[str]) -> None:
+    Args:
+        course: The model and its data.
+        kinds: Kinds of caption for stage 1, or `questions` for stage 2.
+    """
+
+    def __init__(
+        self, course: TrainingSetup, options: LanguageOptions, kinds: Sequence[str]
+    ) -> None:
         super().__init__(course, options.tune_tokens, options.lora)
-        self.options, self.kinds = options, kinds
+        self.options = options
+        self.kinds = kinds
         self.captioning = "questions" not in kinds
         if not self.captioning:
             self.model.aint.requires_grad_(False)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        trained = [(name, p) for name, p in self.model.named_parameters() if p.requires_grad]
-        rate = _FITTED_RATE if self.model.config.cues else self.options.learning_rate
-        return [
-            {"params": [parameter for name, parameter in trained if name.startswith("lora.")]},
-            {
-                "params": [
-                    parameter for name, parameter in trained if not name.startswith("lora.")
-                ],
-                "lr": rate,
-            },
-        ]
+        """LoRA, and the rest. Where there is a cue reader, the rest is only fine-tuned."""
+        lora: list[Tensor] = []
+        rest: list[Tensor] = []
+        for name, parameter in self.model.named_parameters():
+            if parameter.requires_grad:
+                group = lora if name.startswith("lora.") else rest
+                group.append(parameter)
+        rate = _FITTED_LEARNING_RATE if self.model.config.cues else self.options.learning_rate
+        return [{"params": lora}, {"params": rest, "lr": rate}]
 
-    def batch(self, rng: np.random.Generator, step: int) -> list[Lesson]:
-        return [self._draw(self.course.training, _python_rng(rng))]
+    def batch(self, rng: np.random.Generator, step: int) -> list[TrainingSample]:
+        """One scene, with all its texts. A step takes more by accumulating gradients."""
+        return [self._draw(self.setup.training, _python_rng(rng))]
 
-    def _draw(self, lessons: Lessons, rng: random.Random) -> Lesson:
-        (kind,) = rng.choices(self.kinds, [_CAPTION_SHARES.get(kind, 1.0) for kind in self.kinds])
-        return lessons.draw(kind, self.options.texts_per_scene, rng)
+    def _draw(self, sampler: Sampler, rng: random.Random) -> TrainingSample:
+        shares = [_CAPTION_SHARES.get(kind, 1.0) for kind in self.kinds]
+        (kind,) = rng.choices(self.kinds, shares)
+        return sampler.draw(kind, self.options.texts_per_scene, rng)
 
-    def _read(self, lesson: Lesson) -> tuple[Tensor, Pack, HisInputs, Tokens]:
-        model, prompter = self.model, self.model.prompter
-        inputs = HisInputs.join([lesson.inputs]).to(self.device)
-        template = choose_template(
-            bool(inputs.object_mask.any()), bool(inputs.step_mask.any()), self.captioning
-        )
-        prompts = [
-            prompter.prompt(template, with_facts(e.question, lesson.facts), lesson.history)
-            for e in lesson.exchanges
-        ]
-        answers = [
-            [*prompter.words(e.answer), prompter.end_id][:_LONGEST_TEXT] for e in lesson.exchanges
-        ]
-        tokens = model.encode(inputs)
-        prefix = model.prefix(prompts[0].prefix, tokens, inputs)
-        packed = pack(
-            len(prefix),
-            [(p.turns, answer) for p, answer in zip(prompts, answers, strict=True)],
-            self.device,
-        )
-        return model.answer_logits(prefix, packed), packed, inputs, tokens
+    def _forward(self, sample: TrainingSample) -> _ForwardPass:
+        """Teacher forcing on all of a sample's texts, packed behind its scene and motion."""
+        prompter = self.model.prompter
+        inputs = self.inputs_of([sample])
+        template = choose_template(inputs.has_scene, inputs.has_motion, self.captioning)
+        pairs = []
+        for exchange in sample.exchanges:
+            question = with_facts(exchange.question, sample.facts)
+            prompt = prompter.prompt(template, question, sample.history)
+            answer = [*prompter.words(exchange.answer), prompter.end_id]
+            pairs.append((prompt.turns, answer[:_LONGEST_ANSWER_TOKENS]))
+        template_ids = prompter.prompt(template, "", sample.history).prefix
 
-    def losses(self, batch: list[Lesson]) -> Losses:
+        tokens = self.model.encode(inputs)
+        prefix = self.model.prefix(template_ids, tokens, inputs)
+        packed = pack(len(prefix), pairs, self.device)
+        return _ForwardPass(inputs, tokens, packed, self.model.answer_logits(prefix, packed))
+
+    def losses(self, batch: list[TrainingSample]) -> Losses:
         if self.model.reader and not self.options.tune_tokens:
-            self.model.reader.eval()
-        logits, packed, inputs, tokens = self._read(batch[0])
-        losses = {"language": language_loss(logits, packed.targets)}
+            self.model.reader.eval()  # No dropout in what is frozen.
+        forward = self._forward(batch[0])
+        losses = {"language": language_loss(forward.logits, forward.pack.targets)}
         if self.captioning and self.options.tune_tokens:
-            losses |= self.token_losses(batch, inputs, tokens)
-        return {
-            "loss": torch.stack(list(losses.values())).sum(),
-            **losses,
-            "tokens": len(packed.positions),
-        }
+            losses |= self.token_losses(batch, forward.inputs, forward.tokens)
+        return {**_with_total(losses), "tokens": len(forward.pack.positions)}
 
     def validate(self) -> dict[str, float]:
-        """The share of answers in which every token is the likeliest one, which greedy decoding would so write."""
-        rng, marks, losses = random.Random(0), defaultdict(list), []
-        for _ in range(max(self.course.checks // 8, 1) if self.captioning else self.course.checks):
-            lesson = self._draw(self.course.validation, rng)
-            logits, packed, _, _ = self._read(lesson)
-            losses.append(float(language_loss(logits, packed.targets)))
-            wrong = set(
-                packed.branches[packed.answer_rows][
-                    logits.argmax(dim=-1) != packed.targets
-                ].tolist()
-            )
-            for branch, exchange in enumerate(lesson.exchanges):
-                marks[exchange.task].append(branch not in wrong)
-        by_task = {task: float(np.mean(marks[task])) for task in sorted(marks)}
+        """L_llm, and exact match for each task.
+
+        An answer matches if its every token is the likeliest, so that greedy decoding writes it.
+        """
+        scenes = self.setup.checks
+        if self.captioning:
+            scenes = max(scenes // _CHECKS_PER_CAPTIONED_SCENE, 1)
+        rng = random.Random(0)
+        losses = []
+        matches = defaultdict(list)
+        for _ in range(scenes):
+            sample = self._draw(self.setup.validation, rng)
+            forward = self._forward(sample)
+            packed = forward.pack
+            losses.append(float(language_loss(forward.logits, packed.targets)))
+            is_wrong = forward.logits.argmax(dim=-1) != packed.targets
+            wrong_answers = set(packed.branches[packed.answer_rows][is_wrong].tolist())
+            for index, exchange in enumerate(sample.exchanges):
+                matches[exchange.task].append(index not in wrong_answers)
+        by_task = {task: float(np.mean(matches[task])) for task in sorted(matches)}
         return {
             "language": float(np.mean(losses)),
             "exact": float(np.mean(list(by_task.values()))),

@@ -1,0 +1,220 @@
+"""Training samples from the corpus's encoded examples. Texts are written afresh at every draw."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import accumulate
+
+import torch
+
+from his_gpt_core.answering.planning.needs import known_needs
+from his_gpt_core.corpus.text.annotations import Annotation
+from his_gpt_core.corpus.text.captions import (
+    facts_of,
+    joint_captions,
+    motion_captions,
+    scene_captions,
+)
+from his_gpt_core.corpus.text.opinions import open_question
+from his_gpt_core.corpus.text.questions import Exchange, write_questions
+from his_gpt_core.corpus.text.small_talk import small_talk
+from his_gpt_core.corpus.text.written_texts import WrittenTexts
+from his_gpt_core.model.his_gpt.classes import HisGptClasses
+from his_gpt_core.model.his_gpt.inputs import HisInputs
+from his_gpt_core.model.text.encoder import name_feature
+from his_gpt_core.training.his_gpt.examples import EncodedExample
+from his_gpt_core.training.his_gpt.samples import (
+    TrainingSample,
+    cue_labels,
+    interaction_labels,
+    up_to,
+)
+from his_gpt_core.world.activities import ACTIVITY_TABLE, OTHER
+from his_gpt_core.world.kinds import WIDER_WORDS, is_a
+from his_gpt_core.world.scene import FLOOR_LABELS, STRUCTURE_LABELS
+
+# Shares of stage 2's samples.
+_FACTS_SHARE = 0.14
+_ONE_MODALITY_SHARE = 0.02  # These are captions of the scene alone, or of the motion alone.
+
+_RENAMED_SHARE = 0.22  # Of the objects that play no part.
+_OLD_FEATURE_WEIGHT = 0.15  # In a renamed object's feature, where its new label weighs 1.
+_MOST_EARLIER_TURNS = 2
+
+
+@dataclass(frozen=True)
+class _TextMix:
+    """What a sample of stage 2 holds besides questions on the 16 tasks.
+
+    Attributes:
+        small_talk: A share of its texts.
+        open_questions: A share of its texts.
+        history: How likely it is that some texts become earlier turns of the conversation.
+    """
+
+    small_talk: float
+    open_questions: float
+    history: float
+
+
+_MIX_WITH_FACTS = _TextMix(small_talk=0.4, open_questions=0.38, history=0.4)
+_MIX_WITHOUT_FACTS = _TextMix(small_talk=0.08, open_questions=0.025, history=0.08)
+
+
+@dataclass(frozen=True)
+class CorpusSampler:
+    """A `Sampler` that favours the examples in which more happens.
+
+    Attributes:
+        replies: Prompts and the untuned backbone's replies, mixed in for self-distillation.
+        texts: The user's own, which take the place of generated ones for their examples.
+        plain: Keep to the 16 tasks, with no facts, history or small talk.
+        rename: Give some objects other kinds, as augmentation.
+    """
+
+    examples: Sequence[EncodedExample]
+    classes: HisGptClasses
+    shuffle_objects: bool
+    replies: Sequence[tuple[str, str]] = ()
+    texts: Sequence[WrittenTexts] = ()
+    plain: bool = False
+    rename: bool = False
+
+    @cached_property
+    def _cumulative_weights(self) -> list[float]:
+        return list(accumulate(_sampling_weight(example.annotation) for example in self.examples))
+
+    def draw(self, kind: str, count: int, rng: random.Random) -> TrainingSample:
+        """A sample with up to `count` texts. `kind` is `labels`, `questions`, or of a caption."""
+        (example,) = rng.choices(self.examples, cum_weights=self._cumulative_weights)
+        if self.shuffle_objects:
+            example = _shuffled(example, rng)
+        if kind == "questions" and self.rename and example.written is None:
+            example = _renamed(example, rng)
+        if kind == "questions" and not self.plain and rng.random() < _ONE_MODALITY_SHARE:
+            kind = rng.choice(["scene", "motion"])
+        annotation = example.annotation
+        kinds = [note.kind for note in annotation.objects]
+
+        if kind == "scene":
+            captions = _captions(scene_captions(annotation, rng), count, rng)
+            return TrainingSample(example.inputs.without_motion(), kinds, exchanges=captions)
+        if kind == "motion":
+            captions = _captions(motion_captions(annotation, rng), count, rng)
+            return TrainingSample(_without_scene(example.inputs), exchanges=captions)
+
+        activities = Counter(moment.activity for moment in annotation.moments)
+        commonest, _ = activities.most_common()[0]
+        labels = interaction_labels(
+            commonest, example.relations, example.contacts, kinds, self.classes, rng
+        )
+        sample = TrainingSample(example.inputs, kinds, labels, cue_labels(annotation, self.classes))
+        written = None if example.written is None else self.texts[example.written]
+        if kind == "joint":
+            return replace(sample, exchanges=_joint_captions(annotation, written, count, rng))
+        if kind != "questions":
+            return sample
+        if written and written.exchanges:
+            return replace(sample, exchanges=up_to(count, written.exchanges, rng))
+        if self.plain:
+            return replace(sample, exchanges=write_questions(annotation, count, rng))
+        return self._with_conversation(sample, annotation, count, rng)
+
+    def _with_conversation(
+        self, sample: TrainingSample, annotation: Annotation, count: int, rng: random.Random
+    ) -> TrainingSample:
+        """Questions on the tasks, small talk and open questions, perhaps after facts or history."""
+        facts = facts_of(annotation, rng) if rng.random() < _FACTS_SHARE else None
+        mix = _MIX_WITH_FACTS if facts else _MIX_WITHOUT_FACTS
+        draws = [rng.random() for _ in range(count)]
+        small_talk_count = sum(draw < mix.small_talk for draw in draws)
+        open_count = sum(draw > 1 - mix.open_questions for draw in draws)
+        exchanges = [small_talk(self.replies, rng) for _ in range(small_talk_count)]
+        exchanges += [open_question(annotation, rng) for _ in range(open_count)]
+        exchanges += write_questions(annotation, count - len(exchanges), rng)
+        rng.shuffle(exchanges)
+
+        earlier = 0
+        if len(exchanges) > _MOST_EARLIER_TURNS and rng.random() < mix.history:
+            earlier = rng.randint(1, _MOST_EARLIER_TURNS)
+        history = [(exchange.question, exchange.answer) for exchange in exchanges[:earlier]]
+        return replace(sample, exchanges=exchanges[earlier:], facts=facts, history=history)
+
+
+def _sampling_weight(annotation: Annotation) -> float:
+    """Most tasks need someone who uses or heads for something.
+
+    And people at home sit more than the corpus's do.
+    """
+    activity = ACTIVITY_TABLE[annotation.now.activity or OTHER]
+    has_goal = bool(annotation.pointed("heading"))
+    has_support = bool(annotation.pointed("on"))
+    return activity.training_weight + has_goal + has_support
+
+
+def _without_scene(inputs: HisInputs) -> HisInputs:
+    return inputs.with_objects(torch.empty(0, dtype=torch.long))
+
+
+def _shuffled(example: EncodedExample, rng: random.Random) -> EncodedExample:
+    """With its objects in a random order."""
+    notes = example.annotation.objects
+    order = list(range(len(notes)))
+    rng.shuffle(order)
+    rows = torch.tensor(order, dtype=torch.long)
+    return replace(
+        example,
+        annotation=replace(example.annotation, objects=[notes[index] for index in order]),
+        inputs=example.inputs.with_objects(rows),
+        relations=example.relations[rows],
+        contacts=example.contacts[rows],
+    )
+
+
+def _renamed(example: EncodedExample, rng: random.Random) -> EncodedExample:
+    """Some objects that play no part become other kinds, since few rooms hold a piano."""
+    annotation = example.annotation
+    in_use = {annotation.pointers.get("heading")}
+    for moment in annotation.moments:
+        in_use |= {moment.object_id, moment.support_id}
+    notes = list(annotation.objects)
+    features = example.inputs.objects.float().clone()
+    for row, note in enumerate(notes):
+        if note.id in in_use or is_a(note.kind, "seat") or rng.random() >= _RENAMED_SHARE:
+            continue
+        kind = rng.choice(_other_kinds())
+        notes[row] = replace(note, kind=kind, expression=f"the {kind}")
+        old = features[0, row]
+        length = old.norm()
+        mixed = torch.from_numpy(name_feature(kind)) + _OLD_FEATURE_WEIGHT * old / length
+        features[0, row] = length * mixed / mixed.norm()
+    return replace(
+        example,
+        annotation=replace(annotation, objects=notes),
+        inputs=replace(example.inputs, objects=features),
+    )
+
+
+@cache
+def _other_kinds() -> list[str]:
+    """Every known kind but seats and structure, and more often those that serve a need."""
+    serving = [kind for need in known_needs().values() for kind in need.choices[0][0]]
+    kinds = [kind for kind in (*WIDER_WORDS, *serving, *serving) if kind in WIDER_WORDS]
+    structure = STRUCTURE_LABELS | FLOOR_LABELS
+    return [kind for kind in kinds if not is_a(kind, "seat") and kind not in structure]
+
+
+def _captions(pairs: list[tuple[str, str]], count: int, rng: random.Random) -> list[Exchange]:
+    return [Exchange("caption", *pair) for pair in up_to(count, pairs, rng)]
+
+
+def _joint_captions(
+    annotation: Annotation, written: WrittenTexts | None, count: int, rng: random.Random
+) -> list[Exchange]:
+    if written and written.captions:
+        pairs = [("Describe what happens.", caption) for caption in written.captions]
+    else:
+        pairs = joint_captions(annotation, rng)
+    return _captions(pairs, count, rng)
