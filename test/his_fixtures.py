@@ -14,6 +14,7 @@ from his_gpt_core.corpus.demo import demo_motion, demo_scene
 from his_gpt_core.corpus.store import Corpus, Performance
 from his_gpt_core.corpus.text.annotations import annotate
 from his_gpt_core.formats.motion.library import Clip
+from his_gpt_core.model.his_gpt.classes import HisGptClasses
 from his_gpt_core.model.his_gpt.config import EncoderSignature, HisGptConfig
 from his_gpt_core.model.his_gpt.cue_reader import OFFSET_WIDTH, POSE_WIDTH
 from his_gpt_core.model.his_gpt.inputs import HisInputs
@@ -91,6 +92,19 @@ class Heights:
 TOY_ENCODERS = Encoders(Extents(), Heights())
 
 
+_TABLE = HisGptClasses()
+# As if the table of activities had changed since training. `reach` is in DEMO_SPANS.
+OTHER_CLASSES = {
+    "one more": HisGptClasses(
+        ("juggle", *_TABLE.activities), {"juggle": "juggling", **_TABLE.cue_words}
+    ),
+    "one fewer": HisGptClasses(
+        tuple(name for name in _TABLE.activities if name != "reach"),
+        {name: word for name, word in _TABLE.cue_words.items() if name != "reach"},
+    ),
+}
+
+
 def tiny_config(backbone, **changes):
     small = HisGptConfig(
         str(backbone), name_weight=0, projector_width=16, aint_width=16, lora_rank=2
@@ -98,12 +112,11 @@ def tiny_config(backbone, **changes):
     return replace(small, **changes)
 
 
-def tiny_model(backbone, **changes):
+def tiny_model(backbone, classes=None, **changes):
     """Its adapters are not zero, as if it had been trained."""
     torch.manual_seed(0)
-    model = HisGpt(
-        tiny_config(backbone, **changes), Extents.signature, Heights.signature, torch.float32
-    )
+    config = tiny_config(backbone, **changes)
+    model = HisGpt(config, Extents.signature, Heights.signature, torch.float32, classes)
     for up in model.lora.up:
         torch.nn.init.normal_(up, std=0.1)
     return model.eval()
@@ -158,7 +171,7 @@ def _record(task, data_id, scene_id, question, answer):
     return {"task": task, "index": 0, **ids, "qa": [{"question": question, "answer": answer}]}
 
 
-def write_release(folder):
+def write_release(folder, point_stride=1):
     """`annotations/` and `hisbench/` as their authors describe them, with the demo's room and random features."""
     torch.manual_seed(0)
     items, joints = room().objects, walk().joints.astype(np.float32)
@@ -205,6 +218,7 @@ def write_release(folder):
     )
     _write_json(bench / "qas_val" / "activity.json", [question])
     cloud = room().to_cloud()
+    cloud = cloud.select(np.arange(0, len(cloud), point_stride))  # Its lists are slow to read.
     members = [np.flatnonzero(cloud.instances == item.id).tolist() for item in items]
     (bench / "pcd_all").mkdir()
     torch.save(

@@ -4,9 +4,10 @@ from itertools import islice
 
 import pytest
 import torch
-from his_fixtures import Extents, Heights, random_inputs, tiny_llama, tiny_model
+from his_fixtures import OTHER_CLASSES, Extents, Heights, random_inputs, tiny_llama, tiny_model
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
+from his_gpt_core.model.his_gpt.classes import HisGptClasses
 from his_gpt_core.model.his_gpt.config import EncoderSignature, HisGptConfig
 from his_gpt_core.model.his_gpt.cue_words import phases
 from his_gpt_core.model.his_gpt.generation import continuer_of, embed_prefix, embed_prompt
@@ -131,8 +132,10 @@ def test_a_typed_control_token_or_slot_stays_text(llama):
 def test_a_chat_format_without_a_system_role_gets_the_scene_in_the_first_turn(llama):
     tokenizer = AutoTokenizer.from_pretrained(llama)
     tokenizer.chat_template = (
-        "{% for m in messages %}{% if m.role == 'system' %}{{ raise_exception('no system') }}{% endif %}"
-        "<s>{{ m.role }}:{{ m.content }}</s>{% endfor %}{% if add_generation_prompt %}<s>assistant:{% endif %}"
+        "{% for m in messages %}"
+        "{% if m.role == 'system' %}{{ raise_exception('no system') }}{% endif %}"
+        "<s>{{ m.role }}:{{ m.content }}</s>{% endfor %}"
+        "{% if add_generation_prompt %}<s>assistant:{% endif %}"
     )
     prompt = Prompter(tokenizer).prompt(SCENE_ONLY, "And now?", [("Hi", "Hello")])
     assert tokenizer.decode([token for token in prompt.prefix + prompt.turns if token >= 0]) == (
@@ -143,20 +146,27 @@ def test_a_chat_format_without_a_system_role_gets_the_scene_in_the_first_turn(ll
 
 def test_phases_drop_flickers_and_short_pauses():
     stand, walk, sit = "stand", "walk", "sit"
-    doings = [stand] * 4 + [walk] * 3 + [sit] + [walk] * 2 + [stand] * 5 + [sit]
-    assert phases(doings) == [[0, 1, 2, 3], [4, 5, 6, 8, 9], [15]]
+    activities = [stand] * 4 + [walk] * 3 + [sit] + [walk] * 2 + [stand] * 5 + [sit]
+    assert phases(activities) == [[0, 1, 2, 3], [4, 5, 6, 8, 9], [15]]
 
 
-def test_saved_weights_answer_the_same(llama, tmp_path):
-    model = tiny_model(llama)
-    model.load_state_dict(
-        {name: tensor.half().float() for name, tensor in model.own_state().items()}, strict=False
-    )
+@pytest.mark.parametrize(
+    "classes", [HisGptClasses(), *OTHER_CLASSES.values()], ids=["the table's", *OTHER_CLASSES]
+)
+def test_saved_weights_answer_the_same(llama, tmp_path, classes):
+    model = tiny_model(llama, classes)
+    as_stored = {name: tensor.half().float() for name, tensor in model.own_state().items()}
+    model.load_state_dict(as_stored, strict=False)
     model.save_pretrained(tmp_path)
     loaded = HisGpt.from_pretrained(tmp_path, dtype=torch.float32)
-    prompts = {
-        m: embed_prompt(m, embed_prefix(m, random_inputs(3, 4)), "Hi") for m in (model, loaded)
-    }
+
+    assert loaded.classes == classes
+    assert loaded.aint.activity[-1].out_features == len(classes.activities)
+    inputs = random_inputs(3, 4)
+    assert loaded.encode(inputs).cues.activities.shape[-1] == len(classes.cue_words)
+    # The prompt blends the cue words, so it also shows that their order was kept.
+    prompts = {m: embed_prompt(m, embed_prefix(m, inputs), "Hi") for m in (model, loaded)}
+    assert torch.equal(*prompts.values())
     answers = ["".join(continuer_of(m).text(prompt, 9)) for m, prompt in prompts.items()]
     assert answers[0] == answers[1] != ""
 

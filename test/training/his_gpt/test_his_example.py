@@ -4,19 +4,18 @@ from pathlib import Path
 
 from his_fixtures import tiny_llama, write_corpus
 
+EXAMPLE = Path(__file__).parents[3] / "examples" / "own_encoder_and_loss.py"
+LEAST_WORK = """
+    --tiny --steps 1 --cuts-per-episode 1 --fit.scenes-per-step 1
+    --stage1.texts-per-scene 2 --stage2.texts-per-scene 2"""
+
 
 def test_the_example_swaps_an_encoder_and_adds_a_loss(tmp_path, capsys):
-    example = runpy.run_path(
-        str(Path(__file__).parents[3] / "examples" / "own_encoder_and_loss.py")
-    )
-    corpus, llama, out = (
-        write_corpus(tmp_path / "corpus"),
-        tiny_llama(tmp_path / "llama"),
-        tmp_path / "run",
-    )
-    example["main"](
-        ["--corpus", str(corpus), "--model.backbone", str(llama), "--out", str(out), "--tiny"]
-    )
+    corpus = write_corpus(tmp_path / "corpus")
+    llama = tiny_llama(tmp_path / "llama")
+    out = tmp_path / "run"
+    paths = ["--corpus", str(corpus), "--model.backbone", str(llama), "--out", str(out)]
+    runpy.run_path(str(EXAMPLE))["main"]([*paths, *LEAST_WORK.split()])
     assert capsys.readouterr().out.strip()
     config = json.loads((out / "weights" / "his_gpt" / "config.json").read_text())
     assert config["scene_encoder"] == {"name": "height profile", "width": 16}

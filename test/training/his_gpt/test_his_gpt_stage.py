@@ -1,10 +1,12 @@
 import csv
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
 import torch
 from his_fixtures import (
+    OTHER_CLASSES,
     TOY_ENCODERS,
     room,
     tiny_config,
@@ -19,7 +21,8 @@ from his_gpt_core.cli import eval as evaluate
 from his_gpt_core.cli import train
 from his_gpt_core.formats.datasets.his_release import Release
 from his_gpt_core.formats.stored.weights_file import load_weights
-from his_gpt_core.training.his_gpt import his_gpt_paper_stage
+from his_gpt_core.model.his_gpt.network import HisGpt
+from his_gpt_core.training.his_gpt import his_gpt_paper_stage, his_gpt_stage
 from his_gpt_core.training.his_gpt.his_gpt_stage import HisOptions, run
 from his_gpt_core.training.his_gpt.language_loss import language_loss
 from his_gpt_core.training.his_gpt.options import AintWeights, FitOptions, LanguageOptions
@@ -34,7 +37,7 @@ def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     tiny_llama(folder / "llama")
     write_corpus(folder / "corpus")
-    return write_release(folder)
+    return write_release(folder, point_stride=40)
 
 
 @pytest.fixture
@@ -43,6 +46,7 @@ def options(data, tmp_path):
         corpus=data / "corpus",
         out=tmp_path,
         tiny=True,
+        steps=1,
         precision="fp32",
         model=tiny_config(data / "llama"),
         fit=FitOptions(2, scenes_per_step=2),
@@ -74,11 +78,39 @@ def test_all_three_phases_learn_and_the_weights_answer(options):
 
 
 def test_a_finished_run_is_resumed_to_the_same_weights(options):
+    options = replace(options, steps=2)
     run(options, TOY_ENCODERS)
     first = weights(options)
-    (options.out / "his_gpt_stage2" / "step-00000004.safetensors").unlink()
+    (options.out / "his_gpt_stage2" / "step-00000002.safetensors").unlink()
     run(options, TOY_ENCODERS)
     assert all(torch.equal(tensor, first[name]) for name, tensor in weights(options).items())
+
+
+@pytest.mark.parametrize("classes", OTHER_CLASSES.values(), ids=OTHER_CLASSES)
+def test_a_run_resumes_under_the_classes_in_its_checkpoint(options, classes, monkeypatch, capsys):
+    options = replace(options, steps=2, stage1=replace(SHORT, steps=0))
+    with monkeypatch.context() as before_the_table_changed:
+        before_the_table_changed.setattr(his_gpt_stage, "HisGptClasses", lambda: classes)
+        run(options, TOY_ENCODERS)
+    uninterrupted = weights(options)
+    # As if it had stopped during the fit.
+    (options.out / "his_gpt_fit" / "step-00000002.safetensors").unlink()
+    shutil.rmtree(options.out / "his_gpt_stage2")
+    shutil.rmtree(options.out / "weights")
+
+    run(options, TOY_ENCODERS)
+    assert "his_gpt_fit: resuming after step 1 of 2" in capsys.readouterr().err
+    assert HisGpt.from_pretrained(options.weights_folder("his_gpt")).classes == classes
+    torch.testing.assert_close(weights(options), uninterrupted, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("stage", ["his-gpt", "his-gpt-paper"])
+def test_the_help_shows_no_comment_for_the_linter(stage, capsys):
+    with pytest.raises(SystemExit):
+        train.main([stage, "--help"])
+    help_text = capsys.readouterr().out
+    assert "--stage1.steps" in help_text
+    assert "noqa" not in help_text
 
 
 def test_table_3_each_loss_and_the_sine_encoding_are_settings(options):
@@ -92,6 +124,7 @@ def test_table_3_each_loss_and_the_sine_encoding_are_settings(options):
 @pytest.mark.parametrize(("left_out", "kept"), [("stage1", "stage2"), ("stage2", "stage1")])
 def test_table_4_each_stage_and_its_data_are_settings(options, left_out, kept):
     options = replace(options, captions=("scene", "motion"), **{left_out: replace(SHORT, steps=0)})
+    options = replace(options, steps=4, fit=FitOptions(0))
     run(options, TOY_ENCODERS)
     assert not (options.out / f"his_gpt_{left_out}").exists()
     assert "relation" not in curves(options, kept)[0]
@@ -101,13 +134,12 @@ def test_table_4_each_stage_and_its_data_are_settings(options, left_out, kept):
 def test_table_9_lora_is_a_setting_of_each_stage(options, lora):
     options = replace(options, stage1=replace(SHORT, lora=False), stage2=replace(SHORT, lora=lora))
     run(options, TOY_ENCODERS)
-    assert (
-        any(tensor.any() for name, tensor in weights(options).items() if name.startswith("lora.up"))
-        == lora
-    )
+    ups = [tensor for name, tensor in weights(options).items() if name.startswith("lora.up")]
+    assert any(up.any() for up in ups) == lora
 
 
 def test_a_run_can_start_from_anothers_lora(options, tmp_path):
+    options = replace(options, fit=FitOptions(0))
     run(options, TOY_ENCODERS)
     frozen = replace(SHORT, learning_rate=0)
     later = replace(
@@ -118,6 +150,7 @@ def test_a_run_can_start_from_anothers_lora(options, tmp_path):
         stage2=frozen,
     )
     run(later, TOY_ENCODERS)
+    assert weights(options)["lora.up.0"].any()
     assert torch.equal(weights(later)["lora.up.0"], weights(options)["lora.up.0"])
     with pytest.raises(HisError, match="another backbone, rank"):
         run(replace(later, model=replace(options.model, lora_rank=3)), TOY_ENCODERS)
@@ -128,8 +161,8 @@ def test_users_texts_are_trained_on(options, tmp_path):
         "episode": "validation-0",
         "qa": [{"task": "mine", "question": "Comfy?", "answer": "Very."}],
     }
-    (tmp_path / "texts.jsonl").write_text(f"{json.dumps(record)}\n" * 30)
-    options = replace(options, texts=tmp_path / "texts.jsonl", cuts_per_episode=1, steps=1)
+    (tmp_path / "texts.jsonl").write_text(f"{json.dumps(record)}\n" * 3)
+    options = replace(options, texts=tmp_path / "texts.jsonl", cuts_per_episode=1)
     assert "mine" in run(options, TOY_ENCODERS)
     (tmp_path / "texts.jsonl").write_text(json.dumps(record | {"episode": "elsewhere"}))
     with pytest.raises(HisError, match="'elsewhere', which the corpus lacks"):
@@ -151,7 +184,7 @@ def test_paper_runs_end_to_end_on_the_released_layout(data, tmp_path):
         tmp_path,
         "--tiny",
     ]
-    train.main(["his-gpt-paper", *map(str, arguments), "--steps", "12"])
+    train.main(["his-gpt-paper", *map(str, arguments), "--steps", "12", "--model.aint-width", "16"])
     config, state = load_weights(tmp_path / "weights" / "his_gpt")
     assert (config["scene_encoder"]["width"], config["motion_encoder"]["width"]) == (1024, 768)
     assert {name.split(".")[0] for name in state} == {
@@ -177,9 +210,8 @@ def test_paper_runs_end_to_end_on_the_released_layout(data, tmp_path):
 def test_paper_also_trains_on_our_corpus(options, data):
     paper = his_gpt_paper_stage.HisGptPaperOptions()
     model = replace(paper.model, backbone=str(data / "llama"))
-    paper = replace(
-        paper, model=model, corpus=options.corpus, out=options.out, tiny=True, captions=("joint",)
-    )
+    paper = replace(paper, model=model, corpus=options.corpus, out=options.out, captions=("joint",))
+    paper = replace(paper, tiny=True, steps=1, cuts_per_episode=1)
     assert run(paper, TOY_ENCODERS)["language"] > 0
 
 
