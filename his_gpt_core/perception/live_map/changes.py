@@ -1,10 +1,13 @@
 """Which voxels of the live map to believe, and where it has changed since it was segmented."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from jaxtyping import Bool, Int
 
 from his_gpt_core.perception.geometry import group_bounds, voxel_groups
 from his_gpt_core.perception.live_map.voxel_map import Voxels
+from his_gpt_core.world.scene import NO_OBJECT
 
 # A voxel is believed if its range is not much more than the least range in its cell.
 _RANGE_CELL_M = 0.15
@@ -15,14 +18,31 @@ _CHANGE_CELL_M = 0.3
 _FEWEST_CHANGED_VOXELS = 10  # Fewer are taken for sensor noise.
 _LEAST_CHANGED_SHARE = 0.2
 
-# An object has been taken away when much of it is gone, and little of it has been seen since.
+# An object has left its place when much of it is gone, and little has been seen there since.
 _LEAST_GONE_SHARE = 0.35
 _LEAST_GONE_PER_SEEN = 3
 _LAST_SEEN_PERCENTILE = 90
+_LEAST_NEW_PER_GONE = 0.05  # With so many new voxels, it goes on in a new place.
 
 _FIRST_SEEN_PERCENTILE = 2
 _SUPPORT_DEPTH_M = 0.3  # What an object stands on is at most this far under its lowest point.
 _LEAST_EARLIER_SHARE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Departure:
+    """An object has left the place where it stood.
+
+    Attributes:
+        seen_s: When it was last seen there.
+        vacated: The slots of that place: those seen through, and those that no ray has reached.
+        is_taken_away: False if it has moved so little that its old and new places were segmented
+            as one object, which goes on in the new place.
+    """
+
+    seen_s: float
+    vacated: Int[np.ndarray, " slots"]
+    is_taken_away: bool
 
 
 def best_seen(voxels: Voxels) -> Bool[np.ndarray, " voxels"]:
@@ -52,30 +72,38 @@ def changed_voxels(
     return differs & has_changed[cell]
 
 
-def last_seen_s(voxels: Voxels, slots: Int[np.ndarray, " slots"]) -> float:
-    """When some voxels were last seen, the latest few aside."""
-    return float(np.percentile(voxels.seen_s[slots], _LAST_SEEN_PERCENTILE))
-
-
-def remains_of(
-    voxels: Voxels, members: Int[np.ndarray, " members"]
-) -> Int[np.ndarray, " fewer"] | None:
-    """What is left of an object that has been taken away: the parts that no ray passed through.
-
-    Args:
-        voxels: The whole map.
-        members: The slots of the object's voxels, living or gone.
-
-    Returns:
-        The slots that are left, or None if the object is still there.
-    """
+def find_departure(voxels: Voxels, members: Int[np.ndarray, " members"]) -> Departure | None:
+    """Whether an object has left its place, from the slots of its voxels, living or gone."""
     is_gone = voxels.strength[members] == 0
-    if is_gone.sum() < max(_FEWEST_CHANGED_VOXELS, _LEAST_GONE_SHARE * len(members)):
+    gone = np.count_nonzero(is_gone)
+    if gone < _FEWEST_CHANGED_VOXELS:
         return None
-    seen_since = ~is_gone & (voxels.seen_s[members] > last_seen_s(voxels, members[is_gone]))
-    if is_gone.sum() <= _LEAST_GONE_PER_SEEN * seen_since.sum():
+    seen_s = float(np.percentile(voxels.seen_s[members[is_gone]], _LAST_SEEN_PERCENTILE))
+    seen_since = ~is_gone & (voxels.seen_s[members] > seen_s)
+
+    # Old voxels that are seen again show that it is still there. New ones may be its new place.
+    new = np.count_nonzero(seen_since & (voxels.born_s[members] > seen_s))
+    seen_again = np.count_nonzero(seen_since) - new
+    larger_place = max(len(members) - new, new)
+    if gone < _LEAST_GONE_SHARE * larger_place or gone <= _LEAST_GONE_PER_SEEN * seen_again:
         return None
-    return members[~is_gone & ~seen_since]
+
+    unassigned = _unassigned_among(voxels, members)
+    vacated = np.append(members[~seen_since], unassigned[voxels.seen_s[unassigned] <= seen_s])
+    has_new_place = new >= max(_FEWEST_CHANGED_VOXELS, _LEAST_NEW_PER_GONE * gone)
+    return Departure(seen_s, vacated, is_taken_away=not has_new_place)
+
+
+def _unassigned_among(
+    voxels: Voxels, members: Int[np.ndarray, " members"]
+) -> Int[np.ndarray, " slots"]:
+    """The voxels in an object's cells that have not been segmented.
+
+    These include distant looks at it, which `best_seen` hides only while the close look is there.
+    """
+    unassigned = np.flatnonzero((voxels.owners == NO_OBJECT) & ~voxels.settled)
+    cell = voxel_groups(voxels.points[:, np.append(members, unassigned)].T, _RANGE_CELL_M)
+    return unassigned[np.isin(cell[len(members) :], cell[: len(members)])]
 
 
 def has_arrived(voxels: Voxels, owner: int) -> bool:

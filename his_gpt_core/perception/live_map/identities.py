@@ -35,6 +35,7 @@ class TrackedObject:
     born_s: float
     seen_s: float = 0.0
     lost_s: float = 0.0
+    is_label_stale: bool = False  # It was chosen for points that have since been erased.
 
     @property
     def is_pinned(self) -> bool:
@@ -117,9 +118,10 @@ class Identities:
         is_as_sure = found.confidence > item.confidence - _CONFIDENCE_SLACK
         is_fuller = len(found.points) > _FULLER_VIEW_RATIO * len(item.points)
         may_relabel = not track.is_pinned or item.label == UNNAMED
-        if may_relabel and (is_as_sure or is_fuller):
+        if may_relabel and (is_as_sure or is_fuller or track.is_label_stale):
             item = replace(item, label=found.label, confidence=found.confidence)
         track.item = replace(item, embedding=found.embedding)
+        track.is_label_stale = False
 
     def recognise(self, has_arrived: Callable[[int], bool]) -> dict[int, int]:
         """Re-identification: give lost objects' ids back to newcomers that look like them.

@@ -71,10 +71,10 @@ class MapObjects:
             detections: Those that found their object are removed from the list.
         """
         voxels = snapshot.voxels
-        taken_away = self._clear_remains(voxels)
+        departed, taken_away = self._clear_vacated(voxels)
         believed = changes.best_seen(voxels)
         changed = changes.changed_voxels(voxels, believed)
-        if not (changed.any() or detections or taken_away):
+        if not (changed.any() or detections or departed):
             return False
 
         old_owners = voxels.owners.copy()
@@ -85,10 +85,10 @@ class MapObjects:
             detections, self.identities, voxels, fixed_points, believed, above_floor, snapshot.now_s
         )
         edited = region | (old_owners != voxels.owners)
-        if not (edited.any() or renamed or taken_away):
+        if not (edited.any() or renamed or departed):
             return False
 
-        touched = taken_away | set(np.union1d(old_owners[edited], voxels.owners[edited]).tolist())
+        touched = departed | set(np.union1d(old_owners[edited], voxels.owners[edited]).tolist())
         self._rebuild(snapshot, fixed_points, believed & voxels.settled, touched, taken_away)
         if snapshot.labels is None:
             renumbered = self.identities.recognise(partial(changes.has_arrived, voxels))
@@ -107,20 +107,30 @@ class MapObjects:
         self.clutter = self.clutter.transformed(T_new_old)
         self.floor_z += float(np.median(rises_m) if rises_m else T_new_old[2, 3])
 
-    def _clear_remains(self, voxels: Voxels) -> set[int]:
-        """Erase what is left of the objects that have been taken away, and return their ids."""
+    def _clear_vacated(self, voxels: Voxels) -> tuple[set[int], set[int]]:
+        """Erase the places that objects have left, even the parts that are now hidden.
+
+        Returns:
+            The ids of those objects, and of the ones among them that were taken away.
+        """
+        departed = set()
         taken_away = set()
         with_losses = set(np.unique(voxels.owners[voxels.strength == 0]).tolist())
         for key in with_losses & set(self.identities.thing_ids()):
             members = np.flatnonzero(voxels.owners == key)
-            remains = changes.remains_of(voxels, members)
-            if remains is not None:
-                gone = members[voxels.strength[members] == 0]
-                self.identities.tracks[key].seen_s = changes.last_seen_s(voxels, gone)
-                voxels.strength[remains] = 0
-                voxels.owners[members] = NO_OBJECT
+            departure = changes.find_departure(voxels, members)
+            if departure is None:
+                continue
+            departed.add(key)
+            voxels.strength[departure.vacated] = 0
+            voxels.owners[departure.vacated] = NO_OBJECT
+            if departure.is_taken_away:
                 taken_away.add(key)
-        return taken_away
+                voxels.owners[members] = NO_OBJECT
+                self.identities.tracks[key].seen_s = departure.seen_s
+            else:
+                self.identities.tracks[key].is_label_stale = True
+        return departed, taken_away
 
     def _settle_changes(
         self, snapshot: MapSnapshot, believed: VoxelMask, changed: VoxelMask

@@ -1,4 +1,4 @@
-"""A depth camera tours a generated home, while a person walks and a chair is moved."""
+"""A depth camera tours a generated home twice, while a person walks and a chair is moved."""
 
 import time
 
@@ -59,7 +59,7 @@ def walk_in(home):
 
 
 def drive(robot, home, tour, walk, start_s):
-    """Returns the newest map, and what the camera would have seen of the home with nobody in it."""
+    """Returns the points and instances that the camera would have seen with nobody at home."""
     clouds, poses = (
         robot.publisher(PointCloud2, "camera/points"),
         robot.publisher(msg.SmplPose, "smpl_pose", readers=2),
@@ -154,8 +154,7 @@ def test_the_map_ends_with_the_right_objects_stable_ids_the_moved_chair_and_no_g
     places = places[KDTree(in_use).query(places)[0] > 0.9]
     place = places[np.linalg.norm(places - chair.position[:2], axis=1).argmin()]
     home = home.with_moved(chair.id, (*place, 0))
-    for start_s in (120, 140):
-        points, instances = drive(robot, home, tour, walk, start_s)
+    points, instances = drive(robot, home, tour, walk, start_s=120)
     scene = latest_map(robot, tmp_path / "map.hismap")
     after = matches(scene, points, instances, large)
 
@@ -174,10 +173,8 @@ def test_the_map_ends_with_the_right_objects_stable_ids_the_moved_chair_and_no_g
     assert len(large) >= 8 and len(after) >= 0.9 * len(large) and len(named) >= 0.6 * len(large)
     assert len(kept) >= 0.9 * len(before)
     assert chair.id in kept and np.linalg.norm(after[chair.id].centre[:2] - place) < 0.25
-    assert (KDTree(walk[:, 0, :2]).query(ghosts[:, :2])[0] < 0.5).sum() < 30, (
-        "the person left a trail"
-    )
-    assert (np.linalg.norm(ghosts[:, :2] - chair.position[:2], axis=1) < 0.5).sum() < 30, (
-        "the chair is still there"
-    )
+    on_the_walk = KDTree(walk[:, 0, :2]).query(ghosts[:, :2])[0] < 0.5
+    at_the_old_place = np.linalg.norm(ghosts[:, :2] - chair.position[:2], axis=1) < 0.5
+    assert on_the_walk.sum() < 5, "the person left a trail"
+    assert at_the_old_place.sum() < 5, "the chair is still there"
     assert len(ghosts) < 0.002 * len(cloud)
