@@ -9,14 +9,14 @@ from jaxtyping import Float, Int
 from his_gpt_core.perception.geometry import components
 
 
-class _Link(NamedTuple):
+class _Linkage(NamedTuple):
     """Sums over all the pairs between two groups."""
 
     weighted_chance: float
     weight: float
 
 
-_NO_LINK = _Link(0.0, 0.0)
+_NO_LINK = _Linkage(0.0, 0.0)
 
 
 def join_by_average(
@@ -40,11 +40,11 @@ def join_by_average(
     Returns:
         Each patch's group, numbered from 0.
     """
-    links: list[dict[int, _Link]] = [{} for _ in range(count)]
+    links: list[dict[int, _Linkage]] = [{} for _ in range(count)]
     queue = []
     edges = zip(pairs.tolist(), chances.tolist(), weights.tolist(), strict=True)
     for (first, second), chance, weight in edges:
-        link = _Link(chance * weight, weight)
+        link = _Linkage(chance * weight, weight)
         links[first][second] = links[second][first] = link
         if chance > least_chance:
             queue.append((-chance, first, second, link))
@@ -65,7 +65,7 @@ def join_by_average(
     return components(count, np.array(joins, int).reshape(-1, 2))
 
 
-def _move_links(links: list[dict[int, _Link]], kept: int, gone: int) -> list[int]:
+def _move_links(links: list[dict[int, _Linkage]], kept: int, gone: int) -> list[int]:
     """Add the links of group `gone` to those of `kept`. Returns the groups at their far ends."""
     del links[kept][gone], links[gone][kept]
     moved = links[gone]
@@ -73,6 +73,6 @@ def _move_links(links: list[dict[int, _Link]], kept: int, gone: int) -> list[int
     for other, link in moved.items():
         del links[other][gone]
         own = links[kept].get(other, _NO_LINK)
-        summed = _Link(link.weighted_chance + own.weighted_chance, link.weight + own.weight)
+        summed = _Linkage(link.weighted_chance + own.weighted_chance, link.weight + own.weight)
         links[kept][other] = links[other][kept] = summed
     return list(moved)
