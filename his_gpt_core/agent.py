@@ -17,7 +17,7 @@ from his_gpt_core.answering.generation.chat import is_server
 from his_gpt_core.answering.generation.writer import Writer, is_his_gpt
 from his_gpt_core.answering.parsing.query import PLAN_INTENTS, Query
 from his_gpt_core.answering.parsing.understanding import shipped_understanding
-from his_gpt_core.answering.planning.needs import known_needs
+from his_gpt_core.query.needs import known_needs
 from his_gpt_core.answering.speech import YOU, Voice, lasting, voice_of
 from his_gpt_core.model.runtime.hub import SHIPPED_WEIGHTS
 from his_gpt_core.model.text.encoder import TEXT_ENCODER

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from his_gpt_core.answering.planning.needs import known_needs
+from his_gpt_core.query.needs import known_needs
 from his_gpt_core.corpus.rooms.furnishing import ROOM_KINDS
 from his_gpt_core.world.activities import ACTIVITY_TABLE, inflections
 from his_gpt_core.world.errors import HisError

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import torch
 
-from his_gpt_core.answering.planning.needs import known_needs
+from his_gpt_core.query.needs import known_needs
 from his_gpt_core.corpus.text.annotations import Annotation
 from his_gpt_core.corpus.text.captions import (
     facts_of,

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from his_gpt_core.answering.parsing.query import SLOTS
-from his_gpt_core.answering.planning.needs import known_needs
+from his_gpt_core.query.needs import known_needs
 from his_gpt_core.corpus.text.wordings.grammar import Wording, everyday_wordings, sample_wording
 from his_gpt_core.formats.stored.weights_file import save_weights
 from his_gpt_core.model.text.encoder import shared_text_encoder

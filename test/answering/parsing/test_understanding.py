@@ -6,7 +6,7 @@ from homes import SEATED_S, WALKING_S, situation_at
 from his_gpt_core.answering.asking import Asking
 from his_gpt_core.answering.facts import HANDLERS, SMALL_TALK, measure
 from his_gpt_core.answering.parsing.mentions import mentions_in, seconds_in
-from his_gpt_core.answering.planning.needs import known_needs
+from his_gpt_core.query.needs import known_needs
 from his_gpt_core.answering.speech import voice_of
 from his_gpt_core.corpus.text.wordings.grammar import rules, sample_wording
 from his_gpt_core.world.kinds import KIND_OF_NAME

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from his_gpt_core.answering.planning.needs import Need, known_needs
+from his_gpt_core.query.needs import Need, known_needs
 from his_gpt_core.corpus.text.annotations import Annotation, ObjectNote
 from his_gpt_core.corpus.text.answers.asked import Asked
 from his_gpt_core.corpus.text.phrasing import indefinite, metres

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from his_gpt_core.answering.planning.needs import known_needs
+from his_gpt_core.query.needs import known_needs
 from his_gpt_core.corpus.text.wordings import vocabulary as words
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
