@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from his_gpt_core.perception.scene_builder import open_scene
     from his_gpt_core.space.area_naming import name_area
     from his_gpt_core.space.areas import areas_of
-    from his_gpt_core.world.answer import Answer, Event, FloorPose, PersonState, PlanStep
+    from his_gpt_core.world.answer import Answer, Event, FloorPose, PersonState, PlanStep, Watch
     from his_gpt_core.world.cloud import Cloud
     from his_gpt_core.world.errors import ErrorCode, HisError
     from his_gpt_core.world.motion import Motion
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agent", "AgentConfig", "Answer", "Cloud", "ErrorCode", "Event", "FloorPose", "HisError", "Motion", "PersonState",
-    "PlanStep", "Scene", "SceneObject", "areas_of", "joints_from_smpl", "name_area", "open_scene", "read_motion",
+    "PlanStep", "Scene", "SceneObject", "Watch", "areas_of", "joints_from_smpl", "name_area", "open_scene", "read_motion",
 ]  # fmt: skip
 
 # Searched in order when a name is first used, so that importing the package loads no torch.

@@ -92,7 +92,7 @@ class Database:
                 self.problem = f"cannot write {self.path}: {error}"
 
     def outside_writes(self) -> int:
-        """A number that changes whenever another program has changed the file."""
+        """A number that changes whenever another program has changed the file, or it is opened."""
         with self._lock:
             if "disk" not in self._schemas:
                 return 0

@@ -48,6 +48,9 @@ class Record(NamedTuple):
         """What it says, apart from when."""
         return self[:2] + self[4:]
 
+    def shifted(self, offset_s: float) -> "Record":
+        return self._replace(start_s=self.start_s + offset_s, end_s=self.end_s + offset_s)
+
     def as_span(self) -> Span:
         return Span(self.value, self.start_s, self.end_s, self.object_id)
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import math
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from his_gpt_core.memory.database import Database
 from his_gpt_core.memory.records import SEAM_S, SEEN, Record
 from his_gpt_core.memory.schema import LONGEST_ROW_S
+from his_gpt_core.world.answer import Watch
 
 _MS_PER_S = 1000
 _LAST_MS = 2**62
@@ -69,13 +71,20 @@ class Store:
         # Each person's last rows, which the next records usually continue.
         self._open_rows: dict[int, dict[tuple, Record]] = {}
         self._outside_writes = self.database.outside_writes()
+        self._people: dict[int, StoredPerson] | None = None
+        self._people_lock = threading.Lock()
+
+    def _notice_outside_writes(self) -> None:
+        """Another program may have erased something, which continuing a row would undo."""
+        outside_writes = self.database.outside_writes()
+        if outside_writes != self._outside_writes:
+            self._outside_writes = outside_writes
+            self._open_rows.clear()
+            self._people = None
 
     def add(self, key: int, records: Iterable[Record]) -> None:
         """Keep the next records of the person with this key, given in order of their start."""
-        outside_writes = self.database.outside_writes()
-        if outside_writes != self._outside_writes:  # Continuing a row would undo its erasure.
-            self._outside_writes = outside_writes
-            self._open_rows.clear()
+        self._notice_outside_writes()
         earlier = self._open_rows.pop(key, {})
         written: dict[tuple, Record] = {}
         rows = []
@@ -150,18 +159,33 @@ class Store:
         return list(map(Record._make, rows))
 
     def put_person(self, person: StoredPerson) -> None:
+        """A first sighting that has been erased stays erased."""
+        with self._people_lock:
+            known = self._people_by_key()
+            if person.key in known:
+                person = replace(person, first_seen_s=known[person.key].first_seen_s)
+            known[person.key] = person
         times_ms = _ms(person.first_seen_s), _ms(person.last_seen_s)
         build = json.dumps([round(length_m, 4) for length_m in person.build])
         self.database.put("people", [(person.key, person.id, person.name, build, *times_ms)])
 
     def people(self) -> list[StoredPerson]:
         """The most recently seen first."""
-        rows = {row[0]: row for row in self.database.select("SELECT * FROM {db}.people")}
-        people = [
-            StoredPerson(key, id_, name, tuple(json.loads(build)), first / 1000, last / 1000)
-            for key, id_, name, build, first, last in rows.values()
-        ]
-        return sorted(people, key=lambda person: -person.last_seen_s)
+        with self._people_lock:
+            return sorted(self._people_by_key().values(), key=lambda person: -person.last_seen_s)
+
+    def _people_by_key(self) -> dict[int, StoredPerson]:
+        self._notice_outside_writes()
+        people = self._people
+        if people is None:
+            rows = self.database.select("SELECT * FROM {db}.people")
+            people = self._people = {
+                key: StoredPerson(
+                    key, id_, name, tuple(json.loads(build)), first / 1000, last / 1000
+                )
+                for key, id_, name, build, first, last in rows
+            }
+        return people
 
     def put_stays(self, stays: Iterable[ObjectStay]) -> None:
         rows = [
@@ -170,7 +194,7 @@ class Store:
         ]
         self.database.put("objects", rows)
 
-    def stays(self, start_s: float, end_s: float) -> list[ObjectStay]:
+    def stays(self, start_s: float = -math.inf, end_s: float = math.inf) -> list[ObjectStay]:
         """Where objects stood at any time in a period."""
         rows = {row[:2]: row for row in self.database.select("SELECT * FROM {db}.objects")}
         stays = [
@@ -187,6 +211,17 @@ class Store:
         """The arguments of each `put_run`, by their start."""
         rows = self.database.select("SELECT start_ms / 1000.0, stream_start_s FROM {db}.runs")
         return sorted(set(rows))
+
+    def watches(self) -> list[Watch]:
+        rows = {row[0]: row for row in self.database.select("SELECT * FROM {db}.watches")}
+        return [Watch(*row) for row in rows.values()]
+
+    def put_watch(self, watch: Watch) -> None:
+        self.database.put("watches", [(watch.name, watch.condition, watch.person)])
+        self.database.flush()
+
+    def remove_watch(self, name: str) -> None:
+        self.database.change([("DELETE FROM {db}.watches WHERE name = ?", [name])])
 
     def setting(self, name: str) -> str:
         rows = self.database.select("SELECT value FROM {db}.settings WHERE name = ?", [name])
@@ -241,3 +276,4 @@ class Store:
                 else:
                     statements.append(("DELETE FROM {db}.people WHERE person = ?", [person.key]))
         self.database.change(statements)
+        self._people = None

@@ -57,6 +57,7 @@ class Context:
     robot: Robot = field(default_factory=Robot)
     recent_ids: tuple[int, ...] = ()
     offered_ids: tuple[int, ...] = ()
+    has_scene: bool = True
     sightings: set[float] = field(default_factory=set)
 
     @property

@@ -129,3 +129,12 @@ class Event:
     text: str
     object_id: int = NO_OBJECT
     watch: str = ""
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A state of the query language, and whom it is about: a name, an id, or if empty anyone."""
+
+    name: str
+    condition: str
+    person: str = ""

@@ -9,15 +9,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from his_gpt_core.answering.asking import Asking
+from his_gpt_core.answering.conversation import Asking
 from his_gpt_core.answering.generation.briefing import brief_facts, briefed
 from his_gpt_core.answering.generation.chat import Chat, open_chat
 from his_gpt_core.answering.generation.fact_check import checked, sentences_of
 from his_gpt_core.answering.parsing.mentions import mentions_in
-from his_gpt_core.answering.reference import objects_called
 from his_gpt_core.model.runtime.hub import LOADING
+from his_gpt_core.query.lookup import objects_called
+from his_gpt_core.situation.situation import Situation
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_core.world.motion import Motion
 
 if TYPE_CHECKING:
     from his_gpt_core.answering.generation.his_gpt import HisGptBackend
@@ -40,12 +42,22 @@ def _until(pieces: Iterable[str], should_stop: Callable[[], bool]) -> Iterator[s
         yield piece
 
 
+def _situation(asking: Asking) -> Situation | None:
+    return asking.context.person.situation if asking.context.person else None
+
+
+def _motion(asking: Asking) -> Motion | None:
+    situation = _situation(asking)
+    return situation.motion if situation else None
+
+
 class Writer:
     """Loads its model when first needed, and writes one answer at a time."""
 
     def __init__(self, backend: str, server_model: str, timeout_s: float) -> None:
         self._backend, self._server_model, self._timeout_s = backend, server_model, timeout_s
         self._lock = threading.Lock()
+        self.has_tools = False
 
     @cached_property
     def _his_gpt(self) -> HisGptBackend:
@@ -68,12 +80,12 @@ class Writer:
         self, asking: Asking, on_text: Callable[[str], None], should_stop: Callable[[], bool]
     ) -> Answer:
         """HIS-GPT as in the paper: no facts and no correction."""
-        motion, pieces = asking.person.motion if asking.person else None, []
+        motion, pieces = _motion(asking), []
         with self._lock:
             stream = self._his_gpt.generate(
-                asking.scene,
+                asking.context.scene,
                 motion,
-                asking.query.text,
+                asking.question,
                 None,
                 list(asking.conversation.turns),
                 MOST_TOKENS,
@@ -90,9 +102,7 @@ class Writer:
         kept: list[str] = []
         with self._lock:
             for written in sentences_of(_until(self._pieces(asking), should_stop)):
-                if (
-                    text := checked(written, asking.scene, asking.person, asking.voice)
-                ) and text not in kept:
+                if (text := checked(written, asking)) and text not in kept:
                     on_text(" " * bool(kept) + text)
                     kept.append(text)
                 if len(kept) == _MOST_SENTENCES:
@@ -102,7 +112,7 @@ class Writer:
             return Answer(_WITHHELD)
         text = " ".join(kept)
         named = (
-            objects_called(asking.scene, text[start:end].lower(), loosely=False)
+            objects_called(asking.context.scene, text[start:end].lower()).items
             for start, end, _ in mentions_in(text)
         )
         return Answer(
@@ -113,14 +123,14 @@ class Writer:
 
     def _pieces(self, asking: Asking) -> Iterator[str]:
         scene, person, question, turns = (
-            asking.scene,
-            asking.person,
-            asking.query.text,
+            asking.context.scene,
+            _situation(asking),
+            asking.question,
             list(asking.conversation.turns),
         )
         if is_his_gpt(self._backend):
             motion = person.motion if person else None
             return self._his_gpt.generate(
-                scene, motion, question, brief_facts(scene, person), turns, MOST_TOKENS
+                scene, motion, question, brief_facts(asking.context), turns, MOST_TOKENS
             )
-        return self._chat.reply(briefed(scene, person, question, turns), MOST_TOKENS)
+        return self._chat.reply(briefed(asking.context, question, turns), MOST_TOKENS)

@@ -86,7 +86,7 @@ def _relative(text: str) -> Query | None:
     ):
         return LANGUAGE.make("into", 0.0)
     if re.fullmatch(r"(just )?(before|prior to) (this|that|now)|previously|beforehand", text):
-        return LANGUAGE.make("before", LANGUAGE.make("in_view"))
+        return LANGUAGE.make("before")
     if re.fullmatch(r"just( now)?", text):
         return LANGUAGE.make("last", _JUST_NOW_S)
     if re.fullmatch(r"(just )?(1|3) moments? (ago|back)", text):
@@ -221,7 +221,7 @@ def read_period(words: str, is_recurring: bool = False) -> Query | None:
     period = LANGUAGE.make("hours", *hours, *filter(None, [day]))
     if hours == ("00:00", "24:00"):
         period = LANGUAGE.make("day", day or "today")
-    return LANGUAGE.make("after", period) if is_since and day != "today" else period
+    return LANGUAGE.make("after", period) if is_since else period
 
 
 def _day_after(day: str) -> str:

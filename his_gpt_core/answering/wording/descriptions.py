@@ -198,8 +198,8 @@ def period_phrase(telling: Telling, period: Query) -> str:
         length = lasting(_amount(period, "seconds"))
         forms = {"last": "in the last {}", "ago": "{} ago", "into": "{} after I first saw {}"}
         return forms[name].format(length, telling.voice.him)
-    if name == "so_far":
-        return "so far"
+    if not arguments:
+        return "so far" if name == "so_far" else "before this"
     state = period.part("state")
     if state.type == "period":
         return f"since {period_phrase(telling, state).removeprefix('on ').removeprefix('at ')}"

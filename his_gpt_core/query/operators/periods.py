@@ -10,6 +10,7 @@ from his_gpt_core.query.context import LANGUAGE, Context
 from his_gpt_core.query.facts import Remark
 from his_gpt_core.query.operators.words import WEEKDAYS, Day, Occasion, TimeOfDay
 from his_gpt_core.query.results import NOT_OBSERVED, Period, State, Timeline, UnknownError
+from his_gpt_core.query.stories import story_in
 from his_gpt_core.query.surveys import Survey, survey, survey_of_last
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.intervals import INSTANT_S, Intervals
@@ -18,6 +19,7 @@ _ONE_DAY = timedelta(days=1)
 _SATURDAY = WEEKDAYS.index("saturday")
 _SETTLING_IN_S = 0.3  # The very first frame is too little to tell a posture by.
 _MOST_ANCHORS = 3
+_LATELY_S = 600.0
 
 
 def _period(times: Callable[[Intervals], Intervals]) -> Period:
@@ -155,9 +157,13 @@ def _occasions(context: Context, state: State, occasion: str) -> tuple[Record, .
 
 
 @LANGUAGE.operator
-def before(context: Context, state: State, occasion: Occasion = "last") -> Period:
-    """Up to the time that the state last began, or first did."""
-    anchors = _occasions(context, state, occasion)
+def before(context: Context, state: State | None = None, occasion: Occasion = "last") -> Period:
+    """Up to the time that the state last began, or first did. With none, before what goes on now."""
+    if state is None:
+        lately = Intervals.between(context.subject.latest_s - _LATELY_S, context.end_s)
+        anchors = tuple(story_in(context.subject, lately)[-1:])
+    else:
+        anchors = _occasions(context, state, occasion)
     start_s = min(context.subject.first_seen_s, anchors[0].start_s - INSTANT_S)
     return Period(_fixed(start_s, anchors[0].start_s).over, "before", anchors)
 

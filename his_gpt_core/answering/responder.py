@@ -1,0 +1,222 @@
+"""From a question to an answer: parse it, run its query, and put the result into words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from his_gpt_core.answering.conversation import Asking
+from his_gpt_core.answering.parsing.grounding import Request, requests_of
+from his_gpt_core.answering.parsing.question_reader import shipped_reader
+from his_gpt_core.answering.parsing.reading import RoomNames
+from his_gpt_core.answering.wording.remarks import REPLIES
+from his_gpt_core.answering.wording.render import render
+from his_gpt_core.answering.wording.telling import Telling
+from his_gpt_core.answering.wording.voice import YOU, Voice, voice_of
+from his_gpt_core.memory.history import History
+from his_gpt_core.query.context import Context, evaluate_about
+from his_gpt_core.query.facts import About, Absent, each_fact
+from his_gpt_core.query.language import Query
+from his_gpt_core.query.operators import LANGUAGE
+from his_gpt_core.query.results import NOT_VISIBLE, Persons, Result
+from his_gpt_core.space.areas import areas_of
+from his_gpt_core.world.answer import Answer
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+_GENERATED = ("open", "chat")
+_NOT_UNDERSTOOD = ("unsure", "unsupported", "foreign", "no last question")
+# These need no room, so they are answered before one has been seen.
+_ABOUT_PEOPLE_ALONE = {"who", "exists", "count", "alarm"}
+_MOST_NAMES = 64
+
+
+class Effects(Protocol):
+    """What the agent does besides answering."""
+
+    def __call__(self, result: Result, context: Context, asked_as: str) -> None:
+        """Register a watch, or raise a call for help."""
+
+
+def room_names(context: Context) -> RoomNames:
+    people = context.everyone()
+    named = [each.name for each in people if each.name]
+    ids = [each.id for each in people[:_MOST_NAMES] if each.id]
+    objects = (name for item in context.scene.objects for name in (item.label, item.name) if name)
+    areas = (area.title for area in areas_of(context.scene).areas if area.title)
+    return RoomNames(*(tuple(dict.fromkeys(names)) for names in (named + ids, objects, areas)))
+
+
+def person_named_in(question: str, people: Sequence[History]) -> tuple[History | None, str]:
+    """For a language model: whoever the question names, and the question with `the person` there."""
+    names = [(name, each) for each in people for name in (each.name, each.id) if name]
+    for name, person in sorted(names, key=lambda pair: -len(pair[0])):
+        words = re.escape(name.replace("_", " ")).replace(r"\ ", "[ _]")
+        # An id such as "2" or "a" is also a plain word, so it counts only as "person 2".
+        lead = "(?:person )?" if len(name) > 2 and not name.isdigit() else "person "
+        match = re.search(rf"\b(?:the )?{lead}{words}\b", question, re.IGNORECASE)
+        if match and name != "person":
+            return person, f"{question[: match.start()]}the person{question[match.end() :]}"
+    return None, question
+
+
+def _about_whom(answer: Answer, person: History | None) -> Answer:
+    if person is None:
+        return answer
+    return replace(answer, person_id=person.id, last_seen_s=person.last_seen_s)
+
+
+def _uses_the_default_person(query: Query) -> bool:
+    if query.name in ("about", "who", "anyone", "everyone", "alarm", "watch"):
+        return False
+    personal = {"state", "period", "plan"}
+    is_personal = query.type in personal or query.name in (
+        "activity", "summary", "where", "wellbeing", "forecast", "speed", "on_side", "in_the_way",
+    )  # fmt: skip
+    is_from_them = (
+        query.name in ("distance", "pick", "within", "locate") and "of" not in query.arguments
+    )
+    parts = (each for each in query.arguments.values() if isinstance(each, Query))
+    return is_personal or is_from_them or any(map(_uses_the_default_person, parts))
+
+
+def _saying_whom(answer: Answer, query: Query, context: Context) -> Answer:
+    """Where `she` could be either of two, say whom it means."""
+    person = context.person
+    if person is None or context.is_person_named or not _uses_the_default_person(query):
+        return answer
+    if sum(each.is_present for each in context.everyone()) < 2:
+        return answer
+    name = Telling(context, Voice()).name_of(person)
+    return replace(answer, text=f"{answer.text} I see more than one person, and mean {name}.")
+
+
+def run_query(
+    query: Query, context: Context, voice: Voice, effects: Effects, asked_as: str
+) -> Answer:
+    """The one path from a query to an Answer, for questions and for programs."""
+    needs_a_room = any(part.name not in _ABOUT_PEOPLE_ALONE for part in query.walk())
+    if needs_a_room and not context.has_scene:
+        raise HisError(ErrorCode.NO_SCENE, "I haven't seen the room yet: no scene has arrived")
+    result = evaluate_about(context, context.person, query)
+    effects(result, context, asked_as)
+    answer = _saying_whom(render(result, context, voice), query, context)
+    named = [
+        fact.person
+        for fact in result.facts
+        if isinstance(fact, About) and not fact.is_maybe_the_same
+    ]
+    return _about_whom(answer, named[0] if named else context.person)
+
+
+def _without_unknown_name(query: Query, context: Context) -> tuple[Query, str]:
+    """With one nameless person, a name that nobody has can only mean them. Also returns that name."""
+    if query.name != "about" or query.part("people").name != "person":
+        return query, ""
+    found = evaluate_about(context, context.person, query.part("people"))
+    if not any(isinstance(fact, Absent) for fact in each_fact(found.facts)):
+        return query, ""
+    name, people = str(query.part("people").arguments["name"]), context.everyone()
+    if len(people) == 1 and not people[0].name:
+        return query.part("question"), name
+    if not people:
+        raise HisError(ErrorCode.NO_PERSON, "I haven't seen anybody yet")
+    known = ", ".join(repr(each.name or each.id) for each in people[:_MOST_NAMES])
+    raise HisError(ErrorCode.UNKNOWN_PERSON, f"I haven't seen {name!r}; I have seen {known}")
+
+
+@dataclass(frozen=True)
+class Responder:
+    """Answers one question.
+
+    Attributes:
+        generate: Has a language model answer. None where there is to be none.
+        has_tools: That model can run queries, so it also gets what the parser could not read.
+    """
+
+    asking: Asking
+    effects: Effects
+    generate: Callable[[Asking], Answer] | None
+    has_tools: bool = False
+
+    def answer(self) -> tuple[Answer, Voice]:
+        context, conversation = self.asking.context, self.asking.conversation
+        parsed = shipped_reader().read(self.asking.question, room_names(context))
+        requests: Sequence[Request] = [
+            Request(reply="unsupported" if parsed.unused else "unsure", words=parsed.unused)
+        ]
+        if parsed.draft is not None:
+            is_choosing = bool(conversation.offered_ids)
+            requests = requests_of(context.scene, parsed.draft, conversation.query, is_choosing)
+        first = requests[0].query
+        is_a_request = first is not None and (first.type == "plan" or first.name == "alarm")
+        voice = voice_of(
+            self.asking.question, conversation.voice or (YOU if is_a_request else None)
+        )
+        if (
+            first is not None
+            and not is_a_request
+            and voice is YOU
+            and _is_just_asking(self.asking.question)
+        ):
+            voice = conversation.voice or Voice()
+        answers = [self._one(request, voice) for request in requests]
+        conversation.query = requests[-1].query or conversation.query
+        text = " ".join(dict.fromkeys(answer.text for answer in answers))
+        understood = all(answer.understood for answer in answers)
+        is_order = answers[0].is_order and len(answers) == 1
+        return replace(answers[0], text=text, understood=understood, is_order=is_order), voice
+
+    def _one(self, request: Request, voice: Voice) -> Answer:
+        context = self.asking.context
+        if request.query is not None:
+            return self._measured(request.query, voice)
+        if request.premise is not None:
+            checked = LANGUAGE.make("given", request.premise, request.premise)
+            premise = run_query(checked, context, voice, self.effects, self.asking.question)
+            if premise.reason:
+                return premise
+        goes_to_the_model = request.reply in _GENERATED or (
+            self.has_tools and request.reply == "unsure"
+        )
+        if goes_to_the_model and self.generate is not None:
+            return self._generated(request, voice)
+        text = REPLIES[request.reply].format(words=request.words)
+        reason = NOT_VISIBLE if request.reply == "unknowable" else ""
+        answer = Answer(text, understood=request.reply not in _NOT_UNDERSTOOD, reason=reason)
+        return _about_whom(answer, context.person)
+
+    def _measured(self, query: Query, voice: Voice) -> Answer:
+        context = self.asking.context
+        query, stranger = _without_unknown_name(query, context)
+        answer = run_query(query, context, voice, self.effects, self.asking.question)
+        if not stranger:
+            return answer
+        note = f"I don't know {stranger} by name, so this is about the only person I have seen."
+        return replace(answer, text=f"{answer.text} {note}")
+
+    def _generated(self, request: Request, voice: Voice) -> Answer:
+        assert self.generate is not None
+        context = self.asking.context
+        if not context.has_scene:
+            raise HisError(ErrorCode.NO_SCENE, "I haven't seen the room yet: no scene has arrived")
+        named, question = person_named_in(self.asking.question, context.everyone())
+        if named is None and request.people is not None:
+            chosen = evaluate_about(context, context.person, request.people)
+            named = chosen.members[0] if isinstance(chosen, Persons) and chosen.members else None
+        if named is not None and not context.is_person_named:
+            context = replace(context, person=named, is_person_named=True)
+        question = self.asking.question if self.has_tools else question
+        asking = replace(self.asking, question=question, context=context, voice=voice)
+        answer = self.generate(replace(asking, is_about_the_room=request.reply != "chat"))
+        return _about_whom(answer, context.person)
+
+
+def _is_just_asking(question: str) -> bool:
+    """`I wonder`, `my father` and the like do not make the asker the person who is seen."""
+    return bool(
+        re.search(
+            r"\bi('d| was| just)? (wonder|like to know|want to know|need to know)", question.lower()
+        )
+    )
