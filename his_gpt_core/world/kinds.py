@@ -58,7 +58,7 @@ class Kind:
         traits: `large` (a few voxels of it, or of the family of this name, are only a scrap),
             `bears no weight`, `lies on seats`, or `hand-held` (often too small to be mapped).
         marks_room: The kind of room that it gives away.
-        found_in: The kinds of room that it only hints at. Two hints label an area.
+        found_in: The kinds of room that it only hints at. Two sure hints label an area.
         pastime: Completes "One could ... the sofa".
         forms: How generated rooms make it. Perception is trained only on kinds that have some.
     """
