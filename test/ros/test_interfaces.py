@@ -17,6 +17,8 @@ ROOT = Path(__file__).parents[2]
 # A changed hash breaks clients and old bags. Add constants, keys of `extras` and new types instead.
 HASHES = {
     "msg/Answer": "0091f0fb68f95afc2d0b743297ecee33202393135b0bf5535e9f128eca3306d1",
+    "msg/Area": "b21d8cbeb31f24eb6e7f47dab4bf002d88965db1c0b49f0840a084cfc6f1466a",
+    "msg/Areas": "623b3191ba234b91931146da9a06871e0c6ab74e570bfc92def321b5d114d069",
     "msg/Event": "734ab9674be4bf2a764de1f81baa6c4eeacbcab1215a2f1a23035bb9f7b5bda9",
     "msg/LabelNames": "eccf2f4a2a17bad076d923351799eee13526f9b466e135157b6df1119680b135",
     "msg/People": "1a4901bb2916d2d19730a48849305f6a5afcf32609996e9b0d5826e7f7df3193",
@@ -28,6 +30,7 @@ HASHES = {
     "msg/SmplPose": "1a96c9832c104605c6e042fea391b540cc2b9fca267268393816649c86cfe77c",
     "srv/HisQA": "bf5dd6d931c1a7dbc55fd1643e15214df2a43500e6fe333aed488b45d628dc19",
     "srv/MapFile": "71975bf04e2cb23b416c6e29405f1779a744676e2ff539fafbb477c0d5e6e4d7",
+    "srv/NameArea": "0345f6b7c1e7e5549278616c4ba53b6445ec5abb81f1e5711bb512f9ab88d58c",
     "srv/RenameObject": "c4122574b42247e88085dcbf08d29eae685db07baf68773f677525e8a88edc15",
     "action/Ask": "0e7458f5cba7411afd857c68c31c69848ef31ce0dbeb820c61dfe318834f1f10",
 }

@@ -72,9 +72,14 @@ def test_anchors_are_on_open_floor_that_routes_reach(home):
         assert planner.route(np.array(WEST), anchor) is not None
 
 
-def test_an_open_plan_room_is_split_by_its_furniture():
-    scene = hall(SOFA, COFFEE_TABLE, STOVE, FRIDGE)
+@pytest.mark.parametrize("beside_fridge", [STOVE, ("counter", *STOVE[1:])])
+def test_an_open_plan_room_is_split_by_its_furniture(beside_fridge):
+    scene = hall(SOFA, COFFEE_TABLE, beside_fridge, FRIDGE)
     assert titles(scene, (3, 2), (6.5, 2)) == ["living room", "kitchen"]
+
+
+def test_a_sofa_alone_makes_no_living_room_of_a_kitchen():
+    assert titles(hall(SOFA, STOVE, FRIDGE), (3, 2), (6.5, 2)) == ["", "kitchen"]
 
 
 def test_floor_far_from_the_furniture_has_no_label():

@@ -26,7 +26,7 @@ def corrected(
     cells = _with_named_places(plan, proposal, places[~is_drawn], ids[~is_drawn])
     centres = plan.centres()
     drawn = np.full_like(cells, NO_AREA)
-    for index in np.flatnonzero(is_drawn):
+    for index in np.flatnonzero(is_drawn).tolist():
         drawn[inside_polygon(centres, np.array(names[index].points))] = ids[index]
     cells = _with_drawn_areas(plan, cells, drawn)
     name_of_id = {id_of_name[name]: spelling for name, spelling in spellings.items()}

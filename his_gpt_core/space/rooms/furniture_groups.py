@@ -18,7 +18,6 @@ from his_gpt_core.world.scene import SceneObject
 # is only `found_in` the room gives this share of it.
 _HINT_SHARE = 0.45
 _LEAST_EVIDENCE = 0.85  # One sure mark, or two sure hints.
-_LEAST_SHARED_EVIDENCE = 1.2  # Where a room has other groups too: a mark alone is not enough.
 _CLEAR_LEAD = 0.4  # Of one group's evidence over that of another in the same spot.
 _MINOR_LABELS = frozenset({"study", "dining room", "gym"})  # Other rooms have such furniture too.
 _GROUP_RADIUS_M = 4.0
@@ -37,6 +36,10 @@ class FurnitureGroup:
     pieces: tuple[SceneObject, ...]
     evidence: float
     middle: Float[np.ndarray, " 2"]
+
+    @property
+    def is_of_one_kind(self) -> bool:
+        return len({kind_of(piece.label) for piece in self.pieces}) == 1
 
     def gap_m(self, other: FurnitureGroup) -> float:
         return float(np.linalg.norm(self.middle - other.middle))
@@ -116,8 +119,8 @@ def _one_for_each_spot(strongest_first: list[FurnitureGroup]) -> list[FurnitureG
         doubted += [rival for rival in rivals if rival.evidence - group.evidence < _CLEAR_LEAD]
         if not rivals:
             kept.append(group)
-    if len({group.label for group in kept}) > 1:
-        doubted += [group for group in kept if group.evidence < _LEAST_SHARED_EVIDENCE]
+    if len({group.label for group in kept}) > 1:  # A lone sofa may as well stand in a bedroom.
+        doubted += [group for group in kept if group.is_of_one_kind]
     return [replace(group, label="") if group in doubted else group for group in kept]
 
 
