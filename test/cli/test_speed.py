@@ -1,10 +1,12 @@
 import shutil
 
 import pytest
-from homes import room
+from homes import SEATED_S, person, room
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from his_gpt_core.cli.main import main
+from his_gpt_core.formats.motion.motion_file import write_motion
+from his_gpt_core.formats.scenes.scene_file import write_scene
 from his_gpt_core.model.his_gpt.config import HisGptConfig
 from his_gpt_core.model.runtime.hub import model_folder
 from his_gpt_core.speed.llama_cpp import llama_server
@@ -35,8 +37,17 @@ def test_the_larger_scenes_are_ten_times_as_large():
     assert len(Scene.from_labelled(tiled(cloud)).objects) == 10 * len(room().objects)
 
 
-def test_every_part_is_measured_or_named_as_left_out(capsys):
-    assert not main(["speed", "--rounds", "1", "--llama-server", "no-such-program"])
+@pytest.mark.slow
+def test_every_part_is_measured_or_named_as_left_out(capsys, monkeypatch, tmp_path):
+    """On a corner of the room, a second of motion, two camera views and short answers."""
+    monkeypatch.setattr("his_gpt_core.speed.clouds._VIEWS", 2)
+    monkeypatch.setattr("his_gpt_core.speed.language.ANSWER_TOKENS", 3)
+    cloud = room().to_cloud()
+    corner = cloud.select((cloud.points < (3.2, 2.6, 1.0)).all(axis=1))
+    write_scene(Scene.from_labelled(corner), tmp_path / "scene.ply")
+    write_motion(person().between(SEATED_S - 1), tmp_path / "motion.npz")
+    files = ["--scene", str(tmp_path / "scene.ply"), "--motion", str(tmp_path / "motion.npz")]
+    assert not main(["speed", *files, "--rounds", "1", "--llama-server", "no-such-program"])
     out = capsys.readouterr().out
     assert [
         out.count(f"| {baseline} ") for baseline in ("plain", "voxel_down_sample", "the usual size")
@@ -53,6 +64,7 @@ def test_bad_options_name_the_cause(capsys, flags, cause):
 
 
 @pytest.mark.skipif(not shutil.which("llama-server"), reason="llama.cpp is not installed")
+@pytest.mark.slow
 def test_llama_cpp_gets_a_backbone_that_still_knows_things():
     folder = model_folder(HisGptConfig().backbone)
     backbone, tokenizer = (

@@ -100,7 +100,13 @@ class Robot:
                     header=header(frame, time_s), person_id=person_id, joints=point_messages(joints)
                 )
             )
-        assert poses.wait_for_all_acked()
+
+        # Acknowledgements would say as much, but Fast DDS asks for them only every three seconds.
+        def has_the_last_pose():
+            seen = self.ask("Is there a sofa?", mode="facts", person_id=person_id).last_seen
+            return abs(seen.sec + seen.nanosec / 1e9 - (motion.end_s + offset_s)) < 1e-3
+
+        self.wait(has_the_last_pose, "the agent to take the poses")
 
     def place(self, parent, child, T_parent_child=None, time_s=None):
         T_parent_child = np.eye(4) if T_parent_child is None else T_parent_child

@@ -29,6 +29,13 @@ def corners(path):
     return np.array([(pose.pose.position.x, pose.pose.position.y) for pose in path.poses])
 
 
+def assert_faces_the_person(goal):
+    towards = MOTION.joints[-1, 0, :2] - [goal.position.x, goal.position.y]
+    yaw = 2 * np.arctan2(goal.orientation.z, goal.orientation.w)
+    assert 0.7 < np.linalg.norm(towards) < 1.6
+    assert np.dot(towards, [np.cos(yaw), np.sin(yaw)]) > 0.95 * np.linalg.norm(towards)
+
+
 def test_the_main_questions_are_answered_and_published(seated):
     answers, routes = seated.listen(Answer, "his/answers"), seated.listen(Path, "his/route")
     assert "sitting" in seated.ask("What is he doing?").text
@@ -125,20 +132,17 @@ def test_a_robots_route_moves_nothing_until_that_is_turned_on(seated):
     seated.place("map", "base_link", rigid((4.4, 3.4, 0)))
     time.sleep(0.3)
     answer = seated.ask("Go to the person.", actor="robot")
-    person, goal = MOTION.joints[-1, 0, :2], answer.goal.pose
-    towards = person - [goal.position.x, goal.position.y]
-    yaw = 2 * np.arctan2(goal.orientation.z, goal.orientation.w)
     assert np.linalg.norm(corners(answer.route)[0] - [4.4, 3.4]) < 0.2
-    assert 0.7 < np.linalg.norm(towards) < 1.6
-    assert np.dot(towards, [np.cos(yaw), np.sin(yaw)]) > 0.95 * np.linalg.norm(towards)
+    assert_faces_the_person(answer.goal.pose)
     seated.wait(lambda: routes)
     assert goals == []
     try:
         assert seated.set("his_agent", publish_goal=True).successful
         seated.ask("How does he get to the fridge?")
-        seated.ask("Go to the person.", actor="robot")
+        again = seated.ask("Go to the person.", actor="robot")
+        assert_faces_the_person(again.goal.pose)
         seated.wait(lambda: goals)
-        assert [sent.pose for sent in goals] == [goal]
+        assert [sent.pose for sent in goals] == [again.goal.pose]
     finally:
         seated.set("his_agent", publish_goal=False)
 
