@@ -1,5 +1,7 @@
-# `make demo` and `make test` each set up all that they need, into .venv/.
+# `make demo`, `make test` and `make check` each set up all that they need, into .venv/.
 PYTHON ?= python3
+# How many processes share the tests.
+WORKERS ?= 2
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --constraint pins.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -20,19 +22,30 @@ define system_packages
 	else echo "This is not Debian or Ubuntu. See that these are installed: $(1)"; fi
 endef
 
-.PHONY: demo test lint pins
+.PHONY: demo test check lint style mypy pytest pins
 
 demo: .venv/.nodes
 	$(BIN)/his-ros demo
 
-test: lint
-	$(BIN)/python -m pytest
+# The quick linters come first. mypy is slow when its cache is empty, so it runs beside the tests.
+test check: style
+	@$(MAKE) --no-print-directory --jobs 2 mypy pytest MARKS="$(MARKS)"
 
-lint: .venv/.development
+check: MARKS := not slow
+
+lint: style mypy
+
+style: .venv/.development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
+
+mypy: .venv/.development
 	$(BIN)/mypy
+
+# The tests start Python dozens of times, so its bytecode is kept even where the shell says not to.
+pytest: .venv/.development
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses $(WORKERS) -m "$(MARKS)"
 
 $(BIN)/python:
 	$(call system_packages,$(if $(filter /usr/bin/%,$(shell command -v $(PYTHON))),python3-venv python3-dev))

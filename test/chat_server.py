@@ -15,9 +15,8 @@ def serving(reply):
             self.end_headers()
             with suppress(ConnectionError):
                 for piece in reply(request["messages"]):
-                    self.wfile.write(
-                        f"data: {json.dumps({'choices': [{'delta': {'content': piece}}]})}\n\n".encode()
-                    )
+                    chunk = json.dumps({"choices": [{"delta": {"content": piece}}]})
+                    self.wfile.write(f"data: {chunk}\n\n".encode())
                 self.wfile.write(b"data: [DONE]\n\n")
 
         def log_message(self, *_):

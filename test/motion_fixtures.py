@@ -58,7 +58,10 @@ def write_small_library(folder):
 
 
 def body_model_arrays(kind="smpl"):
-    """A model with the average skeleton: two vertices about each joint. Its first beta makes it a tenth larger."""
+    """A model with the average skeleton: two vertices about each joint.
+
+    Its first beta makes it a tenth larger.
+    """
     count = {"smpl": 24, "smplh": 52, "smplx": 55}[kind]
     joints = np.zeros((count, 3))
     joints[:22] = rest_offsets(kind)

@@ -115,6 +115,7 @@ def test_people_are_told_apart_by_name_and_by_place():
 @given(
     st.floats(-3.1, 3.1), st.tuples(st.floats(-900, 900), st.floats(-900, 900), st.floats(-3, 9))
 )
+@pytest.mark.slow
 def test_answers_do_not_change_when_room_and_person_move_together(seated, yaw_rad, shift):
     moved = Agent(AgentConfig(mode="facts"))
     moved.observe_scene(Scene.from_labelled(room().to_cloud().transformed(rigid(yaw_rad, shift))))

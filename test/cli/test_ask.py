@@ -94,6 +94,7 @@ def test_a_faulty_question_file_names_the_cause(folder, capsys, text, cause):
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_help_and_facts_load_no_language_model(folder):
     files = ["--scene", str(folder / "scene.ply"), "--motion", str(folder / "motion.npz")]
     program = f"""
@@ -110,6 +111,7 @@ print("none was loaded")
     assert "none was loaded" in result.stdout, result.stderr
 
 
+@pytest.mark.slow
 def test_the_real_benchmark(shared, tmp_path):
     bench, out = shared / "bench", tmp_path / "answers.jsonl"
     assert (

@@ -54,6 +54,7 @@ def client():
 
 @pytest.mark.slow
 @each_recorded("nodes")
+@pytest.mark.own_ros_domain
 def test_a_node_keeps_its_parameters_topics_and_services(client, name, then):
     now = ros_surface.description_once(client, name, lambda seen: not losses(then, seen))
     assert losses(then, now, name) == []

@@ -23,6 +23,7 @@ def built(library, out, **changes):
     return Corpus(out)
 
 
+@pytest.mark.slow
 def test_resumed_and_parallel_builds_give_the_same_episodes(library, tmp_path):
     first_room = built(library, tmp_path / "resumed", rooms=1).scene_path("train", "train00000")
     written_at = first_room.stat().st_mtime_ns

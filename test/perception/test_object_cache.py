@@ -115,6 +115,7 @@ def test_the_furniture_is_found_and_the_walker_leaves_no_trail(room, mapped):
 
 
 @pytest.mark.parametrize("new_place_first", [True, False])
+@pytest.mark.slow
 def test_a_moved_chair_keeps_its_id_and_name(room, mapped, robot, new_place_first):
     ids = [found_at(mapped, piece).id for piece in room.furniture]
     robot.cache.rename(ids[-1], "Grandma's chair")

@@ -43,6 +43,7 @@ def test_the_scene_encoder_names_true_furniture(shared, scorer):
     assert np.mean(right) >= 0.7
 
 
+@pytest.mark.slow
 def test_furniture_is_found_and_named_without_labels(shared, scorer, tmp_path, capsys):
     scores = {}
     for name in SCANNED:
@@ -54,6 +55,7 @@ def test_furniture_is_found_and_named_without_labels(shared, scorer, tmp_path, c
     assert np.mean(list(scores.values())) >= 60
 
 
+@pytest.mark.slow
 def test_a_raw_camera_frame_comes_out_level_with_its_furniture(shared):
     scene = open_scene(shared / "data/scenes/native/office1.pcd")
     floor = next(item for item in scene.objects if item.label == "floor")

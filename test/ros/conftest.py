@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from his_gpt_ros.tools.processes import NodeProcesses, use_private_graph
+from his_gpt_ros.tools.processes import NodeProcesses
 
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # check the types of fields, as Humble always does
 
@@ -11,13 +11,8 @@ if find_spec("rclpy") is None or find_spec("his_gpt_ros.msg") is None:
     collect_ignore_glob = ["test_*.py"]
 
 
-@pytest.fixture(scope="session", autouse=True)
-def private_graph():
-    use_private_graph()
-
-
 @pytest.fixture(scope="session")
-def running(private_graph):
+def running():
     """In a namespace and with a remapped topic, so that every test also shows that those work."""
     from ros.robot import PATIENCE_S, Robot
 

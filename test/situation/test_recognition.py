@@ -108,6 +108,7 @@ def test_the_nearest_objects_come_first_and_far_ones_not_at_all():
     np.testing.assert_allclose(where[0, :, 0] / 2, [-0.5, 0.8, 0], atol=0.03)
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_recognise_actors_they_never_saw(shared):
     clips = read_library(shared / "data/motion", ["test"])
     assert macro_f1(score_activities(shipped_recogniser(), clips)) >= 0.75

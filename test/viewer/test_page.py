@@ -14,6 +14,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+@pytest.mark.slow
 def test_the_page_shows_the_room_answers_at_the_sliders_time_and_keeps_text_as_text():
     scene = demo_scene()
     scene = replace(

@@ -12,6 +12,7 @@ CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OPEN_QUESTION = "What is the capital of France?"
 
 
+@pytest.mark.slow
 def test_a_real_model_answers_the_same_in_process_and_behind_a_server():
     local = agent_at(SEATED_S, mode="auto", backend=CHAT_MODEL).ask(OPEN_QUESTION)
     chat, pieces = LocalChat(CHAT_MODEL), []

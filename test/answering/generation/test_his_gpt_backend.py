@@ -151,6 +151,7 @@ def test_a_question_past_the_backbones_context_is_refused(backend):
         say(backend, room(), walk(), "why " * 3000)
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_answer_from_the_tokens(shipped):
     assert "sitting on the sofa" in say(shipped, room(), walk().between(6, None))
     assert "coffee table" in say(shipped, room(), walk(), "What is in front of him?")
@@ -159,6 +160,7 @@ def test_the_shipped_weights_answer_from_the_tokens(shipped):
     assert "walking" in say(shipped, None, walk().between(6, 8.5), "Describe the motion.")
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_tell_the_present_from_a_long_story(shipped):
     assert "sitting" in say(shipped, room(), walk())
 

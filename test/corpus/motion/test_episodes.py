@@ -15,7 +15,7 @@ from his_gpt_core.world.scene import NO_OBJECT
 from his_gpt_core.world.skeleton import WRISTS, Joint
 
 
-@pytest.fixture(scope="module", params=["made", "real"])
+@pytest.fixture(scope="module", params=["made", pytest.param("real", marks=pytest.mark.slow)])
 def bank(request):
     if request.param == "made":
         return MotionBank(small_library())

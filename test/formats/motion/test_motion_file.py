@@ -162,6 +162,7 @@ def test_a_file_cut_short_is_refused(saved, kept):
         read_motion(path)
 
 
+@pytest.mark.slow
 def test_no_real_recording_is_mistaken_for_another_convention(shared):
-    paths = list(shared.glob("**/*.npz"))
+    paths = [*shared.glob("data/**/*.npz"), *shared.glob("bench/**/*.npz")]
     assert len([read_motion(path) for path in paths]) > 400

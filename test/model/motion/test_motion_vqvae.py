@@ -55,6 +55,7 @@ def test_tokens_come_in_threes_and_end_with_the_motion(frames):
     assert motion.end_s - 0.06 < tokens.times[-1] <= motion.end_s
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_rebuild_actors_they_never_saw(shared):
     figures = score(shipped_vqvae(), read_library(shared / "data/motion", ["test"]))
     assert figures["joint_error_cm"] < 6

@@ -17,6 +17,8 @@ STORY = (
     "She came in from the garden, washed her hands at the sink, and sat down on the sofa to read. "
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def tokenizer():

@@ -83,6 +83,7 @@ def two_laps(seed):
     return home, chair, scene, before, *judge(scene, home)
 
 
+@pytest.mark.slow
 def test_the_map_ends_with_the_right_objects_stable_ids_the_moved_chair_and_no_ghosts():
     home, chair, scene, before, after, ghosts = two_laps(seed=5)
     wanted = [piece for piece in home.furniture if family_of(piece.label) in FURNITURE]
@@ -96,6 +97,7 @@ def test_the_map_ends_with_the_right_objects_stable_ids_the_moved_chair_and_no_g
     assert ghosts == 0
 
 
+@pytest.mark.slow
 def test_a_chair_that_is_first_seen_later_does_not_take_the_moved_ones_id():
     _, chair, _, before, after, _ = two_laps(seed=13)
     assert after[chair.id] == before[chair.id]

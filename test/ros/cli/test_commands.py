@@ -13,6 +13,8 @@ from his_gpt_ros.client import HisClient
 
 HIS_ROS = [sys.executable, "-m", "his_gpt_ros"]
 
+pytestmark = pytest.mark.slow
+
 
 def start(*command):
     return psutil.Popen(
@@ -42,7 +44,7 @@ def answers_from_the_demo(process, namespace):
             deadline_s = time.monotonic() + 240
             while "sitting on the sofa" not in client.ask("What is he doing?").text:
                 assert time.monotonic() < deadline_s
-                time.sleep(1)
+                time.sleep(0.25)
             assert client.ask("Tell me a joke.").source == "facts", (
                 "the command line must win over the parameter file"
             )
@@ -94,6 +96,7 @@ def test_a_bad_parameter_stops_everything_with_its_cause():
     assert result.returncode == 2 and "window_s must be from 10 to 600" in result.stderr
 
 
+@pytest.mark.own_ros_domain
 def test_a_short_soak_passes():
     command = [*HIS_ROS, "soak", "--minutes", "0.15", "--views", "3", "--mode", "facts"]
     result = subprocess.run(command, capture_output=True, text=True)
@@ -102,6 +105,7 @@ def test_a_short_soak_passes():
     )
 
 
+@pytest.mark.own_ros_domain
 def test_speed_reports_each_row():
     result = subprocess.run([*HIS_ROS, "speed", "--seconds", "1"], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
