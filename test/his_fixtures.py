@@ -1,4 +1,4 @@
-"""Small stand-ins for what HIS-GPT trains on: a tiny Llama, a corpus of one room, and files in the authors' layout."""
+"""Stand-ins for HIS-GPT's training: a tiny Llama, a one-room corpus, and the authors' files."""
 
 import json
 from dataclasses import dataclass, replace
@@ -172,7 +172,7 @@ def _record(task, data_id, scene_id, question, answer):
 
 
 def write_release(folder, point_stride=1):
-    """`annotations/` and `hisbench/` as their authors describe them, with the demo's room and random features."""
+    """`annotations/` and `hisbench/` in the authors' layout: the demo's room, random features."""
     torch.manual_seed(0)
     items, joints = room().objects, walk().joints.astype(np.float32)
     annotations, bench = folder / "annotations", folder / "hisbench"

@@ -165,5 +165,6 @@ def test_the_shipped_weights_tell_the_present_from_a_long_story(shipped):
     assert "sitting" in say(shipped, room(), walk())
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_still_converse(shipped):
     assert "Lisbon" in say(shipped, room(), walk(), "What is the capital of Portugal?")

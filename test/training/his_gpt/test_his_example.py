@@ -2,6 +2,7 @@ import json
 import runpy
 from pathlib import Path
 
+import pytest
 from his_fixtures import tiny_llama, write_corpus
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "own_encoder_and_loss.py"
@@ -10,6 +11,7 @@ LEAST_WORK = """
     --stage1.texts-per-scene 2 --stage2.texts-per-scene 2"""
 
 
+@pytest.mark.slow
 def test_the_example_swaps_an_encoder_and_adds_a_loss(tmp_path, capsys):
     corpus = write_corpus(tmp_path / "corpus")
     llama = tiny_llama(tmp_path / "llama")

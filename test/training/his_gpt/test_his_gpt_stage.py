@@ -65,6 +65,7 @@ def weights(options):
     return load_weights(options.weights_folder("his_gpt"))[1]
 
 
+@pytest.mark.slow
 def test_all_three_phases_learn_and_the_weights_answer(options):
     options = replace(options, steps=20)
     run(options, TOY_ENCODERS)
@@ -77,6 +78,7 @@ def test_all_three_phases_learn_and_the_weights_answer(options):
     assert "".join(backend.generate(room(), walk(), "What is he doing?", None, max_tokens=4))
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_resumed_to_the_same_weights(options):
     options = replace(options, steps=2)
     run(options, TOY_ENCODERS)
@@ -87,6 +89,7 @@ def test_a_finished_run_is_resumed_to_the_same_weights(options):
 
 
 @pytest.mark.parametrize("classes", OTHER_CLASSES.values(), ids=OTHER_CLASSES)
+@pytest.mark.slow
 def test_a_run_resumes_under_the_classes_in_its_checkpoint(options, classes, monkeypatch, capsys):
     options = replace(options, steps=2, stage1=replace(SHORT, steps=0))
     with monkeypatch.context() as before_the_table_changed:
@@ -113,6 +116,7 @@ def test_the_help_shows_no_comment_for_the_linter(stage, capsys):
     assert "noqa" not in help_text
 
 
+@pytest.mark.slow
 def test_table_3_each_loss_and_the_sine_encoding_are_settings(options):
     model = replace(options.model, positions="sine", shuffle_objects=True)
     options = replace(options, model=model, aint=AintWeights(0, 0.5, 0), captions=("joint",))
@@ -122,6 +126,7 @@ def test_table_3_each_loss_and_the_sine_encoding_are_settings(options):
 
 
 @pytest.mark.parametrize(("left_out", "kept"), [("stage1", "stage2"), ("stage2", "stage1")])
+@pytest.mark.slow
 def test_table_4_each_stage_and_its_data_are_settings(options, left_out, kept):
     options = replace(options, captions=("scene", "motion"), **{left_out: replace(SHORT, steps=0)})
     options = replace(options, steps=4, fit=FitOptions(0))
@@ -131,6 +136,7 @@ def test_table_4_each_stage_and_its_data_are_settings(options, left_out, kept):
 
 
 @pytest.mark.parametrize("lora", [False, True])
+@pytest.mark.slow
 def test_table_9_lora_is_a_setting_of_each_stage(options, lora):
     options = replace(options, stage1=replace(SHORT, lora=False), stage2=replace(SHORT, lora=lora))
     run(options, TOY_ENCODERS)
@@ -138,6 +144,7 @@ def test_table_9_lora_is_a_setting_of_each_stage(options, lora):
     assert any(up.any() for up in ups) == lora
 
 
+@pytest.mark.slow
 def test_a_run_can_start_from_anothers_lora(options, tmp_path):
     options = replace(options, fit=FitOptions(0))
     run(options, TOY_ENCODERS)
@@ -156,6 +163,7 @@ def test_a_run_can_start_from_anothers_lora(options, tmp_path):
         run(replace(later, model=replace(options.model, lora_rank=3)), TOY_ENCODERS)
 
 
+@pytest.mark.slow
 def test_users_texts_are_trained_on(options, tmp_path):
     record = {
         "episode": "validation-0",
@@ -169,11 +177,13 @@ def test_users_texts_are_trained_on(options, tmp_path):
         run(options, TOY_ENCODERS)
 
 
+@pytest.mark.slow
 def test_a_stage_that_trains_nothing_is_refused(options):
     with pytest.raises(HisError, match="stage2 would train nothing"):
         run(replace(options, stage2=replace(SHORT, lora=False, tune_tokens=False)), TOY_ENCODERS)
 
 
+@pytest.mark.slow
 def test_paper_runs_end_to_end_on_the_released_layout(data, tmp_path):
     arguments = [
         "--release",
@@ -207,6 +217,7 @@ def test_paper_runs_end_to_end_on_the_released_layout(data, tmp_path):
         HisGptBackend(tmp_path / "weights" / "his_gpt", TOY_ENCODERS)
 
 
+@pytest.mark.slow
 def test_paper_also_trains_on_our_corpus(options, data):
     paper = his_gpt_paper_stage.HisGptPaperOptions()
     model = replace(paper.model, backbone=str(data / "llama"))
@@ -215,6 +226,7 @@ def test_paper_also_trains_on_our_corpus(options, data):
     assert run(paper, TOY_ENCODERS)["language"] > 0
 
 
+@pytest.mark.slow
 def test_the_release_is_refused_with_the_cause(options, data):
     with pytest.raises(HisError, match="his-gpt-paper"):
         run(replace(options, release=data / "annotations"))

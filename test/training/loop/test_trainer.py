@@ -64,6 +64,7 @@ def test_it_learns_and_leaves_curves(tmp_path, precision):
     assert (tmp_path / "toy/curves.png").exists() == (precision == "fp32")
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, finished):
     threads = torch.get_num_threads()  # Another count sums in another order.
     assert exit_code(started(tmp_path / "killed", threads, {}, 13)) == -signal.SIGKILL
@@ -72,6 +73,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, finished):
     assert_same_weights(resumed.network, finished)
 
 
+@pytest.mark.slow
 def test_two_processes_share_their_gradients(tmp_path, finished):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

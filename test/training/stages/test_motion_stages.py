@@ -24,6 +24,7 @@ def run(corpus, tmp_path, capsys, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_a_tiny_vqvae_learns_and_saves(run, tmp_path):
     figures = run("motion-vqvae", "--steps", "24", "--score-test")
     assert figures["test_joint_error_cm"] < 25  # 50 for a body of zeros
@@ -31,6 +32,7 @@ def test_a_tiny_vqvae_learns_and_saves(run, tmp_path):
     assert len(network.tokenize(Motion.at_rate(body(), 30)).codes) == 24
 
 
+@pytest.mark.slow
 def test_a_tiny_classifier_learns_what_walking_is(run, tmp_path):
     run("activity", "--steps", "40")
     recogniser = Recogniser.from_pretrained(tmp_path / "weights/activity")
@@ -38,6 +40,7 @@ def test_a_tiny_classifier_learns_what_walking_is(run, tmp_path):
     assert max(spans, key=lambda span: span.confidence).activity == "walk"
 
 
+@pytest.mark.slow
 def test_one_command_trains_all_three_encoders(run, tmp_path):
     figures = run("encoders", "--steps", "1")
     saved = {path.parent.name for path in tmp_path.glob("weights/*/model.safetensors")}

@@ -57,16 +57,19 @@ def probe_figures(out):
     return trained(linear_probe_stage, options, known_needs=dict, **sizes)
 
 
+@pytest.mark.slow
 def test_the_parser_learns_the_slots_and_spans_of_unseen_sentences(parser_figures):
     assert parser_figures["slots_accuracy"] > 2 * BEST_CONSTANT_GUESS
     assert parser_figures["spans_accuracy"] > 1.5 * BEST_CONSTANT_GUESS
 
 
+@pytest.mark.slow
 def test_the_probe_learns_the_slots_of_unseen_sentences(probe_figures):
     assert probe_figures["slots_accuracy"] > 2 * BEST_CONSTANT_GUESS
 
 
 @pytest.mark.usefixtures("parser_figures", "probe_figures")
+@pytest.mark.slow
 def test_the_product_understands_questions_with_their_weights(out):
     understanding = Understanding(out / "weights")
     for question, intent, objects in [

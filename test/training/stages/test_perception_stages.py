@@ -23,6 +23,7 @@ pytest.importorskip("open3d")
         (segmenter_stage, "segmenter", Segmenter, SegmenterConfig),
     ],
 )
+@pytest.mark.slow
 def test_a_tiny_run_writes_weights_that_load(corpus, tmp_path, stage, name, network, config):
     options = get_type_hints(stage.run)["options"](corpus, tmp_path, steps=1, tiny=True)
     assert 0 <= stage.run(options)["family"] <= 1

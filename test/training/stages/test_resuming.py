@@ -24,6 +24,7 @@ def resumed_config(stage, options, capsys):
     return config
 
 
+@pytest.mark.slow
 def test_an_activity_run_keeps_its_activities(corpus, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(activity_stage, "_TINY_EXCERPTS", 4)
     monkeypatch.setattr(activity_stage, "_BATCH_FRAMES", 128)
@@ -36,6 +37,7 @@ def test_an_activity_run_keeps_its_activities(corpus, tmp_path, monkeypatch, cap
     assert resumed_config(activity_stage, options, capsys)["activities"] == earlier
 
 
+@pytest.mark.slow
 def test_a_scene_encoder_run_keeps_its_labels(corpus, tmp_path, monkeypatch, capsys):
     pytest.importorskip("open3d")
     monkeypatch.setattr(scene_encoder_stage, "_BATCH_SIZE", 8)
