@@ -30,11 +30,16 @@ fact = dataclass(frozen=True, eq=False)
 
 @fact
 class Doing(Fact):
-    """At one moment. `records` has the posture last, and `landmark` is what they stand by."""
+    """At one moment. `records` has the posture last, and `landmark` is what they stand by.
+
+    Attributes:
+        time_s: That moment, where the question did not name it.
+    """
 
     records: tuple[Record, ...]
     is_past: bool = False
     landmark: SceneObject | None = None
+    time_s: float | None = None
 
 
 @fact

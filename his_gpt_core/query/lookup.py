@@ -20,7 +20,8 @@ _LESS_SURE = (
     0.15  # An object whose label is this much less sure than another's is not the one meant.
 )
 _CLEARLY_NEARER = 0.65  # as a share of the next one's distance
-_FURNITURE = ("seat", "table", "storage", "bed", "crib", "counter", "piano")
+FURNITURE = "furniture"
+_KINDS_OF_FURNITURE = ("seat", "table", "storage", "bed", "crib", "counter", "piano")
 _NOT_PLURALS = ("glasses", "tablets")  # Spectacles and pills, which are never mapped.
 
 
@@ -36,8 +37,10 @@ def objects_called(scene: Scene, noun: str) -> Objects:
     named = tuple(item for item in scene.objects if item.name and plain_name(item.name) == name)
     if named:
         return Objects(named)
-    if name == "furniture":
-        things = (item for item in scene.things if any(is_a(item.label, k) for k in _FURNITURE))
+    if name == FURNITURE:
+        things = (
+            item for item in scene.things if any(is_a(item.label, k) for k in _KINDS_OF_FURNITURE)
+        )
         return Objects(tuple(things))
     forms = [name] if name in _NOT_PLURALS else singulars(name)
     exact = tuple(item for item in scene.objects if item.label in forms)

@@ -51,7 +51,8 @@ def doing_phrase(fact: facts.Doing, telling: Telling) -> str:
 
 @clause.register
 def _doing(fact: facts.Doing, telling: Telling) -> str:
-    return f"{telling.he_is(fact.is_past)} {doing_phrase(fact, telling)}"
+    when = "" if fact.time_s is None else f" {telling.when(fact.time_s)}"
+    return f"{telling.he_is(fact.is_past)} {doing_phrase(fact, telling)}{when}"
 
 
 def _as_observed(telling: Telling, state: Query, records: tuple[Record, ...]) -> tuple[str, str]:
@@ -87,9 +88,7 @@ def _happened(fact: facts.Happened, telling: Telling) -> str:
 def _neighbour(fact: facts.Neighbour, telling: Telling) -> str:
     voice, anchor = telling.voice, fact.anchor.value
     if not fact.records:
-        return (
-            f"I didn't see {voice.him} do anything else {fact.relation.replace('during', 'then')}"
-        )
+        return f"I didn't see {voice.him} do anything else {fact.relation} that"
     is_named = anchor in ACTIVITY_TABLE and fact.relation != "during"
     link = f" {fact.relation} {activity_phrase(anchor)}" if is_named else ""
     if fact.relation != "after":

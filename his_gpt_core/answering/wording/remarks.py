@@ -8,7 +8,7 @@ REMARKS = {
     "nobody": "nobody:",
     "not once": "not once:",
     "false premise": "that is not so:",
-    "not walking": "{he_is} not walking:",
+    "not walking": "not at all:",
     "tie": "I can't tell: they are about the same",
     "not yet": "I can't tell: that time has not come yet",
     "not seen then": "I didn't see {him} then",

@@ -23,7 +23,7 @@ from his_gpt_core.query.facts import (
     WhichOne,
 )
 from his_gpt_core.query.language import Argument, Query
-from his_gpt_core.query.lookup import objects_called, require_some, single
+from his_gpt_core.query.lookup import FURNITURE, objects_called, require_some, single
 from his_gpt_core.query.operators.states import NEAR_M
 from his_gpt_core.query.operators.words import Colour, Name, Relation, Side, Superlative
 from his_gpt_core.query.results import (
@@ -82,10 +82,13 @@ def _told(context: Context, items: tuple[SceneObject, ...], which: Query) -> tup
     if not items:
         return (Absent(which),)
     situation = context.situation_if_any
-    is_placed = situation is not None and which.name == "objects" and which.arguments
-    return (
-        Found(items, which, situation.placement(items[0]) if situation and is_placed else None),
+    is_of_one_kind = which.name == "objects" and which.arguments.get("name") not in (
+        None,
+        FURNITURE,
     )
+    if situation is None or not is_of_one_kind or items[0] is situation.support:
+        return (Found(items, which),)
+    return (Found(items, which, situation.placement(items[0])),)
 
 
 def _narrowed(

@@ -38,6 +38,7 @@ from his_gpt_core.query.results import (
     AMBIGUOUS,
     NO_SUCH_OBJECT,
     NOT_OBSERVED,
+    NOT_VISIBLE,
     Areas,
     Objects,
     Period,
@@ -348,7 +349,7 @@ def watch(context: Context, state: State) -> Report:
     """Raise an event whenever the state comes to hold: of anyone, or inside `about` of one person."""
     assert state.query is not None
     check = state.over(Intervals.instant(context.now_s)) if context.person else None
-    if check is not None and check.reason != NOT_OBSERVED and not check.known:
+    if check is not None and check.reason in (NO_SUCH_OBJECT, NOT_VISIBLE) and not check.known:
         raise UnknownError(check.reason, Remark("cannot watch"), *check.facts[:1])
     whose = context.person if context.is_person_named else None
     return Report(str(state.query), facts=(WatchWanted(state.query, whose),))

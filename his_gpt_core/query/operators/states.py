@@ -15,6 +15,7 @@ from his_gpt_core.query.facts import Absent, Contact, Fact, InArea, Located, Rem
 from his_gpt_core.query.lookup import is_among
 from his_gpt_core.query.operators.words import ActivityName, Name, Part
 from his_gpt_core.query.results import (
+    AMBIGUOUS,
     NO_SUCH_OBJECT,
     NOT_VISIBLE,
     Areas,
@@ -199,6 +200,8 @@ def inside(context: Context, area: Areas) -> State:
         if not (window.is_instant and places):
             return Timeline(true, known)
         here = InArea(areas.by_id.get(int(area_ids[-1])), context.is_past(window.start_s))
+        if not (true or (here.area and here.area.title)):  # It may be part of the one asked about.
+            return Timeline(facts=(here,), reason=AMBIGUOUS)
         return Timeline(true, known, facts=(here,))
 
     return State(over)

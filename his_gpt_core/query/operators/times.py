@@ -32,7 +32,7 @@ from his_gpt_core.query.results import (
     Truth,
     UnknownError,
 )
-from his_gpt_core.query.surveys import Survey, records_in, survey, survey_of_last
+from his_gpt_core.query.surveys import Survey, doing_at, records_in, survey, survey_of_last
 from his_gpt_core.world.intervals import Intervals
 
 _MOST_STRANGERS = 8  # of those who were never told apart from the person, the latest are checked
@@ -107,6 +107,21 @@ def ever(context: Context, state: State, period: Period | None = None) -> Truth:
     return Truth(True, facts=(found.happening(last_sure),), observed=found.observed)
 
 
+def _exception(found: Survey) -> Fact:
+    """What the person was doing the last time that a state did not hold."""
+    start_s, end_s = found.true.bounds[-1].tolist()
+    middle_s = (start_s + end_s) / 2
+    doing = doing_at(found.context, Intervals.instant(middle_s))
+    is_about_a_place = (
+        any(part.type == "area" for part in found.state.query.walk())
+        if found.state.query
+        else False
+    )
+    if doing is None or is_about_a_place:
+        return replace(found.happening(-1), began_unseen=False)
+    return replace(doing, time_s=middle_s)
+
+
 @LANGUAGE.operator
 def always(context: Context, state: State, period: Period | None = None) -> Truth:
     """Whether the state held throughout the period, or so far."""
@@ -115,7 +130,7 @@ def always(context: Context, state: State, period: Period | None = None) -> Trut
     assert isinstance(opposite, State)
     found = survey_of_last(context, opposite, period)
     if found.true:
-        return Truth(False, facts=(found.happening(-1),), observed=found.observed)
+        return Truth(False, facts=(_exception(found),), observed=found.observed)
     facts = found.timeline.facts or (Throughout(state.query, found.coverage),)
     reason = "" if found.coverage.is_whole else found.timeline.reason
     return Truth(True, facts=facts, reason=reason, observed=found.observed)
