@@ -117,7 +117,7 @@ def _tracked(
 
 
 def _two_people(clips: Sequence[Clip], rng: np.random.Generator) -> tuple[Joints, Joints]:
-    """Two minutes of motion, the second moved about until it never passes through the first."""
+    """A minute of each, the second moved about until it never passes through the first."""
     while True:
         first = _minute(clips, rng)
         second = _minute(clips, rng)
@@ -131,7 +131,7 @@ def _two_people(clips: Sequence[Clip], rng: np.random.Generator) -> tuple[Joints
 def _minute(clips: Sequence[Clip], rng: np.random.Generator) -> Joints:
     """One actor's clips in a row, each turned so that it leads towards the room's centre."""
     walks = [clip for clip in clips if clip.spans_of("walk")] or clips
-    actor = walks[rng.integers(len(walks))].actor
+    actor = walks[int(rng.integers(len(walks)))].actor
     own = [clip for clip in clips if clip.actor == actor]
     own_walks = [clip for clip in walks if clip.actor == actor]
     joints = _excerpt(own, rng)
@@ -143,7 +143,7 @@ def _minute(clips: Sequence[Clip], rng: np.random.Generator) -> Joints:
 
 
 def _excerpt(clips: Sequence[Clip], rng: np.random.Generator) -> Joints:
-    clip = clips[rng.integers(len(clips))]
+    clip = clips[int(rng.integers(len(clips)))]
     start_s = rng.uniform(0, max(clip.seconds - _LONGEST_CLIP_S, 0))
     return clip.cut(start_s, start_s + _LONGEST_CLIP_S).joints.astype(float)
 

@@ -14,7 +14,7 @@ from his_gpt_core.tracking.build import size_gap
 from his_gpt_core.tracking.matching import link_cost, sure_match
 from his_gpt_core.tracking.person import Person, Visit
 from his_gpt_core.tracking.roster import Roster
-from his_gpt_core.tracking.track import Track
+from his_gpt_core.tracking.track import BodyTrack
 from his_gpt_core.tracking.window import ABSENT_AFTER_S
 from his_gpt_core.world.motion import SAME_TIME_S, Motion
 from his_gpt_core.world.skeleton import Joint
@@ -24,9 +24,11 @@ _SMALL_STEP_M = 0.15  # and this near to it, is surely of the same body.
 _LANDMARKS = (Joint.PELVIS, Joint.LEFT_SHOULDER, Joint.LEFT_HIP)  # Every pose shows one.
 _ARMS_LENGTH_M = 1.0  # Nobody gets farther than this,
 _RUNNING_M_S = 4.0  # plus a run, from their last pose.
-_SWAP_MARGIN = 3.0  # By how much another body must fit better to overrule the tracker's id.
+_SWAP_COST = 10.0  # To overrule the tracker's id, another body must fit this well,
+_SWAP_MARGIN = 3.0  # and better by this much.
 _EARLY_MARGIN = 4.0  # By how much a match must beat every other to be made early,
 _FINAL_MARGIN = 1.0  # and to be made at all.
+_STILL_IN_VIEW_S = 0.5  # A newcomer who has been silent for longer claims nobody.
 _LONGEST_DOUBT_S = 2.0  # However slow the tracker, all is decided after this long.
 
 
@@ -91,7 +93,7 @@ class Identifier:
         track.measure_build()
         return track.person
 
-    def _track_for(self, sighting: Sighting) -> Track | None:
+    def _track_for(self, sighting: Sighting) -> BodyTrack | None:
         track = self._roster.holder(sighting.tracker_id)
         time_s = sighting.time_s
         if track is None:
@@ -111,12 +113,12 @@ class Identifier:
             return track
         return self._unswapped(track, sighting)
 
-    def _admit(self, sighting: Sighting) -> Track:
+    def _admit(self, sighting: Sighting) -> BodyTrack:
         track = self._roster.admit(sighting.tracker_id, sighting.time_s, self._turn)
         sighting.undo = partial(self._roster.remove, track)
         return track
 
-    def _welcome_back(self, track: Track, sighting: Sighting) -> Track:
+    def _welcome_back(self, track: BodyTrack, sighting: Sighting) -> BodyTrack:
         """An id that returns is the same person, unless it seems to be on another body."""
         person = track.person
         is_other_size = size_gap(person.build, sighting.joints[None]).is_clear
@@ -133,7 +135,7 @@ class Identifier:
             track.was_matched = False
         return track
 
-    def _fits_another(self, track: Track, sighting: Sighting) -> bool:
+    def _fits_another(self, track: BodyTrack, sighting: Sighting) -> bool:
         rivals = self._rivals(track, sighting)
         return any(rival.person.is_confirmed for rival in rivals)
 
@@ -144,11 +146,11 @@ class Identifier:
         person.clear_poses()
         return visit
 
-    def _resume(self, track: Track, visit: Visit) -> None:
+    def _resume(self, track: BodyTrack, visit: Visit) -> None:
         track.person.resume(visit)
         track.earlier_visit = None
 
-    def _rivals(self, track: Track, sighting: Sighting) -> dict[Track, float]:
+    def _rivals(self, track: BodyTrack, sighting: Sighting) -> dict[BodyTrack, float]:
         """The others in view whose next pose this could be, with its cost as theirs."""
         costs = {}
         for other in self._roster.tracks:
@@ -159,23 +161,24 @@ class Identifier:
                 costs[other] = link_cost(other.person, sighting.as_motion())
         return {other: cost for other, cost in costs.items() if cost < math.inf}
 
-    def _unswapped(self, track: Track, sighting: Sighting) -> Track:
+    def _unswapped(self, track: BodyTrack, sighting: Sighting) -> BodyTrack:
         """A pose that carries on another's motion is theirs: the tracker swapped their ids."""
         rivals = self._rivals(track, sighting)
-        if track.person.is_confirmed:  # A ghost takes nobody's id.
-            rivals = {other: cost for other, cost in rivals.items() if other.person.is_confirmed}
-        if not rivals:
+        # Nobody who is known changes places with what may be a ghost.
+        peers = [
+            other for other in rivals if other.person.is_confirmed == track.person.is_confirmed
+        ]
+        if not peers:
             return track
-        rival = min(rivals, key=rivals.__getitem__)
-        if rival.person.is_confirmed and not track.person.is_confirmed:
-            return track  # Nor does a newcomer take anybody's body before they are recognised.
-        if rivals[rival] + _SWAP_MARGIN > link_cost(track.person, sighting.as_motion()):
+        rival = min(peers, key=rivals.__getitem__)
+        own_cost = link_cost(track.person, sighting.as_motion())
+        if rivals[rival] > min(_SWAP_COST, own_cost - _SWAP_MARGIN):
             return track
         self._roster.bind(rival.tracker_id, track, track.person.last_seen_s)
         self._roster.bind(sighting.tracker_id, rival, sighting.time_s)
         return rival
 
-    def _check_return(self, track: Track, earlier_visit: Visit) -> Track:
+    def _check_return(self, track: BodyTrack, earlier_visit: Visit) -> BodyTrack:
         """Now that the build can be measured, hand the visit to a newcomer if it differs."""
         track.earlier_visit = None
         motion = track.person.recent_motion()
@@ -186,12 +189,12 @@ class Identifier:
         newcomer.add_motion(motion)
         return newcomer
 
-    def _review_newcomer(self, track: Track) -> Track:
+    def _review_newcomer(self, track: BodyTrack) -> BodyTrack:
         is_final = _TO_CONFIRM.is_given_by(track.person)
         if not is_final and (track.was_matched or not _TO_MATCH_EARLY.is_given_by(track.person)):
             return track
         track.was_matched = True
-        known = self._recognise(track, _FINAL_MARGIN if is_final else _EARLY_MARGIN)
+        known = self._recognise(track, is_final)
         if known is None and is_final:
             known = self._namesake(track)
         if known is not None:
@@ -201,9 +204,11 @@ class Identifier:
             self._confirm(track)
         return track
 
-    def _recognise(self, track: Track, margin: float) -> Track | None:
+    def _recognise(self, track: BodyTrack, is_final: bool) -> BodyTrack | None:
         """The lost person whose motion a newcomer carries on. Other newcomers may claim them."""
-        lost = [known for known in self._roster.confirmed() if known.last_turn < track.first_turn]
+        # Whoever still gets poses is not lost, but the last of an old id may arrive a bit late.
+        silent_since = (track.first_turn + track.last_turn) / 2 if is_final else track.first_turn
+        lost = [known for known in self._roster.confirmed() if known.last_turn < silent_since]
         own_costs = _link_costs(track, lost)
         if min(own_costs, default=math.inf) == math.inf:
             return None
@@ -211,13 +216,13 @@ class Identifier:
         others = [
             other
             for other in self._roster.newcomers()
-            if other is not track and other.person.last_seen_s >= now_s - 2 * _NEXT_POSE_S
+            if other is not track and other.person.last_seen_s >= now_s - _STILL_IN_VIEW_S
         ]
         costs = [own_costs, *(_link_costs(other, lost) for other in others)]
-        match = sure_match(np.array(costs), margin)
+        match = sure_match(np.array(costs), _FINAL_MARGIN if is_final else _EARLY_MARGIN)
         return None if match is None else lost[match]
 
-    def _namesake(self, track: Track) -> Track | None:
+    def _namesake(self, track: BodyTrack) -> BodyTrack | None:
         """The one absent person of this build who had the newcomer's id before."""
         motion = track.person.recent_motion()
         fitting = [
@@ -228,17 +233,18 @@ class Identifier:
         ]
         return fitting[0] if len(fitting) == 1 else None
 
-    def _merge(self, newcomer: Track, known: Track) -> None:
+    def _merge(self, newcomer: BodyTrack, known: BodyTrack) -> None:
         motion = newcomer.person.recent_motion()
         if known.is_absent(motion.start_s):
             self._end_visit(known.person)
+            known.earlier_visit = None
         known.add_motion(motion)
         known.last_turn = self._turn
         known.person.name = known.person.name or newcomer.person.name
         self._roster.remove(newcomer)
         self._roster.bind(newcomer.tracker_id, known, motion.start_s)
 
-    def _confirm(self, track: Track) -> None:
+    def _confirm(self, track: BodyTrack) -> None:
         displaced = self._roster.displaced_by(track)
         if displaced is not None:
             self._end_visit(displaced.person)
@@ -247,7 +253,7 @@ class Identifier:
         track.expected = None
 
 
-def _link_costs(newcomer: Track, lost: list[Track]) -> list[float]:
+def _link_costs(newcomer: BodyTrack, lost: list[BodyTrack]) -> list[float]:
     motion = newcomer.person.recent_motion()
     return [link_cost(known.person, motion) for known in lost]
 

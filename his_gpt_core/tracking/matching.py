@@ -28,8 +28,9 @@ _STEADY_S = 1.0  # How long a velocity is likely to hold.
 _SWERVE_SHARE = 0.7  # Of the way that they would have gone.
 _FARTHEST_MISS_M = 2.0
 _SAME_HEIGHT_M = 0.25
-_RISING_M_S = 0.8
-_FALL_REACH_M = 0.6  # How much farther off someone may be who went down while they were lost.
+_RISING_M_S = 1.2  # Up or down, on top of any such speed that was seen.
+_FALL_REACH_M = 0.6  # How much farther off someone may be who went down while they were lost,
+_FALLING_M_S = 2.0  # if there was time to get there.
 
 # How well they fit. Each cost is a negative log likelihood, so that costs add.
 _PLACE_ERROR_M = 0.04
@@ -39,7 +40,7 @@ _SHAPE_DRIFT_M_S = 0.12
 _SIZE_ERROR_SHARE = 0.02
 _TAIL_WEIGHT = 3.0  # Student's t, since people do stop and turn.
 _FLIP_COST = 2.0
-_UNMATCHED_COST = 30.0
+_UNMATCHED_COST = 22.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +130,10 @@ def _is_within_reach(before: MotionEnd, after: MotionEnd, excess_m: float, rise_
     if gap_s > _LONGEST_LOSS_S["upright"]:
         return now == was and excess_m <= 0 and rise_m <= _SAME_HEIGHT_M
     if now == "lying" and was != "lying":
-        return excess_m <= _FALL_REACH_M
-    rising_m = _RISING_M_S * gap_s if gap_s <= ABSENT_AFTER_S else 0.0
+        return excess_m <= min(_FALL_REACH_M, _FALLING_M_S * gap_s)
+    seen_m_s = [abs(end.velocity[2]) for end in (before, after) if end.velocity is not None]
+    rising_m_s = _RISING_M_S + max(seen_m_s, default=0.0)
+    rising_m = rising_m_s * gap_s if gap_s <= ABSENT_AFTER_S else 0.0
     return excess_m <= 0 and rise_m <= _SAME_HEIGHT_M + rising_m
 
 

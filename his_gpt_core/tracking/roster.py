@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 
 from his_gpt_core.tracking.person import Person
-from his_gpt_core.tracking.track import Track
+from his_gpt_core.tracking.track import BodyTrack
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 _SPARE_NEWCOMERS = 32  # Unconfirmed tracks have places of their own: `most`, and this many more.
@@ -18,15 +18,15 @@ class Roster:
     """At most `most` confirmed people, and some unconfirmed ones, who never displace them."""
 
     def __init__(self, window_s: float, most: int) -> None:
-        self.tracks: list[Track] = []
+        self.tracks: list[BodyTrack] = []
         self._window_s = window_s
         self._most = most
-        self._by_tracker_id: dict[str, Track] = {}
+        self._by_tracker_id: dict[str, BodyTrack] = {}
 
-    def confirmed(self) -> list[Track]:
+    def confirmed(self) -> list[BodyTrack]:
         return [track for track in self.tracks if track.person.is_confirmed]
 
-    def newcomers(self) -> list[Track]:
+    def newcomers(self) -> list[BodyTrack]:
         return [track for track in self.tracks if not track.person.is_confirmed]
 
     def everyone(self) -> list[Person]:
@@ -44,11 +44,11 @@ class Roster:
         holder = self.holder(person_id)
         return holder.person if holder else None
 
-    def holder(self, tracker_id: str) -> Track | None:
+    def holder(self, tracker_id: str) -> BodyTrack | None:
         """Whoever had this id last."""
         return self._by_tracker_id.get(tracker_id)
 
-    def namesakes(self, newcomer: Track) -> list[Track]:
+    def namesakes(self, newcomer: BodyTrack) -> list[BodyTrack]:
         """The confirmed people who came under a newcomer's tracker id before."""
         return [
             track
@@ -57,7 +57,7 @@ class Roster:
             or newcomer.tracker_id in (track.person.id, _first_tracker_id(track.person))
         ]
 
-    def bind(self, tracker_id: str, track: Track, since_s: float) -> None:
+    def bind(self, tracker_id: str, track: BodyTrack, since_s: float) -> None:
         """Make this the track's current id."""
         track.tracker_id = tracker_id
         track.held_since_s = since_s
@@ -68,10 +68,10 @@ class Roster:
 
     def restore(self, person: Person) -> None:
         if all(track.person.id != person.id for track in self.tracks):
-            self.tracks.append(Track(person, person.id))
+            self.tracks.append(BodyTrack(person, person.id))
             self._by_tracker_id.setdefault(person.id, self.tracks[-1])
 
-    def admit(self, tracker_id: str, time_s: float, turn: int) -> Track:
+    def admit(self, tracker_id: str, time_s: float, turn: int) -> BodyTrack:
         """A newcomer. Raises `HisError` if it is already plain that there is no room."""
         if self._count_in_view(time_s) >= self._most:
             raise self._over_limit()
@@ -80,14 +80,14 @@ class Roster:
             self.remove(min(newcomers, key=lambda track: track.last_turn))
         person = Person(self._unused_id(tracker_id), self._window_s)
         person.is_confirmed = False
-        track = Track(person, tracker_id, turn)
+        track = BodyTrack(person, tracker_id, turn)
         holder = self.holder(tracker_id)
         track.expected = holder if holder and holder.person.is_confirmed else None
         self.tracks.append(track)
         self._by_tracker_id[tracker_id] = track
         return track
 
-    def displaced_by(self, newcomer: Track) -> Track | None:
+    def displaced_by(self, newcomer: BodyTrack) -> BodyTrack | None:
         """Who must go before a newcomer is confirmed: someone absent, and unnamed if possible.
 
         If all are present, it removes the newcomer and raises `HisError`.
@@ -101,7 +101,7 @@ class Roster:
             raise self._over_limit()
         return min(absent, key=lambda track: (bool(track.person.name), track.person.last_seen_s))
 
-    def remove(self, track: Track) -> None:
+    def remove(self, track: BodyTrack) -> None:
         """A newcomer's id goes back to whoever had it before."""
         self.tracks = [other for other in self.tracks if other is not track]
         for tracker_id in self._ids_of(track):
@@ -109,7 +109,7 @@ class Roster:
         if track.expected is not None and track.expected in self.tracks:
             self._by_tracker_id.setdefault(track.tracker_id, track.expected)
 
-    def _ids_of(self, track: Track) -> list[str]:
+    def _ids_of(self, track: BodyTrack) -> list[str]:
         """The oldest first."""
         return [key for key, holder in self._by_tracker_id.items() if holder is track]
 

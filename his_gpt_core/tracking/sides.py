@@ -9,7 +9,7 @@ from his_gpt_core.tracking.person import Person
 from his_gpt_core.tracking.window import mirrored
 from his_gpt_core.world.skeleton import HIPS, SHOULDERS
 
-_REVERSED_COSINE = math.cos(math.radians(135))  # Hardly anyone turns so far between two poses.
+_REVERSED_COSINE = math.cos(math.radians(120))  # Hardly anyone turns so far between two poses.
 _TIME_TO_TURN_S = 0.5  # Across a longer gap they may have.
 _LONGEST_FLIP_S = 0.7  # A reversal that lasts longer is real,
 _MOST_FLIPPED_POSES = 4  # provided that it also has more poses than this.
@@ -33,7 +33,10 @@ class SideKeeper:
     """Mirrors each pose that reverses a person, and takes that back if the tracker insists."""
 
     def __init__(self) -> None:
-        self._begin(-math.inf, 0)
+        self._steady_since_s = -math.inf
+        self._steady_count = 0
+        self._flipped_since_s = math.inf
+        self._flipped_count = 0
 
     def add(self, person: Person, joints: Float[np.ndarray, "22 3"], time_s: float) -> None:
         """Give the person a pose that is newer than all of theirs."""

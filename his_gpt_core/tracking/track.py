@@ -17,7 +17,7 @@ _MEASURED_EVERY_S = 1.0  # How often the build is refined, from the poses since.
 _RESTORED_MEASUREMENTS = 10  # What a build from the memory counts for.
 
 
-class Track:
+class BodyTrack:
     """One body under its current tracker id.
 
     Attributes:
@@ -34,7 +34,7 @@ class Track:
         self.person = person
         self.tracker_id = tracker_id
         self.held_since_s = -math.inf
-        self.expected: Track | None = None
+        self.expected: BodyTrack | None = None
         self.earlier_visit: Visit | None = None
         self.first_turn = turn
         self.last_turn = turn

@@ -75,6 +75,21 @@ def test_a_new_id_is_the_same_person_only_if_it_carries_on_from_them(before, gap
     assert people.times("bo")[-30:] == ticks(4 + gap_s, 7 + gap_s)
 
 
+def test_an_old_ids_last_pose_may_arrive_after_the_new_ids_first():
+    people = Watched().show(walking, ticks(0, 2), "ann").show(walking, [2.1], "bo")
+    people.show(walking, [2.0], "ann").show(walking, ticks(2.2, 4), "bo")
+    assert people.ids() == ["ann"]
+    assert people.times() == ticks(0, 4)
+
+
+def test_a_lagging_trackers_person_is_not_taken_for_lost():
+    people = Watched().show(STANDING, ticks(0, 2, hz=5), "ann")
+    for time_s in ticks(2, 6, hz=5):
+        people.show(STANDING, [time_s], "ann").show(STANDING, [time_s + 1.5], "bo")
+    assert people.ids() == ["ann", "bo"]
+    assert people.times("ann") == ticks(0, 6, hz=5)
+
+
 def test_a_bridged_loss_is_still_an_absence():
     people = Watched().show(LYING, ticks(0, 4), "ann").show(LYING, ticks(10, 12), "bo")
     assert people.stored == [("ann", 3.9)]
@@ -114,6 +129,16 @@ def test_swapped_and_renewed_ids_stay_with_bodies_that_pass_close_by(gap_s, spee
     for name, y in (("ann", 0), ("bo", 0.5)):
         assert people.times(name) == times
         assert people.motion(name).joints[:, Joint.PELVIS, 1] == pytest.approx(y)
+
+
+def test_someone_who_falls_beside_another_keeps_their_own_poses():
+    people = Watched()
+    for time_s in ticks(0, 4):
+        height_m = np.clip(4 * (2.2 - time_s), 0, 0.8)
+        people.observe(at(LYING, 0) + np.array([0, 0, height_m]), time_s, "ann")
+        people.observe(at(SITTING, 0, 0.6), time_s, "bo")
+    assert people.times("ann") == people.times("bo") == ticks(0, 4)
+    assert people.motion("ann").joints[:, Joint.PELVIS, 1] == pytest.approx(0)
 
 
 @pytest.mark.parametrize("is_restarted", [False, True])
@@ -190,6 +215,13 @@ def test_named_people_are_evicted_last():
     assert people.stored == [("bo", 101.9)]
 
 
+def test_single_poses_count_towards_the_limit_until_they_are_old():
+    people = Watched(most=1).show(STANDING, [0.0], "ann")
+    with pytest.raises(HisError, match="max_people"):
+        people.observe(STANDING, 0.1, "bo")
+    assert people.show(STANDING, [10.0], "bo").ids() == ["bo"]
+
+
 def test_a_full_room_refuses_one_more_but_not_a_change_of_id():
     people = Watched(most=1).show(STANDING, ticks(0, 2), "ann").show(STANDING, ticks(2, 4), "bo")
     with pytest.raises(HisError, match="max_people"):
@@ -206,7 +238,6 @@ def test_a_correction_of_the_map_moves_a_newcomer_too():
     assert people.motion().joints[:, Joint.PELVIS, 0] == pytest.approx(2)
 
 
-@pytest.mark.slow
 def test_two_people_whose_ids_change_every_five_seconds_are_told_apart(shared):
     clips = read_library(shared / "data/motion", ["validation"])
     assert identity_score(clips, rate_hz=10, episodes=10).right >= 0.95
