@@ -1,8 +1,8 @@
 """Bodies, and a `People` that notes what it tells its owner."""
 
 import numpy as np
-from homes import SEATED_S, held
 
+from his_gpt_core.corpus.demo import demo_motion
 from his_gpt_core.tracking.people import People
 from his_gpt_core.world.skeleton import Joint
 
@@ -19,8 +19,9 @@ def _facing_x(joints):
     return at(joints, 0, degrees=90 - np.degrees(np.arctan2(left[1], left[0])))
 
 
-STANDING = _facing_x(held(0, 1).joints[0])
-SITTING = _facing_x(held(SEATED_S, 1).joints[0])
+_DEMO = demo_motion()
+STANDING = _facing_x(_DEMO.joints[0])
+SITTING = _facing_x(_DEMO.between(None, 14).joints[-1])
 LYING = at(STANDING[:, [2, 1, 0]] * [-1, 1, 1] + [0, 0, 0.15], 0)
 
 

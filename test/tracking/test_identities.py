@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from homes import rigid
+from sensors.plain_messages import rigid
 from tracking.crowds import LYING, SITTING, STANDING, Watched, at, ticks
 
 from his_gpt_core.evaluation.identity import identity_score
@@ -232,7 +232,7 @@ def test_a_full_room_refuses_one_more_but_not_a_change_of_id():
 
 def test_a_correction_of_the_map_moves_a_newcomer_too():
     people = Watched().show(STANDING, ticks(0, 2), "ann").show(STANDING, [2.0], "bo")
-    people.transform(rigid(0, (2, 0, 0)))
+    people.transform(rigid((2, 0, 0)))
     people.show(at(STANDING, 2), ticks(2.1, 4.1), "bo")
     assert people.ids() == ["ann"]
     assert people.motion().joints[:, Joint.PELVIS, 0] == pytest.approx(2)
