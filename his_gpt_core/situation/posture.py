@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from his_gpt_core.situation.contact import near_bounds
-from his_gpt_core.situation.track import FPS, Track
+from his_gpt_core.situation.track import FPS, Track, is_grounded
 from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import POSTURES, Span
 from his_gpt_core.world.kinds import is_a, kinds_with
@@ -58,6 +58,8 @@ _SEAT_REACH_M = 0.27
 _SHORTEST_SEAT_M = 0.28
 _FLOOR_SUPPORT_HEIGHT_M = 0.27  # A pelvis lower than this rests on the floor.
 _INSIDE_FOOTPRINT_M = 0.05
+_LOWEST_ON_FURNITURE_M = 0.2  # A torso any lower is beside a seat or bed, or beneath it.
+_RAISED_PELVIS_HEIGHT_M = 0.42  # Nobody who lies on the floor has it higher.
 _LARGEST_SEAT_GAP_M = 0.6  # What a frame counts in which the object is out of reach.
 _CUSHION_SIZE_M = 0.6
 _CUSHION_PENALTY_M = 0.08
@@ -122,11 +124,12 @@ def _votes(
 
     legs_level = np.where(np.isnan(leg_drop_m), folded, leg_drop_m < _LYING_LEG_DROP_M)
     on_all_fours = kneeling & (height_m > _ALL_FOURS_PELVIS_HEIGHT_M)
+    level = (torso < _LYING_TORSO_UPRIGHTNESS) & legs_level & ~on_all_fours
     squatting = over_the_feet & (torso < _SITTING_TORSO_UPRIGHTNESS)
     on_a_seat = has_seat & ~squatting
     on_an_unseen_seat = ~over_the_feet & ~kneeling & (torso > _SITTING_TORSO_UPRIGHTNESS)
     rules = {  # The first that holds decides.
-        _LIE: (torso < _LYING_TORSO_UPRIGHTNESS) & legs_level & ~on_all_fours,
+        _LIE: level | is_grounded(joints, floor_z),
         _SIT: folded & (on_the_floor | on_a_seat | on_an_unseen_seat),
         _CROUCH: folded | kneeling,
         _BEND: torso < _BENDING_TORSO_UPRIGHTNESS,
@@ -181,22 +184,32 @@ def _without_transients(states: Int[np.ndarray, " time"], track: Track) -> Int[n
     return states
 
 
-def _support_at_floor_level(scene: Scene, pelvis: Float[np.ndarray, " 3"]) -> int:
-    # Nobody sits inside a chair: there, the tracker has the height wrong.
+def _seat_or_bed_at(scene: Scene, place: Float[np.ndarray, " 3"]) -> int:
     for item in scene.things:
         is_seat = is_a(item.label, "seat") or is_a(item.label, "bed")
-        if is_seat and shape_of(item).gap_m(pelvis) < _INSIDE_FOOTPRINT_M:
+        if is_seat and shape_of(item).gap_m(place) < _INSIDE_FOOTPRINT_M:
             return item.id
+    return NO_OBJECT
+
+
+def furniture_under(scene: Scene, torso: Float[np.ndarray, " 3"]) -> int:
+    """The id of the seat or bed that a point of the torso is over, or NO_OBJECT."""
+    if torso[2] - scene.floor_z < _LOWEST_ON_FURNITURE_M:
+        return NO_OBJECT
+    return _seat_or_bed_at(scene, torso)
+
+
+def _or_the_floor(scene: Scene, object_id: int) -> int:
     floors = (item.id for item in scene.objects if item.is_floor and item.is_structure)
-    return next(floors, NO_OBJECT)
+    return next(floors, NO_OBJECT) if object_id == NO_OBJECT else object_id
 
 
-def _support(
+def _nearest_support(
     scene: Scene, seat_gaps_m: Float[np.ndarray, "time objects"], pelvis: Float[np.ndarray, " 3"]
 ) -> int:
-    """The id of what the person sits or lies on during these frames, or NO_OBJECT."""
     if pelvis[2] - scene.floor_z < _FLOOR_SUPPORT_HEIGHT_M:
-        return _support_at_floor_level(scene, pelvis)
+        # Nobody sits inside a chair: there, the tracker has the height wrong.
+        return _or_the_floor(scene, _seat_or_bed_at(scene, pelvis))
     near = np.isfinite(seat_gaps_m).any(axis=0)
     if not near.any():
         return NO_OBJECT
@@ -210,6 +223,29 @@ def _support(
     return scene.objects[int(costs_m.argmin())].id
 
 
+def _support(
+    scene: Scene, track: Track, seat_gaps_m: Float[np.ndarray, "time objects"], run: slice
+) -> int:
+    """The id of what the person sits or lies on during these frames, or NO_OBJECT."""
+    pelvis = np.median(track.pelvis[run], axis=0)
+    grounded = is_grounded(track.joints[run], scene.floor_z)
+    if 2 * grounded.sum() > len(grounded):
+        return _or_the_floor(scene, furniture_under(scene, pelvis))
+    return _nearest_support(scene, seat_gaps_m[run], pelvis)
+
+
+def _by_level(
+    scene: Scene, track: Track, seat_gaps_m: Float[np.ndarray, "time objects"], run: slice
+) -> list[slice]:
+    """A run of lying, cut where the person goes between a bed and the floor."""
+    raised = track.pelvis[run, 2] - scene.floor_z > _RAISED_PELVIS_HEIGHT_M
+    on_furniture = raised & np.isfinite(seat_gaps_m[run]).any(axis=1)
+    if raised.all() or not on_furniture.any():
+        return [run]
+    parts = _runs(_smoothed(raised.astype(int)))
+    return [slice(run.start + part.start, run.start + part.stop) for part in parts]
+
+
 def measure_postures(scene: Scene, track: Track) -> list[Span]:
     """Spans that cover the track end to end, each with what the person sits or lies on.
 
@@ -218,12 +254,15 @@ def measure_postures(scene: Scene, track: Track) -> list[Span]:
     seat_gaps_m = supports(scene, track)
     votes = _votes(track, scene.floor_z, has_seat=np.isfinite(seat_gaps_m).any(axis=1))
     states = _without_transients(_smoothed(votes), track)
-    spans = []
+    runs = []
     for run in _runs(states):
+        runs += _by_level(scene, track, seat_gaps_m, run) if states[run.start] == _LIE else [run]
+    spans = []
+    for run in runs:
         state = states[run.start]
         support = NO_OBJECT
         if state in (_SIT, _LIE):
-            support = _support(scene, seat_gaps_m[run], np.median(track.pelvis[run], axis=0))
+            support = _support(scene, track, seat_gaps_m, run)
         start_s = float(track.times[run.start])
         end_s = float(track.times[min(run.stop, len(states) - 1)])
         spans.append(Span(POSTURES[state], start_s, end_s, support))

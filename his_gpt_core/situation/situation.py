@@ -11,6 +11,7 @@ from jaxtyping import Float
 
 from his_gpt_core.situation import focus
 from his_gpt_core.situation.contact import contacts
+from his_gpt_core.situation.falls import measure_falls
 from his_gpt_core.situation.forecast import Forecast, forecast
 from his_gpt_core.situation.posture import measure_postures
 from his_gpt_core.situation.recognition import shipped_recogniser
@@ -80,7 +81,7 @@ class Situation:
     @cached_property
     def track(self) -> Track:
         """The smoothed motion, leaving out most of what `earlier` covers."""
-        return steady(self._recent)
+        return steady(self._recent, self.scene.floor_z)
 
     @property
     def now_s(self) -> float:
@@ -122,7 +123,8 @@ class Situation:
         """Postures, and the activities that overlap them, by their start."""
         recognised = self._recogniser(self.scene, self._recent) if self._recogniser else []
         earlier = [span for span in self._earlier if span.activity not in POSTURES]
-        measured = attach_objects(self.scene, self.track, self.postures, recognised)
+        falls = measure_falls(self.scene, self._recent.between(None, self.now_s))
+        measured = attach_objects(self.scene, self.track, self.postures, falls, recognised)
         later = [span for span in measured if span.end_s > self._known_until_s]
         actions = continued(earlier, later)
         return sorted([*self.postures, *actions], key=lambda span: span.start_s)

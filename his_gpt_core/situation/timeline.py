@@ -7,13 +7,14 @@ import numpy as np
 from jaxtyping import Float
 
 from his_gpt_core.situation.contact import near_bounds
+from his_gpt_core.situation.falls import FALL
 from his_gpt_core.situation.hands import (
     measure_hand_to_mouth,
     measure_reaches,
     measure_waves,
     strokes,
 )
-from his_gpt_core.situation.track import FPS, Track
+from his_gpt_core.situation.track import Track
 from his_gpt_core.space.surfaces import shape_of
 from his_gpt_core.world.activities import ACTIVITY_TABLE, MOVES, POSTURES, UNSURE, Span
 from his_gpt_core.world.kinds import facts_about
@@ -21,7 +22,7 @@ from his_gpt_core.world.scene import NO_OBJECT, Scene
 from his_gpt_core.world.skeleton import WRISTS, to_person_frame
 
 ON_OBJECTS = frozenset(name for name, row in ACTIVITY_TABLE.items() if row.acts_on_object)
-_TOLD_BY_POSTURES = MOVES | {"kneel", "other", UNSURE}
+_MEASURED_INSTEAD = MOVES | {"kneel", FALL, "other", UNSURE}
 _SAME_ACTION_GAP_S = 1.0
 _SHORTEST_ACTION_S = 0.5  # Unless it is still going on:
 _STILL_GOING_ON_S = 0.2  # it ends this close to the last frame.
@@ -37,8 +38,6 @@ _MOST_REACHING_STROKES = 2
 _WIPE_LEAD_IN_S = 0.5
 
 _WASHING_RANGE_M = 1.0
-_FALLING_M_PER_S = 1.7
-_FALL_MARGIN_S = 1  # The drop is looked for this long before and after the span, too.
 
 _JOINABLE_SPANS = 4  # Only so many of a timeline's last spans may be continued.
 _SEAM_GAP_S = 0.15
@@ -59,11 +58,15 @@ def _by_start(spans: Iterable[Span]) -> list[Span]:
 
 
 def attach_objects(
-    scene: Scene, track: Track, postures: Sequence[Span], recognised: Sequence[Span]
+    scene: Scene,
+    track: Track,
+    postures: Sequence[Span],
+    falls: Sequence[Span],
+    recognised: Sequence[Span],
 ) -> list[Span]:
-    """The recognised activities that add to the postures, with their objects, and gestures."""
+    """The falls, the recognised activities that add to the postures, and gestures, with objects."""
     seats = [span for span in postures if span.object_id != NO_OBJECT]
-    actions = []
+    actions = list(falls)
     for span in _joined_actions(recognised):
         is_over = span.end_s < track.times[-1] - _STILL_GOING_ON_S
         is_blip = is_over and span.duration_s < _SHORTEST_ACTION_S
@@ -87,10 +90,10 @@ def attach_objects(
 
 
 def _joined_actions(recognised: Sequence[Span]) -> list[Span]:
-    """What the postures do not tell already, with one activity joined across short gaps."""
+    """What postures and falls do not tell already, with one activity joined across short gaps."""
     actions: list[Span] = []
     for span in sorted(recognised, key=lambda span: (span.activity, span.start_s)):
-        if span.activity in _TOLD_BY_POSTURES:
+        if span.activity in _MEASURED_INSTEAD:
             continue
         is_repeat = bool(actions) and actions[-1].activity == span.activity
         if is_repeat and span.start_s - actions[-1].end_s < _SAME_ACTION_GAP_S:
@@ -116,15 +119,11 @@ def _reach_or_wipe(track: Track, span: Span) -> Span:
 
 
 def _is_plausible(scene: Scene, track: Track, span: Span) -> bool:
-    """Washing takes a tap and falling takes speed. Joints do not show talking at all."""
+    """Washing takes a tap. Joints do not show talking at all."""
     if span.activity == "wash":
         place = track.pelvis[track.frame_at(span.end_s)]
         basins = (item for item in scene.things if "wash" in facts_about(item.label).uses)
         return any(shape_of(item).gap_m(place) < _WASHING_RANGE_M for item in basins)
-    if span.activity == "fall":
-        frames = track.frames_between(span.start_s - _FALL_MARGIN_S, span.end_s + _FALL_MARGIN_S)
-        fastest_drop_m_per_s = -np.diff(track.pelvis[frames, 2]).min(initial=0) * FPS
-        return bool(fastest_drop_m_per_s > _FALLING_M_PER_S)
     return span.activity != "talk"
 
 
@@ -175,12 +174,16 @@ def continued(earlier: Sequence[Span], later: Sequence[Span]) -> list[Span]:
         return list(later)
     seam_s = max(span.end_s for span in earlier)
     spans = list(earlier)
+    previous = ""
     for span in later:
         if span.end_s <= seam_s and span is not later[-1]:
             continue
         start_s = max(span.start_s, min(seam_s, span.end_s))
         index = _index_to_continue(spans, span.activity, start_s)
-        if index is None:
+        # Lying that follows lying is on another level, as after a fall out of bed.
+        changes_level = span.activity == previous == "lie"
+        previous = span.activity
+        if index is None or changes_level:
             spans.append(replace(span, start_s=start_s))
         else:
             begun = spans[index]

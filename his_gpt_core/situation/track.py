@@ -10,7 +10,7 @@ from scipy.ndimage import correlate1d
 
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.motion import LONGEST_BRIDGED_GAP_S, Motion
-from his_gpt_core.world.skeleton import HIPS, SHOULDERS, Joint, facing
+from his_gpt_core.world.skeleton import FEET, HIPS, KNEES, SHOULDERS, Joint, facing
 
 FPS = 10
 _OVERSAMPLING = 3  # Joints are smoothed at so many times FPS.
@@ -31,6 +31,15 @@ _GAP_MARGIN_S = 1e-3  # So that resampling bridges every pause that is left with
 SHOULDER_ABOVE_PELVIS_M = 0.45
 _NECK_ABOVE_SHOULDERS_M = 0.06
 _PELVIS_ABOVE_HIPS_M = 0.07
+
+_CHEST = [Joint.NECK, Joint.LEFT_COLLAR, Joint.RIGHT_COLLAR, *SHOULDERS]
+_LOWER_BODY = [Joint.PELVIS, *HIPS, *KNEES, *FEET, Joint.SPINE1, Joint.SPINE2]
+# Heights above the floor.
+_LYING_PELVIS_M = 0.1
+_GROUNDED_HEAD_M = 0.4  # Nobody sits with both head and chest lower.
+_GROUNDED_CHEST_M = 0.28  # Nor crawls with the chest lower.
+_UNDER_THE_FLOOR_M = -0.2  # Further than a tracker's noise puts a joint.
+_LEFT_BEHIND_M = 0.25  # A pelvis this far above a grounded chest has not followed it down.
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,16 +103,63 @@ def _fit_lines(values: np.ndarray, width_s: float, fps: float) -> tuple[np.ndarr
     return np.where(seen, intercept, np.nan), slope
 
 
-def _with_pelvis(joints: Float[np.ndarray, "time 22 3"]) -> Float[np.ndarray, "time 22 3"]:
-    """Where a table hides the pelvis, take it from the hips, or from below the shoulders."""
+def mean_of_seen(joints: Float[np.ndarray, "time joints 3"]) -> Float[np.ndarray, "time 3"]:
+    """The mean of the joints that each frame shows; NaN where it shows none."""
+    seen = np.isfinite(joints).all(axis=-1, keepdims=True)
+    counts = seen.sum(axis=1)
+    return np.where(seen, joints, 0).sum(axis=1) / np.where(counts, counts, np.nan)
+
+
+def chest_of(joints: Float[np.ndarray, "time 22 3"]) -> Float[np.ndarray, "time 3"]:
+    """The point between the shoulders, which a tracker sees more often than any other."""
+    return mean_of_seen(joints[:, _CHEST])
+
+
+def _is_head_down(
+    joints: Float[np.ndarray, "time 22 3"], chest_m: Float[np.ndarray, " time"], floor_z: float
+) -> Bool[np.ndarray, " time"]:
+    top_m = np.fmax(chest_m, joints[:, Joint.HEAD, 2] - floor_z)
+    return (top_m < _GROUNDED_HEAD_M) & (top_m > _UNDER_THE_FLOOR_M)
+
+
+def is_grounded(
+    joints: Float[np.ndarray, "time 22 3"], floor_z: float
+) -> Bool[np.ndarray, " time"]:
+    """Whether head and chest are so near the floor that the person lies, whatever the legs do."""
+    chest_m = chest_of(joints)[:, 2] - floor_z
+    hips_hidden = np.isnan(joints[:, HIPS, 2]).all(axis=1)
+    return _is_head_down(joints, chest_m, floor_z) & (hips_hidden | (chest_m < _GROUNDED_CHEST_M))
+
+
+def _has_invented_legs(
+    joints: Float[np.ndarray, "time 22 3"], floor_z: float
+) -> Bool[np.ndarray, " time"]:
+    """Whether someone on the floor has legs that hang through it, or that still stand or sit."""
+    chest_m = chest_of(joints)[:, 2] - floor_z
+    pelvis_m = mean_of_seen(joints[:, [Joint.PELVIS, *HIPS]])[:, 2] - floor_z
+    through_the_floor = (joints[:, _LOWER_BODY, 2] - floor_z < _UNDER_THE_FLOOR_M).any(axis=1)
+    left_behind = (chest_m < _GROUNDED_CHEST_M) & (pelvis_m > chest_m + _LEFT_BEHIND_M)
+    return _is_head_down(joints, chest_m, floor_z) & (through_the_floor | left_behind)
+
+
+def _with_pelvis(
+    joints: Float[np.ndarray, "time 22 3"], floor_z: float
+) -> Float[np.ndarray, "time 22 3"]:
+    """Where the pelvis is hidden or invented, take it from the hips, or from below the chest."""
     seen = np.isfinite(joints).all(axis=-1, keepdims=True)
     joints = np.where(seen, joints, np.nan).astype(float)
+    joints[np.ix_(_has_invented_legs(joints, floor_z), _LOWER_BODY)] = np.nan
     shoulders = joints[:, SHOULDERS].mean(axis=1)
+    # Someone on their side hides one shoulder.
+    chest = chest_of(joints)
+    is_down = _is_head_down(joints, chest[:, 2] - floor_z, floor_z)
+    below = np.where(is_down[:, None], chest, shoulders) - np.array([0, 0, SHOULDER_ABOVE_PELVIS_M])
+    below[:, 2] = below[:, 2].clip(min=floor_z + _LYING_PELVIS_M)
     hips = joints[:, HIPS].mean(axis=1)
     for joint, guess in (
         (Joint.NECK, shoulders + np.array([0, 0, _NECK_ABOVE_SHOULDERS_M])),
         (Joint.PELVIS, hips + np.array([0, 0, _PELVIS_ABOVE_HIPS_M])),
-        (Joint.PELVIS, shoulders - np.array([0, 0, SHOULDER_ABOVE_PELVIS_M])),
+        (Joint.PELVIS, below),
     ):
         joints[:, joint] = np.where(np.isnan(joints[:, joint]), guess, joints[:, joint])
     return joints
@@ -134,13 +190,17 @@ def _steady_run(motion: Motion) -> Track:
     return Track(even.times[kept], joints + origin, velocity, facing(joints), breaks=is_first)
 
 
-def steady(motion: Motion) -> Track:
+def steady(motion: Motion, floor_z: float = -np.inf) -> Track:
     """The track of a motion of any rate, with jitter, hidden joints, gaps and jumps.
+
+    Args:
+        floor_z: The floor's height, if known. It shows up the legs that a tracker invents for
+            someone who lies on it, and no pelvis is guessed to be beneath it.
 
     Raises:
         HisError: No frame shows where the pelvis is.
     """
-    joints = _with_pelvis(motion.joints)
+    joints = _with_pelvis(motion.joints, floor_z)
     seen = np.isfinite(joints[:, Joint.PELVIS, 0])
     if not seen.any():
         raise HisError(ErrorCode.NO_PERSON, "no frame shows the person's pelvis, hips or shoulders")
