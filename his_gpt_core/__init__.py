@@ -15,17 +15,21 @@ if TYPE_CHECKING:
     from his_gpt_core.world.smpl import joints_from_smpl
 
 __all__ = [
-    "Agent", "AgentConfig", "Answer", "Cloud", "ErrorCode", "Event", "FloorPose", "HisError", "Motion", "PersonState",
-    "PlanStep", "Scene", "SceneObject", "joints_from_smpl", "open_scene", "read_motion",
+    "Agent", "AgentConfig", "Answer", "Cloud", "ErrorCode", "Event", "FloorPose", "HisError",
+    "Motion", "PersonState", "PlanStep", "Scene", "SceneObject", "joints_from_smpl", "open_scene",
+    "read_motion",
 ]  # fmt: skip
 
 # Searched in order when a name is first used, so that importing the package loads no torch.
-_HOMES = ("world.errors", "world.answer", "world.motion", "world.scene", "world.smpl", "formats.motion.motion_file",
-          "perception.scene_builder", "agent")  # fmt: skip
+_HOMES = (
+    "world.errors", "world.answer", "world.motion", "world.scene", "world.smpl",
+    "formats.motion.motion_file", "perception.scene_builder", "agent",
+)  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
     for home in _HOMES if name in __all__ else ():
-        if hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
+        module = importlib.import_module(f"{__name__}.{home}")
+        if hasattr(module, name):
             return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
