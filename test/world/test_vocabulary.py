@@ -35,9 +35,9 @@ def test_activities_refer_only_to_what_exists():
 
 def test_a_label_finds_its_row_and_family():
     assert facts_about("leather couches").uses == ("sit",)
-    assert facts_about("harp") == Kind("harp")
+    assert facts_about("unicorn") == Kind("unicorn")
     assert family_of("kitchen counter") == family_of("wardrobe") == "cabinet"
-    assert family_of("harp") == "harp"
+    assert family_of("unicorn") == "unicorn"
 
 
 def test_an_activitys_words_follow_from_its_first_verb():
