@@ -49,7 +49,7 @@ def room_names(context: Context) -> RoomNames:
 
 
 def person_named_in(question: str, people: Sequence[History]) -> tuple[History | None, str]:
-    """For a language model: whoever the question names, and the question with `the person` there."""
+    """For a language model: whoever the question names, and it with `the person` there."""
     names = [(name, each) for each in people for name in (each.name, each.id) if name]
     for name, person in sorted(names, key=lambda pair: -len(pair[0])):
         words = re.escape(name.replace("_", " ")).replace(r"\ ", "[ _]")
@@ -111,7 +111,7 @@ def run_query(
 
 
 def _without_unknown_name(query: Query, context: Context) -> tuple[Query, str]:
-    """With one nameless person, a name that nobody has can only mean them. Also returns that name."""
+    """With one nameless person, a name that nobody has must mean them. Also gives that name."""
     if query.name != "about" or query.part("people").name != "person":
         return query, ""
     found = evaluate_about(context, context.person, query.part("people"))

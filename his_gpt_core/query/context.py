@@ -73,7 +73,7 @@ class Context:
 
     @property
     def moment(self) -> Intervals:
-        """The instant that the query is about. For someone out of view, when they were last seen."""
+        """The instant that the query is about. For someone out of view, their last sighting."""
         if self.at_s is not None:
             return Intervals.instant(self.at_s)
         if not self.subject.is_present:

@@ -1,4 +1,4 @@
-"""Measurements behind a result. They hold no sentence: `answering/wording/` has a clause for each."""
+"""The measurements behind a result, with no words: `answering/wording/` has a clause for each."""
 
 from __future__ import annotations
 
@@ -22,13 +22,10 @@ class Fact:
     """A frozen dataclass. Its objects, placements and records give an answer its `object_ids`."""
 
 
-fact = dataclass(frozen=True, eq=False)
-
-
 # What the person does and did. Times are on the poses' clock.
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Doing(Fact):
     """At one moment. `records` has the posture last, and `landmark` is what they stand by.
 
@@ -42,7 +39,7 @@ class Doing(Fact):
     time_s: float | None = None
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Happened(Fact):
     """One time that a state held. `began_unseen`: it already did when the person came into view."""
 
@@ -53,7 +50,7 @@ class Happened(Fact):
     began_unseen: bool = False
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Neighbour(Fact):
     """What was done just `before` or `after` something, or `during` it; no records if nothing."""
 
@@ -62,7 +59,7 @@ class Neighbour(Fact):
     anchor: Record
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Coverage(Fact):
     """How much of the time asked about was observed. With no `period`, that is all time so far."""
 
@@ -72,19 +69,19 @@ class Coverage(Fact):
     is_whole: bool
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class NeverSeen(Fact):
     state: Query
     coverage: Coverage
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Throughout(Fact):
     state: Query
     coverage: Coverage
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Lasted(Fact):
     """One stretch, or with `is_total` the sum of all in the `period`."""
 
@@ -97,14 +94,14 @@ class Lasted(Fact):
     period: Query | None = None
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Repeated(Fact):
     count: int
     last: Happened
     period: Query | None
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Ranked(Fact):
     """Two states by `order`. The measures are start times, seconds or counts."""
 
@@ -114,13 +111,13 @@ class Ranked(Fact):
     is_as_asked: bool = True
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Story(Fact):
     records: tuple[Record, ...]
     is_cut: bool
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Handover(Fact):
     """A long period in brief.
 
@@ -134,7 +131,7 @@ class Handover(Fact):
     on_floor_s: float
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Involved(Fact):
     """A record for each object, and for `longest` how long the first was used."""
 
@@ -143,26 +140,26 @@ class Involved(Fact):
     seconds: float
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Stayed(Fact):
     """Where the time went: each area's title, or else a nearby object, with its seconds."""
 
     places: tuple[tuple[str | SceneObject, float], ...]
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class LastSeen(Fact):
     """The facts before this one are of that time, and not of now."""
 
     time_s: float
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Speed(Fact):
     metres_per_second: float
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Heading(Fact):
     """`kind` is `intent` or `destination`, and `placement` that of the likeliest goal."""
 
@@ -171,7 +168,7 @@ class Heading(Fact):
     placement: Placement
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Staying(Fact):
     support: SceneObject | None
 
@@ -179,7 +176,7 @@ class Staying(Fact):
 # The person in the room.
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Position(Fact):
     support: Record | None
     landmark: SceneObject | None
@@ -188,13 +185,13 @@ class Position(Fact):
     is_past: bool = False
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class InArea(Fact):
     area: Area | None
     is_past: bool = False
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Located(Fact):
     """`verdict` is a key of the renderer's table of remarks, such as `within reach`."""
 
@@ -203,7 +200,7 @@ class Located(Fact):
     is_support: bool = False
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Pointed(Fact):
     """Objects as the answer to "what?" or "which?"."""
 
@@ -212,7 +209,7 @@ class Pointed(Fact):
     is_likely: bool = False
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Distance(Fact):
     """From the person, unless there is an `other`. `walk_m` is the way round a wall."""
 
@@ -223,7 +220,7 @@ class Distance(Fact):
     walk_m: float = 0.0
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Contact(Fact):
     """`parts` is empty where it is not touched; `asked_part` is what the question named."""
 
@@ -233,18 +230,18 @@ class Contact(Fact):
     parts_first: bool = False
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Raised(Fact):
     hands: tuple[str, ...]
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Hidden(Fact):
     item: SceneObject
     blocker: SceneObject | None
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class InTheWay(Fact):
     blockers: tuple[SceneObject, ...]
     item: SceneObject
@@ -254,7 +251,7 @@ class InTheWay(Fact):
 # The room.
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Found(Fact):
     """`nearest` places the first of them. `which` is the query that chose them."""
 
@@ -264,14 +261,14 @@ class Found(Fact):
     is_count: bool = False
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Absent(Fact):
     """No object, area or person fits the query."""
 
     which: Query
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Beside(Fact):
     """Where an object is, told by another: `relation` is `on`, `under` or `near`."""
 
@@ -281,7 +278,7 @@ class Beside(Fact):
     gap_m: float
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Standing(Fact):
     """Where an object is, told by its area or else its coordinates."""
 
@@ -289,15 +286,15 @@ class Standing(Fact):
     area: Area | None
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class AreaMarks(Fact):
     area: Area
     items: tuple[SceneObject, ...]
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Extreme(Fact):
-    """The winner by `order`, then the runner-up if it was named too, with their measures in metres."""
+    """The winner by `order`, and the runner-up if that was named too, each with its measure."""
 
     order: str
     items: tuple[SceneObject, ...]
@@ -307,19 +304,19 @@ class Extreme(Fact):
     is_only_one: bool = False
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Sized(Fact):
     item: SceneObject
     sizes_m: tuple[tuple[str, float], ...]
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Coloured(Fact):
     item: SceneObject
     colour: str | None
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class WhichOne(Fact):
     """The choices of a question back. `placements` go with `items`, if there is a person."""
 
@@ -331,7 +328,7 @@ class WhichOne(Fact):
 # People, plans, and limits.
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class About(Fact):
     """Facts about someone who must be named or described."""
 
@@ -340,12 +337,12 @@ class About(Fact):
     is_maybe_the_same: bool = False
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Headcount(Fact):
     count: int
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Itinerary(Fact):
     """A way to do something. `style` is `route`, `advice`, `help`, `steps` or `approach`.
 
@@ -370,14 +367,14 @@ class Itinerary(Fact):
     guessed_from: Doing | None = None
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Unserved(Fact):
     """The room has nothing for a need. `kind` would have been best."""
 
     kind: str
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class WatchWanted(Fact):
     """The agent registers it. With no `person`, it is about everyone."""
 
@@ -385,7 +382,7 @@ class WatchWanted(Fact):
     person: History | None
 
 
-@fact
+@dataclass(frozen=True, eq=False)
 class Remark(Fact):
     """A fixed sentence, by its key in the renderer's table."""
 

@@ -182,7 +182,7 @@ class Language:
         self.operators = list(operators)
 
     def operator(self, function: Function, name: str = "") -> Function:
-        """Declare `function(context, ...)`. Its annotations are the types, its docstring the help."""
+        """Declare `function(context, ...)`: its annotations are types, and its docstring help."""
         hints = get_type_hints(function, include_extras=True)
         _, *declared = inspect.signature(function).parameters.values()
         parameters = tuple(

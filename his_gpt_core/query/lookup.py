@@ -100,14 +100,15 @@ def require_some(objects: Objects) -> tuple[SceneObject, ...]:
 
 
 def single(context: Context, objects: Objects, any_will_do: bool = False) -> SceneObject:
-    """The one that is meant: settled by the conversation, touch, gaze or nearness, or asked back."""
+    """The one that is meant, by the conversation, touch, gaze or nearness. Else it asks back."""
     found = require_some(objects)
     surest = max(item.confidence for item in found)
     found = tuple(item for item in found if item.confidence > surest - _LESS_SURE)
     if len(found) == 1 or found[0].is_structure or found[0].is_floor:
         return found[0]
     recent = [item for item in found if item.id in context.recent_ids[:1]]
-    situation = context.situation_if_any or (context.person and context.person.situation)
+    last_seen = context.person.situation if context.person else None
+    situation = context.situation_if_any or last_seen
     if recent or (any_will_do and situation is None):
         return (recent or found)[0]
     if situation is None:

@@ -19,6 +19,8 @@ NOT_OBSERVED = "not_observed"
 NOT_VISIBLE = "not_visible"
 NO_SUCH_OBJECT = "no_such_object"
 AMBIGUOUS = "ambiguous"
+FALSE_PREMISE = "false_premise"
+NO_WAY = "no_way"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -129,7 +131,7 @@ class Report(Result):
 
 @dataclass(frozen=True, eq=False)
 class Plan(Result):
-    """Its Itinerary is among its facts. `is_order` means that the robot was told to carry it out."""
+    """Its Itinerary is among its facts. `is_order`: the robot was told to carry it out."""
 
     type_name = "plan"
     value: Any = None

@@ -88,6 +88,15 @@ def doing_at(context: Context, instant: Intervals) -> Doing | None:
     return Doing((*actions, postures[-1]), is_past, landmark)
 
 
+def doing_then(context: Context, instant: Intervals, period: Period | None) -> Doing:
+    """What the person was doing at an instant, at which they must have been seen."""
+    found = doing_at(context, instant)
+    if found is None:
+        require_seen(context, instant, period)
+        raise UnknownError(NOT_OBSERVED, Remark("not seen then"), observed=0.0)
+    return found
+
+
 def facts_at(context: Context, window: Intervals) -> tuple[Fact, ...]:
     """What the person was doing, if the window is an instant at which they were seen."""
     doing = doing_at(context, window) if window.is_instant else None

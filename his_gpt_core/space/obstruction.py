@@ -18,7 +18,7 @@ _SHORTEST_LINE_M = 1e-6
 def blockers_between(
     scene: Scene, start: Float[np.ndarray, " 2"], goal: SceneObject, seat_id: int = NO_OBJECT
 ) -> list[int]:
-    """Their ids, the nearest first, with NO_OBJECT for clutter. The walker's seat does not count."""
+    """Their ids, the nearest first, with NO_OBJECT for clutter. The walker's seat is none."""
     line = shape_of(goal).nearest_xy(start) - start
     length_m = max(float(np.linalg.norm(line)), _SHORTEST_LINE_M)
     forward = line / length_m

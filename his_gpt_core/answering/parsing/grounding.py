@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from his_gpt_core.answering.parsing.time_words import read_amount, read_period
+from his_gpt_core.answering.wording.english import is_plural
 from his_gpt_core.query.language import Argument, Query
 from his_gpt_core.query.lookup import plain_name
 from his_gpt_core.query.operators import LANGUAGE
@@ -30,9 +31,10 @@ _SIDES = ("left", "right")
 # These change nothing that a map could check, and seldom which object is meant.
 _IDLE = {
     "the", "a", "an", "my", "our", "his", "her", "their", "that", "this", "any", "wooden", "wood",
-    "metal", "leather", "plastic", "glass", "old", "new", "nice", "comfy", "main", "round", "square",
-    "front", "back", "living", "dining", "room", "bedroom", "bathroom", "kitchen", "office", "hall",
-    "favourite", "favorite", "usual", "own", "two", "both", "different", "same", "piece", "pieces", "of",
+    "metal", "leather", "plastic", "glass", "old", "new", "nice", "comfy", "main", "round",
+    "square", "front", "back", "living", "dining", "room", "bedroom", "bathroom", "kitchen",
+    "office", "hall", "favourite", "favorite", "usual", "own", "two", "both", "different", "same",
+    "piece", "pieces", "of",
 }  # fmt: skip
 _MODIFIERS = {*COLOURS, "gray", "other", "another", "second", *_SUPERLATIVES, *_SIDES, *_IDLE}
 _UNIT_OF = {
@@ -116,7 +118,14 @@ def _amount(words: str, parent: Query) -> float:
 def _grounded(scene: Scene, draft: Query, parent: Query, is_watch: bool) -> Argument:
     words = str(next(iter(draft.arguments.values()), ""))
     if draft.name == "objects" and words:
-        return _objects(scene, words)
+        objects = _objects(scene, words)
+        # "Nearer than the chairs" is about the nearest of them.
+        is_any_of_them = parent.name == "distance" and len(parent.arguments) == 1
+        return (
+            LANGUAGE.make("pick", objects, "nearest")
+            if is_any_of_them and is_plural(words)
+            else objects
+        )
     if draft.name == "amount":
         return _amount(words, parent)
     if draft.name == "period":

@@ -1,4 +1,4 @@
-"""Amounts and times in people's words. Words that are not all understood give None, never a guess."""
+"""Amounts and times in people's words. What is not all understood gives None, never a guess."""
 
 from __future__ import annotations
 
@@ -17,18 +17,34 @@ _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ni
 _NUMBERS = {name: value for value, name in enumerate(_SMALL_NUMBERS)}
 _NUMBERS |= {name: 20 + 10 * index for index, name in enumerate(_TENS)}
 _IDIOMS = {
-    r"three quarters of an?": "0.75", r"(a )?quarter( of)? (an? )?(?=hour|m\b|met)": "0.25 ",
-    r"(an? )?half[ -](of )?(an? )?(?!past|\d)": "0.5 ", r"(a )?couple( of)?": "2", r"(a )?few|several": "3",
-    r"once": "1", r"twice": "2", r"thrice": "3", r"a dozen": "12", r"(a )?fortnight": "14 days",
-}  # fmt: skip
+    r"three quarters of an?": "0.75",
+    r"(a )?quarter( of)? (an? )?(?=hour|m\b|met)": "0.25 ",
+    r"(an? )?half[ -](of )?(an? )?(?!past|\d)": "0.5 ",
+    r"(a )?couple( of)?": "2",
+    r"(a )?few|several": "3",
+    r"once": "1",
+    r"twice": "2",
+    r"thrice": "3",
+    r"a dozen": "12",
+    r"(a )?fortnight": "14 days",
+}
 _UNITS = {
-    r"s|secs?|seconds?": ("s", 1.0), r"mins?|minutes?": ("s", 60.0), r"h|hrs?|hours?": ("s", 3600.0),
-    r"days?": ("s", 86_400.0), r"weeks?": ("s", 604_800.0), r"months?": ("s", 2_592_000.0),
-    r"m|met(?:er|re)s?": ("m", 1.0), r"cm|centimet(?:er|re)s?": ("m", 0.01),
-    r"ft|feet|foot": ("m", 0.3048), r"in|inch(?:es)?": ("m", 0.0254), r"yards?": ("m", 0.9144),
-    r"steps?|paces?": ("m", 0.7), r"m/s|met(?:er|re)s? (?:a|per|1) second": ("m/s", 1.0),
-    r"km/h|kph": ("m/s", 1 / 3.6), r"times?|occasions?|": ("", 1.0),
-}  # fmt: skip
+    r"s|secs?|seconds?": ("s", 1.0),
+    r"mins?|minutes?": ("s", 60.0),
+    r"h|hrs?|hours?": ("s", 3600.0),
+    r"days?": ("s", 86_400.0),
+    r"weeks?": ("s", 604_800.0),
+    r"months?": ("s", 2_592_000.0),
+    r"m|met(?:er|re)s?": ("m", 1.0),
+    r"cm|centimet(?:er|re)s?": ("m", 0.01),
+    r"ft|feet|foot": ("m", 0.3048),
+    r"in|inch(?:es)?": ("m", 0.0254),
+    r"yards?": ("m", 0.9144),
+    r"steps?|paces?": ("m", 0.7),
+    r"m/s|met(?:er|re)s? (?:a|per|1) second": ("m/s", 1.0),
+    r"km/h|kph": ("m/s", 1 / 3.6),
+    r"times?|occasions?|": ("", 1.0),
+}
 _MEALS = {
     "breakfast": ("07:00", "09:00"), "lunch": ("12:00", "14:00"), "dinner": ("18:00", "20:00"),
     "supper": ("18:00", "20:00"), "tea": ("16:00", "18:00"), "bed": ("21:00", "23:00"),
@@ -37,8 +53,39 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _JUST_NOW_S = 60.0
 _A_MOMENT_AGO_S = 3.0
 _FIRST_WAKING_HOUR = 7  # A bare hour below this is in the afternoon.
+_LATE = "21:00"  # "After" so late a time lasts until the morning.
 _CLOCK = r"(\d{1,2})(?:[:. ]([0-5]\d))? ?(am|pm)?"
-_IDLE = r"\b(in|on|at|during|over|for|within|throughout|through|the|this|of|all|whole|around|about|so far|earlier|o'?clock|time|long|course|any|point|some|ish|sharp|exactly)\b"
+_IDLE = (
+    r"\b(in|on|at|during|over|for|within|throughout|through|the|this|of|all|whole|around|about"
+    r"|so far|earlier|o'?clock|time|long|course|any|point|some|ish|sharp|exactly|roughly|just"
+    r"|like|entire|duration|first thing)\b"
+)
+_FIXED_PERIODS = {
+    r"(at |in )?(the )?(very )?(first|start|beginning|outset)|initially|to (begin|start) with": (
+        LANGUAGE.make("into", 0.0)
+    ),
+    r"(just )?(before|prior to) (this|that|now)|previously|beforehand": LANGUAGE.make("before"),
+    r"(at |by )?this time yesterday": LANGUAGE.make("ago", 86_400.0),
+    r"just( now)?": LANGUAGE.make("last", _JUST_NOW_S),
+    r"(just )?(1|3) moments? (ago|back)": LANGUAGE.make("ago", _A_MOMENT_AGO_S),
+    r"in total|overall|so far|ever|recently|lately|earlier( on)?|all along": LANGUAGE.make(
+        "so_far"
+    ),
+    r"(for )?(the|this) (whole|entire) time|all (the|this) time": LANGUAGE.make("so_far"),
+}
+# An operator, and words whose one group is the length of time that it takes.
+_RELATIVE_PERIODS = (
+    ("ago", r"(?:about |around |just )?(.+) (?:ago|back|earlier|before)"),
+    (
+        "last",
+        r"(?:(?:in|over|during|for|within|of) )?(?:the|this|these) (?:last|past|pre\w+) (.+)",
+    ),
+    ("last", r"(?:(?:in|over|during|for) )?(?:last(?= \d| hour| minute)|past) (.+)"),
+    ("last", r"within (?:the )?(.+)"),
+    ("last", r"(?:in|for) (\d.+)"),
+    ("into", r"(?:at|after) (\d.* ?(?:s|secs?|seconds?))(?: in)?"),
+    ("into", r"(.+) in(?:to the \w+)?"),
+)
 
 
 def _with_digits(words: str) -> str:
@@ -60,7 +107,9 @@ def _with_digits(words: str) -> str:
 def read_amount(words: str) -> tuple[float, str] | None:
     """`half an hour` as (1800, "s"). The unit is `s`, `m`, `m/s`, or empty for a count."""
     text = re.sub(
-        r"\b(about|around|roughly|whole|full|good|straight|solid|and)\b", "", _with_digits(words)
+        r"\b(about|around|roughly|whole|full|good|straight|solid|consecutive|and)\b",
+        "",
+        _with_digits(words),
     )
     total, units = 0.0, set()
     terms = re.findall(r"(\d+(?:\.\d+)?|^)[ -]*([a-z/][a-z/ ]*|$|(?<=\d))", text.strip())
@@ -80,31 +129,14 @@ def _seconds(words: str) -> float | None:
 
 def _relative(text: str) -> Query | None:
     """Periods that count from now, or from the start."""
-    if re.fullmatch(
-        r"(at |in )?(the )?(very )?(first|start|beginning|outset)|initially|to (begin|start) with",
-        text,
-    ):
-        return LANGUAGE.make("into", 0.0)
-    if re.fullmatch(r"(just )?(before|prior to) (this|that|now)|previously|beforehand", text):
-        return LANGUAGE.make("before")
-    if re.fullmatch(r"just( now)?", text):
-        return LANGUAGE.make("last", _JUST_NOW_S)
-    if re.fullmatch(r"(just )?(1|3) moments? (ago|back)", text):
-        return LANGUAGE.make("ago", _A_MOMENT_AGO_S)
-    if re.fullmatch(
-        r"(in total|overall|so far|ever|recently|lately|earlier( on)?|the (whole|entire) time|all along)",
-        text,
-    ):
-        return LANGUAGE.make("so_far")
-    patterns = {
-        "ago": r"(?:about |around |just )?(.+) (?:ago|back|earlier|before)",
-        "last": r"(?:(?:in|over|during|for|within|of) )?(?:(?:the|this|these) (?:last|past|previous)|(?:last|past)(?= \d)|past) (.+)|within (?:the )?(.+)",
-        "into": r"(?:at|after) (\d.* ?(?:s|secs?|seconds?))(?: in)?|(.+) in(?:to the \w+)?",
-    }
-    for name, pattern in patterns.items():
+    for pattern, period in _FIXED_PERIODS.items():
+        if re.fullmatch(pattern, text):
+            return period
+    for name, pattern in _RELATIVE_PERIODS:
         match = re.fullmatch(pattern, text)
-        seconds = _seconds(next(filter(None, match.groups()))) if match else None
-        if seconds is not None and not (name == "ago" and "day" in text):
+        seconds = _seconds(match[1]) if match else None
+        names_a_day = name == "ago" and "day" in text
+        if seconds is not None and not names_a_day:
             return LANGUAGE.make(name, seconds)
     return None
 
@@ -164,6 +196,19 @@ def _spelt_as_clock(text: str) -> str:
     return re.sub(r"\b([0-5]?\d) past (\d{1,2})\b", lambda m: f"{m[2]}:{int(m[1]):02}", text)
 
 
+def _from_one_to_another(first: str, second: str, part: str) -> tuple[str, str] | None:
+    """The first time shares the second's am or pm, unless it would then be the later one."""
+    end = _time_of_day(second, part)
+    start = _time_of_day(first, part, like=second[-2:] if second.endswith("m") else "")
+    if start is None or end is None:
+        return None
+    if start > end and not first.endswith("m"):
+        start = _time_of_day(first, part or ("morning" if end > "12" else "evening")) or start
+        is_bare = not second.endswith("m") and end >= "12:00"
+    same_hour_before_noon = _time_of_day(second, "morning") or end
+    return start, same_hour_before_noon if is_bare and start < same_hour_before_noon else end
+
+
 def _hours(text: str, part: str) -> tuple[str, ...] | None:
     """The start and any end that the words name, within a part of the day."""
     first, last = PARTS_OF_DAY.get(part, ("00:00", "24:00"))
@@ -171,27 +216,19 @@ def _hours(text: str, part: str) -> tuple[str, ...] | None:
         return first, last
     match = re.fullmatch(r"(?:between|from)? ?(.+?) ?(?:and|to|till|until|-) ?(\d.*)", text)
     if match:
-        end = _time_of_day(match[2], part)
-        start = _time_of_day(match[1], part, like=match[2][-2:] if match[2][-1] == "m" else "")
-        if start and end and start > end and not re.search(r"[ap]m", match[1]):
-            start = (
-                _time_of_day(match[1], part)
-                if part
-                else _time_of_day(match[1], "morning" if end > "12" else "evening")
-            )
-        return (start, end) if start and end else None
+        return _from_one_to_another(match[1], match[2], part)
     link, _, rest = text.partition(" ")
     words = rest if link in ("before", "by", "until", "after", "since", "from") else text
-    meal = _MEALS.get(words.removesuffix("time"))
     moment = _time_of_day(words, part)
-    times = meal or ((moment,) if moment else None)
+    times = (moment,) if moment else _MEALS.get(words.removesuffix("time"))
     if times is None or words == text:
         return times
-    return (
-        (first, times[0])
-        if link in ("before", "by", "until")
-        else (times[0] if link == "since" else times[-1], last)
-    )
+    if link in ("before", "by", "until"):
+        return first, times[0]
+    if link == "since":
+        return times[:1]
+    runs_into_the_night = times[-1] >= _LATE and not part
+    return times[-1], PARTS_OF_DAY["night"][1] if runs_into_the_night else last
 
 
 def read_period(words: str, is_recurring: bool = False) -> Query | None:
@@ -204,7 +241,11 @@ def read_period(words: str, is_recurring: bool = False) -> Query | None:
     relative = _relative(text)
     if relative is not None:
         return relative
-    text = re.sub(r"\b(tonight|overnight|night-?time|nights)\b", "night", _spelt_as_clock(text))
+    text = re.sub(
+        r"\b(tonight|overnight|night-?time|nights|after dark|small hours|night shift)\b",
+        "night",
+        _spelt_as_clock(text),
+    )
     day, text = _take_day(text)
     parts = re.findall(rf"\b({'|'.join(PARTS_OF_DAY)})s?\b", text)
     part = parts[0] if parts else ""
@@ -212,7 +253,8 @@ def read_period(words: str, is_recurring: bool = False) -> Query | None:
     if text == "daytime":
         text = "07:00 to 22:00"
     is_since = text.startswith("since") and not is_recurring
-    hours = _hours("" if text == "since" else text, part) if len(parts) < 2 else None
+    text = text.replace("since ", "after ") if is_recurring else text
+    hours = _hours("" if text in ("since", "from") else text, part) if len(parts) < 2 else None
     if hours is None or not (day or part or text):
         return None
     if part == "night" and day and text and hours[0] < PARTS_OF_DAY["night"][1]:

@@ -109,7 +109,7 @@ def any_such(telling: Telling, query: Query) -> str:
 
 @dataclass(frozen=True)
 class Predicate:
-    """A state, to follow `she is`; and in the past, if it has a verb of its own, to follow `she`."""
+    """A state as it follows `she is`; and if it has a verb of its own, as that follows `she`."""
 
     ongoing: str
     past: str = ""
@@ -210,8 +210,10 @@ def period_phrase(telling: Telling, period: Query) -> str:
 
 
 def period_noun(telling: Telling, period: Query) -> str:
-    """After `20 minutes of`: `this morning`, `the last hour`, `the time between 14:00 and 16:00`."""
+    """After `20 minutes of`: `this morning`, or `the time between 14:00 and 16:00`."""
     phrase = period_phrase(telling, period)
+    if period.name == "hours" and "end" not in period.arguments:
+        return f"the time around {phrase.removeprefix('at ')}"
     if phrase.startswith(("between", "since", "before", "after", "while")):
         return f"the time {phrase}"
     return phrase.removeprefix("in ").removeprefix("on ").removeprefix("at ")

@@ -7,7 +7,12 @@ from __future__ import annotations
 
 from functools import singledispatch
 
-from his_gpt_core.answering.wording.descriptions import period_noun, period_phrase, predicate
+from his_gpt_core.answering.wording.descriptions import (
+    Predicate,
+    period_noun,
+    period_phrase,
+    predicate,
+)
 from his_gpt_core.answering.wording.english import lasting, listed, so_many_times, the
 from his_gpt_core.answering.wording.remarks import REMARKS
 from his_gpt_core.answering.wording.telling import Telling, activity_phrase
@@ -20,6 +25,7 @@ from his_gpt_core.world.intervals import INSTANT_S
 _LIKELY = 0.5
 _WORTH_NAMING = 0.2  # the probability of a second goal
 _UPRIGHT = ("stand", "crouch", "bend")  # These go unsaid beside whatever the hands do.
+_RESTS = ("sit", "lie")
 _USES = {"sit": "sit down on", "lie": "sit or lie down on"}
 
 
@@ -55,33 +61,38 @@ def _doing(fact: facts.Doing, telling: Telling) -> str:
     return f"{telling.he_is(fact.is_past)} {doing_phrase(fact, telling)}{when}"
 
 
-def _as_observed(telling: Telling, state: Query, records: tuple[Record, ...]) -> tuple[str, str]:
-    """The ongoing and the past phrase of a state: as it was observed, where one record says it."""
-    phrase = predicate(telling, state)
-    is_plain = state.name in ("doing", "on", "touching") or (
-        state.name == "or" and all(part.name in ("or", "doing") for part in state.walk())
-    )
-    if not (is_plain and records):
-        return phrase.ongoing, phrase.past
+def _as_observed(telling: Telling, state: Query, records: tuple[Record, ...]) -> Predicate:
+    """A state in the words of what was observed, where one record says it all."""
+    is_a_choice = all(part.name in ("or", "doing") for part in state.walk())
+    is_plain = state.name in ("doing", "on", "touching") or is_a_choice
+    postures = {record.value for record in records}
+    if not (is_plain and records) or (state.name == "on" and len(postures) > 1):
+        return predicate(telling, state)
     record = records[0]
     if record.value in ACTIVITY_TABLE:
-        return telling.activity(record), telling.activity(record, is_past=True)
-    return f"touching {telling.thing(record)}", f"touched {telling.thing(record)}"
+        return Predicate(telling.activity(record), telling.activity(record, is_past=True))
+    return Predicate(f"touching {telling.thing(record)}", f"touched {telling.thing(record)}")
+
+
+def _did(telling: Telling, phrase: Predicate) -> str:
+    voice = telling.voice
+    return f"{voice.he} {phrase.past}" if phrase.past else f"{voice.he_was} {phrase.ongoing}"
 
 
 @clause.register
 def _happened(fact: facts.Happened, telling: Telling) -> str:
     voice = telling.voice
-    ongoing, past = _as_observed(telling, fact.state, fact.records)
+    phrase = _as_observed(telling, fact.state, fact.records)
     when = telling.when(fact.start_s)
-    if fact.goes_on:
-        since = f"already was when I saw {voice.him}" if fact.began_unseen else "started"
-        return f"{voice.he_is} {ongoing} now, and {since.replace('was', voice.he_was.split()[-1])} {when}"
+    still = f", and {voice.he_is.split()[-1]} still at it" if fact.goes_on else ""
+    if fact.goes_on and any(record.value in _RESTS for record in fact.records):
+        still = f", and {voice.he_is.split()[-1]} still there"
     if fact.began_unseen:
-        return f"{voice.he_was} already {ongoing} when I saw {voice.him} {when}"
+        return f"{voice.he_was} already {phrase.ongoing} when I saw {voice.him} {when}{still}"
+    if fact.goes_on and not phrase.past:
+        return f"{voice.he_has} been {phrase.ongoing} since {when.removeprefix('at ')}"
     is_hedged = bool(fact.records) and fact.records[0].value == HAND_TO_MOUTH
-    did = f"{voice.he} {past}" if past else f"{voice.he_was} {ongoing}"
-    return f"{did}{',' * is_hedged} {when}"
+    return f"{_did(telling, phrase)}{',' * is_hedged} {when}{still}"
 
 
 @clause.register
@@ -97,7 +108,7 @@ def _neighbour(fact: facts.Neighbour, telling: Telling) -> str:
         )
     following = fact.records[0]
     done = [telling.activity(following, is_past=True)]
-    if anchor in ("sit", "lie") and following.value in ("stand", "walk"):
+    if anchor in _RESTS and following.value in ("stand", "walk"):
         done = ["stood up", *done] if following.value == "walk" else ["stood up"]
     return f"{voice.he} {listed(done)}{link}"
 
@@ -156,7 +167,7 @@ def _throughout(fact: facts.Throughout, telling: Telling) -> str:
 @clause.register
 def _lasted(fact: facts.Lasted, telling: Telling) -> str:
     voice = telling.voice
-    ongoing, _ = _as_observed(telling, fact.state, fact.records)
+    ongoing = _as_observed(telling, fact.state, fact.records).ongoing
     subject = f"{voice.he_has} been" if fact.goes_on else voice.he_was
     told = f"{subject} {ongoing} for {lasting(fact.seconds)}"
     if fact.is_total:
@@ -179,16 +190,11 @@ def _ranked(fact: facts.Ranked, telling: Telling) -> str:
         if fact.order == "oftenest":
             words = [so_many_times(int(each)) for each in fact.measures]
         return f"{winner.ongoing}: {words[0]}, against {words[1]} {loser.ongoing}"
-    voice = telling.voice
-    one, other = (
-        f"{voice.he} {each.past}" if each.past else f"{voice.he_was} {each.ongoing}"
-        for each in (winner, loser)
-    )
+    one, other = _did(telling, winner), _did(telling, loser)
     if fact.order != "first":
         return f"{one} last, after {other}"
-    return (
-        f"{one} first, before {other}" if fact.is_as_asked else f"{one} first; after that {other}"
-    )
+    link = ", before" if fact.is_as_asked else "; after that"
+    return f"{one} first{link} {other}"
 
 
 @clause.register
@@ -200,28 +206,29 @@ def _story(fact: facts.Story, telling: Telling) -> str:
     return f"{'most recently ' * fact.is_cut}{voice.he} {listed(done, 'and then')}"
 
 
+def _spent(total: Record, telling: Telling) -> str:
+    mostly = f" (mostly on {telling.thing(total)})" if total.label else ""
+    return f"{lasting(total.end_s)} {activity_phrase(total.value)}{mostly}"
+
+
 @clause.register
 def _handover(fact: facts.Handover, telling: Telling) -> str:
+    """Whatever a carer must hear comes first."""
     voice = telling.voice
-    falls = [
-        f"{voice.he} fell {so_many_times(count)}, {'last ' * (count > 1)}{telling.when(last.start_s)}"
-        for count, last in fact.events
-        if last.value == "fall"
-    ]
-    floor = [f"{voice.he_was} on the floor for {lasting(fact.on_floor_s)}"] * (fact.on_floor_s > 0)
-    spent = [
-        f"{lasting(total.end_s)} {activity_phrase(total.value)}"
-        + (f" (mostly on {telling.thing(total)})" if total.label else "")
-        for total in fact.postures
-    ]
-    done = [
-        f"{activity_phrase(last.value, is_past=True)} {so_many_times(count)}"
-        for count, last in fact.events
-        if last.value != "fall"
-    ]
-    parts = [*falls, *floor, f"{voice.he} spent {listed(spent)}"]
-    parts += [f"{voice.he} {listed(done)}"] * bool(done)
-    return "; ".join(parts if falls else [*parts, "I saw no fall"])
+    urgent, done = [], []
+    for count, last in fact.events:
+        if last.value == "fall":
+            when = f"{'last ' * (count > 1)}{telling.when(last.start_s)}"
+            urgent.append(f"{voice.he} fell {so_many_times(count)}, {when}")
+        else:
+            done.append(f"{activity_phrase(last.value, is_past=True)} {so_many_times(count)}")
+    closing = [] if urgent else ["I saw no fall"]
+    if fact.on_floor_s:
+        urgent.append(f"{voice.he_was} on the floor for {lasting(fact.on_floor_s)}")
+    routine = [f"{voice.he} spent {listed([_spent(total, telling) for total in fact.postures])}"]
+    if done:
+        routine.append(f"{voice.he} {listed(done)}")
+    return "; ".join([*urgent, *routine, *closing])
 
 
 @clause.register

@@ -47,10 +47,13 @@ def _going(itinerary: Itinerary, telling: Telling) -> PlanStep:
     return PlanStep("go_to", first.id if first else NO_OBJECT, sentence(text))
 
 
+def _uses_in_place(errand: Errand) -> tuple[str, ...]:
+    return tuple(text for text in errand.steps if not text.startswith("sit")) or ("rest there",)
+
+
 def _steps_in_place(errand: Errand) -> list[PlanStep]:
-    uses = tuple(text for text in errand.steps if not text.startswith("sit")) or ("rest there",)
     stay = PlanStep("stay", errand.item.id, sentence(f"stay on {the(errand.item)}"))
-    return [stay, *_use_steps(errand.item, uses)]
+    return [stay, *_use_steps(errand.item, _uses_in_place(errand))]
 
 
 def steps_of(itinerary: Itinerary, telling: Telling) -> list[PlanStep]:
@@ -139,8 +142,8 @@ def _advice(itinerary: Itinerary, errand: Errand, telling: Telling) -> str:
 def _itinerary(fact: Itinerary, telling: Telling) -> str:
     errand = fact.errand
     if errand and fact.is_there:
-        use = _steps_in_place(errand)[1].text.removesuffix(".").replace(the(errand.item), "it")
-        return f"{telling.voice.he_is} already on {the(errand.item)}, and can {use[0].lower()}{use[1:]}"
+        use = _uses_in_place(errand)[0].replace("{it}", "it")
+        return f"{telling.voice.he_is} already on {the(errand.item)}, and can {use}"
     if fact.route is None:
         cause = "it is blocked, or lies beyond the floor that I have seen"
         return f"I can't find a way to {_goal(fact, telling)}: {cause}"

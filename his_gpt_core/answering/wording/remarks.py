@@ -31,8 +31,10 @@ REMARKS = {
     "nobody yet": "I haven't seen anybody yet",
     "check on them": ". Please check on {him}",
     "cannot judge health": ". I see only movement, so I can't judge {his} health",
-    "cannot call": "I can't call anyone myself, so use a phone or an alarm if you can. I have "
-    "raised an alert on this robot, and this is what I see:",
+    "cannot call": ". I have raised an alert on this robot, but I am not able to call anyone "
+    "myself: use a phone or an alarm if you can",
+    "not the same": ", and that is not the same one",
+    "unnamed area": ", in an area that has no name",
     "cannot watch": "I can't watch for that:",
     "ask if all is well": ". Ask if all is well, and call for help if no answer comes",
     "keep the way clear": ", so keep the way there clear",

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, is_dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,13 +19,14 @@ from his_gpt_core.query.context import Context
 from his_gpt_core.query.facts import About, Fact, Itinerary, LastSeen, WhichOne, each_fact
 from his_gpt_core.query.lookup import object_of
 from his_gpt_core.query.needs import Errand
-from his_gpt_core.query.results import Objects, Plan, Result, Truth
+from his_gpt_core.query.results import FALSE_PREMISE, Objects, Plan, Result, Truth
 from his_gpt_core.situation.forecast import Goal
 from his_gpt_core.situation.relations import Placement
 from his_gpt_core.world.answer import Answer, FloorPose
 from his_gpt_core.world.scene import Scene, SceneObject
 
 _CARRIES_ON = (",", ".", " ")
+_SUBJECT = re.compile(r"the [\w ]+? (is|are|was|were) ")
 _SAYS_ITS_OWN_DOUBT = ("I ", "possibly:", "which ")
 
 
@@ -37,23 +40,30 @@ def _about(fact: About, telling: Telling) -> str:
     return told(fact.facts, telling if is_plain else telling.about(fact.person))
 
 
+def _joined(text: str, last: str, words: str) -> str:
+    """`words` is the next clause, and `last` the one that `text` ends with."""
+    is_closed = text.endswith((".", "?"))
+    if words.startswith(_CARRIES_ON):
+        return text + (words[1:] if is_closed else words)
+    if text.endswith(":"):
+        return f"{text} {words}"
+    if is_closed or ". " in text:
+        return f"{text if is_closed else text + '.'} {sentence(words)}"
+    subject = _SUBJECT.match(words)
+    if subject and last.startswith(subject[0]):
+        return f"{text}, and {words[subject.end() :]}"
+    return f"{text}; {words}"
+
+
 def told(facts: Sequence[Fact], telling: Telling) -> str:
     """Each fact's clause, once, joined. It has no capital at its start and no stop at its end."""
     is_stale = any(isinstance(fact, LastSeen) for fact in facts)
     is_a_plan = any(isinstance(fact, Itinerary) for fact in facts)
     tensed = replace(telling, is_past=telling.is_past or (is_stale and not is_a_plan))
-    text = ""
-    for words in dict.fromkeys(clause(fact, tensed) for fact in facts):
-        if not text:
-            text = words.lstrip(",. ")
-        elif words.startswith(_CARRIES_ON):
-            text = text + words[1:] if text.endswith((".", "?")) else text + words
-        elif text.endswith(":"):
-            text = f"{text} {words}"
-        elif ". " in text or text.endswith((".", "?")):
-            text = f"{sentence(text) if text[0].isupper() else text.removesuffix('.') + '.'} {sentence(words)}"
-        else:
-            text = f"{text}; {words}"
+    clauses = list(dict.fromkeys(clause(fact, tensed) for fact in facts)) or [""]
+    text = clauses[0].lstrip(",. ")
+    for last, words in pairwise(clauses):
+        text = _joined(text, last, words)
     return text.removesuffix(".")
 
 
@@ -84,7 +94,8 @@ def _text(result: Result, telling: Telling) -> str:
     is_truth = result.query is not None and result.query.type == Truth.type_name
     if isinstance(result, Truth) and not result.reason:
         return sentence(f"{'yes' if result.value else 'no'}, {text}".removesuffix(", "))
-    if not text or (is_truth and not text.startswith(_SAYS_ITS_OWN_DOUBT)):
+    is_explained = text.startswith(_SAYS_ITS_OWN_DOUBT) or result.reason == FALSE_PREMISE
+    if not text or (is_truth and not is_explained):
         return sentence(f"I can't tell: {text}".removesuffix(": "))
     return sentence(text)
 

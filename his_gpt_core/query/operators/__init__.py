@@ -1,20 +1,11 @@
 """Every operator, declared once: its annotations are its types, and its docstring is its help."""
 
-from his_gpt_core.query.context import LANGUAGE
-from his_gpt_core.query.operators import (
-    logic,
-    measures,
-    objects,
-    people,
-    periods,
-    plans,
-    reports,
-    senses,
-    states,
-    times,
-)
+import importlib
+import pkgutil
 
-__all__ = [
-    "LANGUAGE", "logic", "measures", "objects", "people", "periods", "plans", "reports", "senses",
-    "states", "times",
-]  # fmt: skip
+from his_gpt_core.query.context import LANGUAGE
+
+__all__ = ["LANGUAGE"]
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

@@ -1,4 +1,4 @@
-"""Kleene's three-valued logic, on truths and at each moment of states; and ways to join questions."""
+"""Kleene's three-valued logic, on truths and at each moment of states; and changes of state."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from his_gpt_core.query.context import LANGUAGE, Context, LaterQuestion, LaterTruth, evaluate
 from his_gpt_core.query.facts import Fact, Remark
-from his_gpt_core.query.results import Period, Report, Result, State, Timeline, Truth
+from his_gpt_core.query.results import FALSE_PREMISE, Period, Report, Result, State, Timeline, Truth
 from his_gpt_core.query.surveys import BRIDGED_LOSS_S, facts_at, records_in, stretches
 from his_gpt_core.world.intervals import INSTANT_S, Intervals
 
@@ -162,11 +162,11 @@ def choose(context: Context, first: LaterTruth, second: LaterTruth) -> Report:
     """Which of two things is so. Its value has the truth of each."""
     results = [evaluate(context, first), evaluate(context, second)]
     either = decided_by(True, results)
+    true_first = sorted(results, key=lambda result: not verdict(result))
     lead = (Remark("neither"),) if verdict(either) is False else ()
+    facts = (*lead, *facts_of(*true_first))
     value = list(map(verdict, results))
-    return Report(
-        value, facts=(*lead, *either.facts), reason=either.reason, observed=either.observed
-    )
+    return Report(value, facts=facts, reason=either.reason, observed=either.observed)
 
 
 @LANGUAGE.operator
@@ -176,5 +176,5 @@ def given(context: Context, premise: LaterTruth, question: LaterQuestion) -> Res
     if verdict(check):
         return evaluate(context, question)
     lead = () if check.reason else (Remark("false premise"),)
-    reason = check.reason or "false_premise"
+    reason = check.reason or FALSE_PREMISE
     return Result(facts=(*lead, *check.facts), reason=reason, observed=check.observed)

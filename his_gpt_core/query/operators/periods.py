@@ -112,7 +112,7 @@ def _hours_on(context: Context, on_day: date, start: str, end: str) -> tuple[flo
 
 @LANGUAGE.operator
 def hours(context: Context, start: TimeOfDay, end: TimeOfDay = "", day: Day = "") -> Period:
-    """From one time of day to another, or the moment `start`: the latest such, or those on `day`."""
+    """From one time of day to another, or the moment `start`: the latest, or those on `day`."""
     today = _today(context)
     if not day:
         has_begun = _time_s(context, today, start) <= context.now_s
@@ -158,7 +158,7 @@ def _occasions(context: Context, state: State, occasion: str) -> tuple[Record, .
 
 @LANGUAGE.operator
 def before(context: Context, state: State | None = None, occasion: Occasion = "last") -> Period:
-    """Up to the time that the state last began, or first did. With none, before what goes on now."""
+    """Up to when the state last began, or first did. With none, before what goes on now."""
     if state is None:
         lately = Intervals.between(context.subject.latest_s - _LATELY_S, context.end_s)
         anchors = tuple(story_in(context.subject, lately)[-1:])

@@ -12,7 +12,15 @@ from his_gpt_core.query.facts import Heading, Itinerary, Remark, Unserved, Which
 from his_gpt_core.query.lookup import single
 from his_gpt_core.query.needs import Errand, known_needs
 from his_gpt_core.query.operators.words import NeedName, Style, Verb
-from his_gpt_core.query.results import AMBIGUOUS, NO_SUCH_OBJECT, Areas, Objects, Plan, UnknownError
+from his_gpt_core.query.results import (
+    AMBIGUOUS,
+    NO_SUCH_OBJECT,
+    NO_WAY,
+    Areas,
+    Objects,
+    Plan,
+    UnknownError,
+)
 from his_gpt_core.query.surveys import doing_at
 from his_gpt_core.space.areas import areas_of
 from his_gpt_core.space.planner import Planner, Reach, Route
@@ -26,7 +34,6 @@ _FALLBACK_NEEDS = ("read", "watch", "light", "air", "rest")  # offered if the li
 _BEYOND_PERSONAL_SPACE_M = 0.1
 _NEAR_ENOUGH_M = 0.3
 _MOST_CHOICES = 8
-NO_WAY = "no_way"
 
 
 @dataclass(frozen=True)

@@ -1,73 +1,58 @@
-"""Answers that are told: what someone does and did, where they are, and what comes next."""
+"""Answers that are told: what someone does and did, how they are, and what comes next."""
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
-
-import numpy as np
 
 from his_gpt_core.memory import records as channels
 from his_gpt_core.memory.records import Record, intervals_of
-from his_gpt_core.query.context import LANGUAGE, Context, LaterQuestion, evaluate, evaluate_about
+from his_gpt_core.query.context import LANGUAGE, Context, evaluate, evaluate_about
 from his_gpt_core.query.facts import (
     About,
-    AreaMarks,
     Contact,
-    Doing,
     Fact,
     Handover,
     Heading,
     Located,
     Neighbour,
-    Position,
     Raised,
     Remark,
-    Standing,
-    Stayed,
     Staying,
     Story,
     WatchWanted,
 )
-from his_gpt_core.query.lookup import is_among, require_some, single
-from his_gpt_core.query.operators.objects import beside, in_area, objects, rests_on
+from his_gpt_core.query.lookup import is_among, require_some
 from his_gpt_core.query.operators.people import in_play
 from his_gpt_core.query.operators.states import RESTS, parts_touching, touching
 from his_gpt_core.query.operators.words import Outlook
 from his_gpt_core.query.results import (
-    AMBIGUOUS,
     NO_SUCH_OBJECT,
     NOT_OBSERVED,
     NOT_VISIBLE,
-    Areas,
     Objects,
     Period,
     Report,
-    Result,
     State,
     UnknownError,
 )
 from his_gpt_core.query.stories import neighbours, story_in
 from his_gpt_core.query.surveys import (
     doing_at,
+    doing_then,
     records_in,
     require_seen,
     share_of,
     survey_of_last,
     times_asked,
 )
-from his_gpt_core.situation.surroundings import landmark_near
-from his_gpt_core.space.areas import areas_of
-from his_gpt_core.space.surfaces import Footprints
 from his_gpt_core.world.intervals import Intervals
 from his_gpt_core.world.kinds import is_a
-from his_gpt_core.world.scene import Scene, SceneObject
 
 _STORY_S = 600.0  # A longer period is summed up, and not told step by step.
 _MOST_TOLD = 6
 _NOTABLE = ("fall", "drink", "eat", "exercise", "phone")
 _RECENT_FALL_S = 24 * 3600.0
-_MOST_PLACES = 3
+_MOST_LISTED = 3
 _HANDLED_M = 0.9  # Someone this near to an object may be using it for what their hands do.
 _UNLIKELY_GOAL = 0.05
 
@@ -78,19 +63,11 @@ def _told(
     return Report([record.value for record in records], facts=facts, observed=observed)
 
 
-def _doing_then(context: Context, instant: Intervals, period: Period | None) -> Doing:
-    found = doing_at(context, instant)
-    if found is None:
-        require_seen(context, instant, period)
-        raise UnknownError(NOT_OBSERVED, Remark("not seen then"), observed=0.0)
-    return found
-
-
 @LANGUAGE.operator
 def activity(
     context: Context, period: Period | None = None, objects: Objects | None = None
 ) -> Report:
-    """What the person is doing, or did in a period; with `objects`, what they do with one of those."""
+    """What the person is doing, or did in a period; or what they do with one of the objects."""
     if objects is not None:
         return _use_of(context, objects, period)
     if period is not None and period.relation:
@@ -107,7 +84,7 @@ def activity(
     asked = times_asked(context, period) if period else context.moment
     if not asked.is_instant:
         return summary(context, period)
-    found = _doing_then(context, asked, period)
+    found = doing_then(context, asked, period)
     return _told(found.records, found)
 
 
@@ -117,7 +94,7 @@ def _use_of(context: Context, objects: Objects, period: Period | None) -> Report
         touching(context, objects), query=LANGUAGE.make("touching", objects.query or "")
     )
     if period is None:
-        now = _doing_then(context, context.moment, None)
+        now = doing_then(context, context.moment, None)
         using = [record for record in now.records if is_among(context.scene, record, objects)]
         if using:
             return _told(using, replace(now, records=tuple(using), landmark=None))
@@ -157,13 +134,11 @@ def summary(context: Context, period: Period | None = None) -> Report:
 def _handover(context: Context, asked: Intervals) -> Handover:
     subject = context.subject
     totals = subject.totals(channels.POSTURE, asked)
-    seconds: Counter[str] = Counter()
-    for total in totals:
-        seconds[total.value] += total.end_s  # type: ignore[assignment]
-    postures = tuple(
-        next(total for total in totals if total.value == name)._replace(end_s=total_s)
-        for name, total_s in seconds.most_common()
-    )
+    by_posture: dict[str, Record] = {}
+    for total in totals:  # The longest comes first, and lends the posture its object.
+        first = by_posture.get(total.value, total._replace(end_s=0.0))
+        by_posture[total.value] = first._replace(end_s=first.end_s + total.end_s)
+    postures = sorted(by_posture.values(), key=lambda total: -total.end_s)
     actions = records_in(tuple(subject.records(channels.ACTIVITY, asked, _NOTABLE)), asked)
     events = []
     for name in _NOTABLE:
@@ -171,106 +146,7 @@ def _handover(context: Context, asked: Intervals) -> Handover:
         if occasions:
             events.append((len(intervals_of(occasions)), occasions[-1]))
     on_floor = [total for total in totals if total.value in RESTS and is_a(total.label, "floor")]
-    return Handover(postures, tuple(events), sum(total.end_s for total in on_floor))
-
-
-@LANGUAGE.operator
-def at(context: Context, period: Period, question: LaterQuestion) -> Result:
-    """A question as of a past moment. Exact poses are kept only for the window."""
-    asked = times_asked(context, period)
-    if period.relation:
-        records, anchor = neighbours(context.subject, period)
-        if not records:
-            raise UnknownError(NOT_OBSERVED, Remark("not seen then"), observed=0.0)
-        meant = anchor if period.relation == "during" else records[0]
-        asked = Intervals.instant((meant.start_s + meant.end_s) / 2)
-    if not asked.is_instant:
-        raise UnknownError(AMBIGUOUS, Remark("only of a moment"))
-    require_seen(context, asked, period)
-    return evaluate(replace(context, at_s=asked.start_s), question)
-
-
-def _nearest_things(scene: Scene, places: np.ndarray) -> list[SceneObject | None]:
-    things = [item for item in scene.things if not item.is_floor]
-    if not things:
-        return [None] * len(places)
-    footprints = Footprints(things)
-    return [things[int(footprints.nearest(place)[0].argmin())] for place in places]
-
-
-def _position(context: Context, instant: Intervals, period: Period | None) -> Report:
-    now = _doing_then(context, instant, period)
-    posture = now.records[-1]
-    support = posture if posture.label else None
-    situation = context.situation_at(instant.start_s)
-    if situation is not None:
-        place = situation.position
-        placement = landmark_near(situation)
-        landmark = placement.item if placement else None
-    else:
-        stop = context.subject.records(channels.PLACE, instant)[-1]
-        place, placement = np.array([stop.x, stop.y]), None
-        (landmark,) = _nearest_things(context.scene, place[None])
-    areas = areas_of(context.scene)
-    area = areas.by_id.get(int(areas.at(place)))
-    told = Position(support, landmark, placement, area, now.is_past)
-    return Report(place.round(3).tolist(), "m", facts=(told,))
-
-
-@LANGUAGE.operator
-def where(context: Context, period: Period | None = None) -> Report:
-    """Where the person is or was, as x and y. For a stretch of time, the seconds in each place."""
-    if period is not None and period.relation:
-        found = at(context, period, LANGUAGE.make("where"))
-        return Report(found.plain(), "m", facts=found.facts, reason=found.reason)
-    asked = times_asked(context, period) if period else context.moment
-    if asked.is_instant:
-        return _position(context, asked, period)
-    coverage = require_seen(context, asked, period)
-    totals = context.subject.totals(channels.PLACE, asked)
-    places = np.array([(total.x, total.y) for total in totals]).reshape(-1, 2)
-    areas = areas_of(context.scene)
-    titles: list[str | SceneObject | None] = list(map(areas.title_of, areas.at(places).tolist()))
-    if len(set(titles)) < 2:  # One area says nothing about where in it.
-        titles = list(_nearest_things(context.scene, places))
-    seconds: dict[str | SceneObject, float] = {}
-    for title, total in zip(titles, totals, strict=True):
-        seconds[title or ""] = seconds.get(title or "", 0.0) + total.end_s
-    ranked = sorted(seconds.items(), key=lambda pair: -pair[1])[:_MOST_PLACES]
-    value = {
-        each if isinstance(each, str) else each.label: round(total_s, 1) for each, total_s in ranked
-    }
-    caveats = () if coverage.is_whole else (coverage,)
-    return Report(value, "s", facts=(Stayed(tuple(ranked)), *caveats), observed=share_of(coverage))
-
-
-@LANGUAGE.operator
-def locate(context: Context, objects: Objects) -> Report:
-    """Where an object is: from the person, or else from other things. Its value is x, y and z."""
-    item = single(context, objects)
-    others = [each for each in context.scene.things if each is not item and not each.is_floor]
-    beneath = [each for each in others if rests_on(item, each)]
-    facts: list[Fact] = [beside(item, beneath)] if beneath else []
-    was_just_seen = context.person and context.person.situation and not context.person.has_left
-    if was_just_seen or context.at_s is not None:
-        situation = context.situation
-        facts.append(Located(situation.placement(item), "which hand", item is situation.support))
-    elif others and not beneath:
-        facts.append(beside(item, others))
-    if not facts:
-        facts.append(Standing(item, None))
-    return Report(item.centre.round(3).tolist(), "m", facts=tuple(facts))
-
-
-@LANGUAGE.operator_named("locate")
-def locate_area(context: Context, area: Areas) -> Report:
-    """Where an area is, told by what stands in it."""
-    if not area.members:
-        raise UnknownError(NO_SUCH_OBJECT, *area.facts)
-    everything = replace(objects(context), query=LANGUAGE.make("objects"))
-    marks = in_area(context, everything, area).items[:_MOST_PLACES]
-    anchor = np.asarray(areas_of(context.scene).anchor_of(area.members[0].id))
-    return Report(anchor.round(3).tolist(), "m", facts=(AreaMarks(area.members[0], marks),))
+    return Handover(tuple(postures), tuple(events), sum(total.end_s for total in on_floor))
 
 
 @LANGUAGE.operator
@@ -293,14 +169,14 @@ def parts(context: Context, state: State) -> Report:
             [], facts=timeline.facts if timeline.true else (Remark("none"), *timeline.facts)
         )
     value = list(dict.fromkeys(name for contact in contacts for name in contact.parts))
-    return Report(value, facts=tuple(contacts[:_MOST_PLACES]))
+    return Report(value, facts=tuple(contacts[:_MOST_LISTED]))
 
 
 @LANGUAGE.operator
 def wellbeing(context: Context) -> Report:
     """What can be seen of how the person is: whether they are on the floor, or lately fell."""
-    now = _doing_then(context, context.moment, None)
-    floor = LANGUAGE.make("on", LANGUAGE.make("objects", "floor"))
+    now = doing_then(context, context.moment, None)
+    floor = LANGUAGE.make("doing", now.records[-1].value, LANGUAGE.make("objects", "floor"))
     is_on_floor = is_a(now.records[-1].label, "floor")
     facts: list[Fact] = [now]
     if is_on_floor and not now.is_past:
@@ -317,16 +193,16 @@ def wellbeing(context: Context) -> Report:
 
 @LANGUAGE.operator
 def alarm(context: Context) -> Report:
-    """A call for help: what can be seen of everyone. The agent raises an event, and calls nobody."""
+    """A call for help: what can be seen of everyone. It raises an event, and calls nobody."""
     people = in_play(context)
     seen = [(each, evaluate_about(context, each, LANGUAGE.make("wellbeing"))) for each in people]
     seen.sort(key=lambda pair: not any((pair[1].plain() or {}).values()))
     facts: list[Fact] = []
-    for each, result in seen[:_MOST_PLACES]:
+    for each, result in seen[:_MOST_LISTED]:
         told = tuple(fact for fact in result.facts if not isinstance(fact, Remark))
         facts += told if len(seen) == 1 and each is context.person else [About(each, told)]
     sight = facts or [Remark("nobody now")]
-    return Report([each.id for each, _ in seen], facts=(Remark("cannot call"), *sight))
+    return Report([each.id for each, _ in seen], facts=(*sight, Remark("cannot call")))
 
 
 @LANGUAGE.operator
@@ -346,7 +222,7 @@ def forecast(context: Context, outlook: Outlook) -> Report:
 
 @LANGUAGE.operator
 def watch(context: Context, state: State) -> Report:
-    """Raise an event whenever the state comes to hold: of anyone, or inside `about` of one person."""
+    """Raise an event whenever the state comes to hold: of anyone, or with `about` of one."""
     assert state.query is not None
     check = state.over(Intervals.instant(context.now_s)) if context.person else None
     if check is not None and check.reason in (NO_SUCH_OBJECT, NOT_VISIBLE) and not check.known:

@@ -32,12 +32,21 @@ from his_gpt_core.query.results import (
     Truth,
     UnknownError,
 )
-from his_gpt_core.query.surveys import Survey, doing_at, records_in, survey, survey_of_last
+from his_gpt_core.query.surveys import (
+    Survey,
+    doing_at,
+    records_in,
+    survey,
+    survey_of_last,
+    times_asked,
+)
+from his_gpt_core.world.activities import ACTIVITY_TABLE
 from his_gpt_core.world.intervals import Intervals
 
 _MOST_STRANGERS = 8  # of those who were never told apart from the person, the latest are checked
 _HAND_HELD = ("pick up", "put down", "carry", "drink", "eat", "phone")
 _TIE_S = 0.5
+_ABOUT_THEN_S = 900.0
 
 
 def _truth_at(timeline: Timeline) -> Truth:
@@ -91,10 +100,28 @@ def _require_some(found: Survey, period: Period | None) -> None:
         raise UnknownError(found.timeline.reason, *never.facts, observed=found.observed)
 
 
+def _loosened(context: Context, state: State, period: Period | None) -> Period | None:
+    """Nobody falls at three o'clock exactly: for a brief event, a time of day means about then."""
+    if (
+        period is None
+        or period.query is None
+        or period.query.name != "hours"
+        or state.query is None
+    ):
+        return period
+    activity = ACTIVITY_TABLE.get(str(state.query.arguments.get("activity")))
+    is_brief = state.query.name in ("starts", "ends") or (activity and activity.role != "posture")
+    moment = times_asked(context, period)
+    if not (is_brief and moment.is_instant):
+        return period
+    about = Intervals.between(moment.start_s - _ABOUT_THEN_S, moment.start_s + _ABOUT_THEN_S)
+    return replace(period, over=lambda window: Timeline(about & window, window))
+
+
 @LANGUAGE.operator
 def ever(context: Context, state: State, period: Period | None = None) -> Truth:
     """Whether the state held at any time in the period, or so far."""
-    found = survey_of_last(context, state, period)
+    found = survey_of_last(context, state, _loosened(context, state, period))
     if found.asked.is_instant and found.timeline.facts:
         return _truth_at(found.timeline)
     if not found.true:
