@@ -30,12 +30,12 @@ _RECOVERED_CHEST_M = 0.75
 _NEARLY_BACK_M = 0.1  # This far below where the chest began is high enough, too.
 _RECOVERED_RISE_M = 0.22  # The least, above where the chest landed.
 _KNEELING_THIGH_M = 0.25  # From the knees up to the pelvis. In a plank or a squat it is less.
-_SEATED_TORSO_M = 0.2  # From the pelvis up to the chest.
+_SEATED_TORSO_M = 0.28  # From the pelvis up to the chest.
+_AIRBORNE_ANKLES_M = 0.4
 _OFF_BALANCE_M = 0.4  # Horizontally, from the middle of the torso to between the ankles.
 
 _LONGEST_DESCENT_S = 2.0
-_LONGEST_FRAME_S = 0.2  # The rest of a longer interval is a gap,
-_GAP_SHARE = 0.5  # of which only this share counts: the body may have been at rest for the others.
+_LONGEST_FRAME_S = 0.2  # The rest of a longer interval is a gap.
 _SHORTEST_GAP_S = 0.25  # A whole landing may go unseen in a longer one.
 _LOST_S = 2.0  # After so long a gap, the next pose says nothing about how a descent ended.
 # A longer step, horizontally, is a corrected map or another person.
@@ -43,7 +43,7 @@ _LONGEST_STEP_M = 0.6
 _FASTEST_TRAVEL_M_PER_S = 2.5
 
 # All that decides a fall lies within 3 s of its span's start, after which a live timeline is final.
-_MOST_BEFORE_LANDING_S = 0.9
+_MOST_BEFORE_LANDING_S = 1.5
 _STAYS_DOWN_S = 1.2
 _AFTER_LANDING_S = 0.75  # The span ends less than half a second before it is certain.
 _SAME_FALL_S = 3.0  # Onto the knees and then flat is one fall.
@@ -51,13 +51,18 @@ _SAME_FALL_S = 3.0  # Onto the knees and then flat is one fall.
 
 @dataclass(frozen=True)
 class _DropLimit:
-    """People who lower themselves drop by less than `drop_m + m_per_s * seconds`."""
+    """People who lower themselves drop by less than `drop_m + m_per_s * seconds`.
+
+    Attributes:
+        gap_share: How much of a gap counts as seconds, since the drop may have taken only a part.
+    """
 
     drop_m: float
     m_per_s: float
+    gap_share: float = 0.5
 
 
-_ONTO_THE_FLOOR = _DropLimit(0.23, 0.8)
+_ONTO_THE_FLOOR = _DropLimit(0.23, 0.8, gap_share=0.33)
 _OUT_OF_BED = _DropLimit(0.16, 0.5)
 _ONTO_THE_BUTTOCKS = _DropLimit(0.28, 1.0)
 _BACK_ONTO_THE_BUTTOCKS = _DropLimit(0.16, 0.6)
@@ -92,8 +97,8 @@ class _Descents:
         self._chest_m = self._chest[:, 2] - scene.floor_z
 
         intervals_s = np.diff(self.times, prepend=self.times[:1])
-        gaps_s = (intervals_s - _LONGEST_FRAME_S).clip(min=0)
-        self._counted_s = np.cumsum(intervals_s - (1 - _GAP_SHARE) * gaps_s)
+        self._seen_so_far_s = np.cumsum(intervals_s.clip(max=_LONGEST_FRAME_S))
+        self._gaps_so_far_s = np.cumsum((intervals_s - _LONGEST_FRAME_S).clip(min=0))
         steps = np.diff(self._chest[:, :2], axis=0, prepend=self._chest[:1, :2])
         longest_steps_m = _LONGEST_STEP_M + _FASTEST_TRAVEL_M_PER_S * intervals_s
         self._jumps_so_far = np.cumsum(np.linalg.norm(steps, axis=1) > longest_steps_m)
@@ -101,6 +106,7 @@ class _Descents:
     def _endings(self) -> list[_Ending]:
         chest_m = self._chest_m
         pelvis_m = self._pelvis[:, 2] - self._scene.floor_z
+        ankles_m = self._ankles[:, 2] - self._scene.floor_z
         low = chest_m < _LOW_CHEST_M
         flat = chest_m < _FLAT_CHEST_M
         seated = low & (pelvis_m < _SEATED_PELVIS_M) & (chest_m > pelvis_m + _SEATED_TORSO_M)
@@ -116,7 +122,8 @@ class _Descents:
         # Whoever squats in order to sit down has their weight over their feet on the way.
         toppling_m = np.where(off_balance, pelvis_m, np.nan)
         # In a push-up the feet are on the floor already.
-        whole_body_m = np.minimum(chest_m, self._ankles[:, 2] - self._scene.floor_z)
+        whole_body_m = np.minimum(chest_m, ankles_m)
+        off_the_feet = off_balance | (ankles_m > _AIRBORNE_ANKLES_M)
         return [
             _Ending(flat, chest_m, _ONTO_THE_FLOOR),
             _Ending(flat, whole_body_m, _OUT_OF_BED),
@@ -124,7 +131,7 @@ class _Descents:
             _Ending(seated, toppling_m, _BACK_ONTO_THE_BUTTOCKS),
             _Ending(on_all_fours, chest_m, _ONTO_ALL_FOURS),
             _Ending(last_seen, chest_m, _OUT_OF_VIEW),
-            _Ending(last_seen & off_balance, chest_m, _TOPPLING_OUT_OF_VIEW),
+            _Ending(last_seen & off_the_feet, chest_m, _TOPPLING_OUT_OF_VIEW),
         ]
 
     def _too_fast(self, ending: _Ending) -> list[tuple[int, int]]:
@@ -138,8 +145,9 @@ class _Descents:
         earliest = earliest.clip(min=np.searchsorted(self._jumps_so_far, self._jumps_so_far[lasts]))
         lags = np.arange((lasts - earliest).max() + 1)
         firsts = np.maximum(lasts[:, None] - lags, earliest[:, None])
+        counted_s = self._seen_so_far_s + ending.limit.gap_share * self._gaps_so_far_s
         # This falls only while the body comes down faster than the limit's speed.
-        ahead_m = ending.heights_m + ending.limit.m_per_s * self._counted_s
+        ahead_m = ending.heights_m + ending.limit.m_per_s * counted_s
         excess_m = np.nan_to_num(ahead_m[firsts] - ahead_m[lasts, None])
         steepest = firsts[np.arange(len(lasts)), excess_m.argmax(axis=1)]
         too_fast = excess_m.max(axis=1) > ending.limit.drop_m

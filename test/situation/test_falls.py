@@ -164,8 +164,8 @@ def test_live_gives_the_same_falls_as_one_go(name, gap_s):
     expected = falls(motion)
     assert len(expected) == len(clip_of(name).spans)
     for situation in live(motion, every=2):
-        due = [span.start_s for span in expected if span.start_s < situation.now_s - 2]
-        final = [span for span in falls_in(situation) if span.start_s < situation.now_s - 2]
+        due = [span.start_s for span in expected if span.start_s < situation.now_s - 2.8]
+        final = [span for span in falls_in(situation) if span.start_s < situation.now_s - 2.8]
         assert [span.start_s for span in final] == due
     assert falls_in(situation) == expected
 
