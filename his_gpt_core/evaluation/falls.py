@@ -1,5 +1,6 @@
 """Missed and false falls: `python -m his_gpt_core.evaluation.falls LIBRARY`."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,6 +30,7 @@ _CUTS_PER_CLIP = 10
 _LANDED_M = 0.1  # The impact is when the chest first comes this near to its lowest.
 _LOST_BEFORE_IMPACT_S = 0.1
 _SECONDS_PER_HOUR = 3600
+_REFUSED_STATUS = 2
 
 
 def noisy(clip: Clip, rng: np.random.Generator) -> Motion:
@@ -167,5 +169,6 @@ def main(library: Path, /, actors: Literal["test", "train"] = "test", seeds: int
 if __name__ == "__main__":
     try:
         tyro.cli(main)
-    except HisError as error:
-        raise SystemExit(str(error)) from None
+    except (HisError, OSError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(_REFUSED_STATUS)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Bool, Float
 
-from his_gpt_core.situation.posture import furniture_under
+from his_gpt_core.situation.posture import furniture_under, seat_or_bed_at
 from his_gpt_core.situation.track import chest_of, mean_of_seen
 from his_gpt_core.world.activities import Span
 from his_gpt_core.world.motion import Motion
@@ -157,20 +157,27 @@ class _Descents:
         """In order, the frames that end too fast a drop, each with the frame that began it."""
         return sorted(pair for ending in self._endings() for pair in self._too_fast(ending))
 
-    def recovers(self, first: int, landing: int) -> bool:
-        """Whether the person is seen to be up again at once, as in a burpee or a push-up."""
+    def _deciding_frame(self, landing: int) -> int:
+        """The frame that shows whether the person stayed down, or else the last one before it."""
         landed_s = self.times[landing]
         deciding = np.searchsorted(self.times, landed_s + _STAYS_DOWN_S)
         lost = np.searchsorted(self.times, landed_s + _LOST_S, side="right")
-        highest_m = self._chest_m[landing : min(deciding + 1, lost)].max()
+        return int(min(deciding, lost - 1))
+
+    def recovers(self, first: int, landing: int) -> bool:
+        """Whether the person is seen to be up again at once, as in a burpee or a push-up."""
+        highest_m = self._chest_m[landing : self._deciding_frame(landing) + 1].max()
         up_again_m = min(_RECOVERED_CHEST_M, self._chest_m[first] - _NEARLY_BACK_M)
         return bool(highest_m > max(up_again_m, self._chest_m[landing] + _RECOVERED_RISE_M))
 
     def is_on_furniture(self, landing: int) -> bool:
         """Whether a seat or a bed is what the person came down on."""
-        # The tracker may have left a flat body's pelvis on the chair that it fell from.
-        places = self._chest if self._chest_m[landing] < _FLAT_CHEST_M else self._torso
-        return furniture_under(self._scene, places[landing]) != NO_OBJECT
+        if self._chest_m[landing] < _FLAT_CHEST_M:
+            # The tracker may have left the pelvis on the chair that the person fell from.
+            return furniture_under(self._scene, self._chest[landing]) != NO_OBJECT
+        places = (self._torso[landing], self._pelvis[self._deciding_frame(landing)])
+        seen = [place for place in places if np.isfinite(place).all()]
+        return any(seat_or_bed_at(self._scene, place) != NO_OBJECT for place in seen)
 
 
 def measure_falls(scene: Scene, motion: Motion) -> list[Span]:

@@ -184,7 +184,8 @@ def _without_transients(states: Int[np.ndarray, " time"], track: Track) -> Int[n
     return states
 
 
-def _seat_or_bed_at(scene: Scene, place: Float[np.ndarray, " 3"]) -> int:
+def seat_or_bed_at(scene: Scene, place: Float[np.ndarray, " 3"]) -> int:
+    """The id of the seat or bed whose footprint holds a place, or NO_OBJECT."""
     for item in scene.things:
         is_seat = is_a(item.label, "seat") or is_a(item.label, "bed")
         if is_seat and shape_of(item).gap_m(place) < _INSIDE_FOOTPRINT_M:
@@ -196,7 +197,7 @@ def furniture_under(scene: Scene, torso: Float[np.ndarray, " 3"]) -> int:
     """The id of the seat or bed that a point of the torso is over, or NO_OBJECT."""
     if torso[2] - scene.floor_z < _LOWEST_ON_FURNITURE_M:
         return NO_OBJECT
-    return _seat_or_bed_at(scene, torso)
+    return seat_or_bed_at(scene, torso)
 
 
 def _or_the_floor(scene: Scene, object_id: int) -> int:
@@ -209,7 +210,7 @@ def _nearest_support(
 ) -> int:
     if pelvis[2] - scene.floor_z < _FLOOR_SUPPORT_HEIGHT_M:
         # Nobody sits inside a chair: there, the tracker has the height wrong.
-        return _or_the_floor(scene, _seat_or_bed_at(scene, pelvis))
+        return _or_the_floor(scene, seat_or_bed_at(scene, pelvis))
     near = np.isfinite(seat_gaps_m).any(axis=0)
     if not near.any():
         return NO_OBJECT

@@ -109,6 +109,14 @@ def test_dropping_onto_a_low_bed_is_no_fall_but_beside_it_is():
     assert len(falls(motion, boxes(FLOOR, ("bed", -1.9, -0.2, 0.4, 1.6, 0.2)))) == 1
 
 
+def test_whoever_is_said_to_sit_on_a_seat_has_not_fallen_onto_the_floor():
+    motion = seen("falls onto the buttocks")
+    x = motion.joints[-1, Joint.PELVIS, 0]
+    scene = boxes(FLOOR, ("sofa", x - 0.04, x + 0.2, -0.5, 0.5, 0.2))
+    situation = Situation(scene, motion, None)
+    assert (situation.support.label, falls_in(situation)) == ("sofa", [])
+
+
 def test_a_fall_out_of_bed_ends_on_the_floor():
     motion = seen("falls out of bed", fps=10)
     *_, last = live(motion, BEDROOM)
@@ -195,8 +203,8 @@ def test_recorded_falls_are_all_found_and_ordinary_motion_has_under_one_an_hour(
     stunts = [clip for clip in clips if clip.spans_of("fall")]
     ordinary = [clip for clip in clips if clip.split == "test"]
     assert len(stunts) == 3
-    for tracker in (evaluation.noisy, evaluation.slow):
-        assert evaluation.times_found(stunts, tracker, seeds=5) == 15
-        tally = evaluation.false_falls(ordinary, tracker, seeds=5)
-        assert tally.count < tally.hours
-    assert evaluation.times_found(stunts, evaluation.in_bursts, seeds=5) == 15
+    for tracker in (*evaluation.TRACKERS.values(), evaluation.lost_at_impact):
+        assert evaluation.times_found(stunts, tracker, seeds=20) == 60
+    tally = evaluation.false_falls(ordinary, evaluation.noisy, seeds=20)
+    assert tally.count < tally.hours
+    assert tally.last_seen_falling < tally.cuts / 1000
