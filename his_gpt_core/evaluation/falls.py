@@ -49,7 +49,8 @@ def in_bursts(clip: Clip, rng: np.random.Generator) -> Motion:
     kept: list[int] = []
     first = 0
     while first < len(motion):
-        kept += range(first, min(first + rng.integers(*_BURST_FRAMES), len(motion)))
+        end = first + int(rng.integers(*_BURST_FRAMES))
+        kept += range(first, min(end, len(motion)))
         resumes_s = motion.times[kept[-1]] + rng.uniform(*_GAP_S)
         first = max(int(np.searchsorted(motion.times, resumes_s)) - 1, kept[-1] + 1)
     frames = np.union1d(kept, [len(motion) - 1])

@@ -175,9 +175,12 @@ class _Descents:
         if self._chest_m[landing] < _FLAT_CHEST_M:
             # The tracker may have left the pelvis on the chair that the person fell from.
             return furniture_under(self._scene, self._chest[landing]) != NO_OBJECT
-        places = (self._torso[landing], self._pelvis[self._deciding_frame(landing)])
-        seen = [place for place in places if np.isfinite(place).all()]
-        return any(seat_or_bed_at(self._scene, place) != NO_OBJECT for place in seen)
+        pelvis = self._pelvis[landing : self._deciding_frame(landing) + 1]
+        seen = pelvis[np.isfinite(pelvis[:, 2])]
+        places = [self._torso[landing]]
+        if len(seen):
+            places.append(np.median(seen, axis=0))  # As a posture's seat is found.
+        return any(seat_or_bed_at(self._scene, place) != NO_OBJECT for place in places)
 
 
 def measure_falls(scene: Scene, motion: Motion) -> list[Span]:

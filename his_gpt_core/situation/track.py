@@ -148,7 +148,8 @@ def _with_pelvis(
     """Where the pelvis is hidden or invented, take it from the hips, or from below the chest."""
     seen = np.isfinite(joints).all(axis=-1, keepdims=True)
     joints = np.where(seen, joints, np.nan).astype(float)
-    joints[np.ix_(_has_invented_legs(joints, floor_z), _LOWER_BODY)] = np.nan
+    invented = np.flatnonzero(_has_invented_legs(joints, floor_z))
+    joints[invented[:, None], _LOWER_BODY] = np.nan
     shoulders = joints[:, SHOULDERS].mean(axis=1)
     # Someone on their side hides one shoulder.
     chest = chest_of(joints)
