@@ -11,6 +11,7 @@ _MASS_NOUNS = (
     "bread", "juice", "shelving", "art", "storage", "rubbish", "post", "laundry", "luggage",
 )  # fmt: skip
 _SHORTEST_M = 0.1
+_COARSE_STEP_M = 0.5
 _SECONDS_UP_TO_S = 100
 _MINUTES_UP_TO_S = 7000
 _HOURS_UP_TO_S = 48 * 3600
@@ -76,7 +77,9 @@ def tally(items: Iterable[SceneObject]) -> str:
     return listed([*(counted(count, label) for label, count in labels.items()), *named])
 
 
-def metres(distance_m: float) -> str:
+def metres(distance_m: float, is_coarse: bool = False) -> str:
+    if is_coarse:
+        distance_m = round(distance_m / _COARSE_STEP_M) * _COARSE_STEP_M
     return f"{max(distance_m, _SHORTEST_M):.1f} m"
 
 

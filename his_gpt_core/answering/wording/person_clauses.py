@@ -130,6 +130,8 @@ def _watched(coverage: facts.Coverage, telling: Telling) -> str:
         return f", but {_how_much_seen(coverage, telling)}"
     if coverage.period:
         return f" {period_phrase(telling, coverage.period)}"
+    if telling.is_coarse:
+        return ""
     return f" in the {lasting(coverage.asked_s)} that I have watched"
 
 
@@ -158,6 +160,8 @@ def _lasted(fact: facts.Lasted, telling: Telling) -> str:
     voice = telling.voice
     ongoing, _ = _as_observed(telling, fact.state, fact.records)
     subject = f"{voice.he_has} been" if fact.goes_on else voice.he_was
+    if telling.is_coarse:
+        return f"{subject} {ongoing}"
     told = f"{subject} {ongoing} for {lasting(fact.seconds)}"
     if fact.is_total:
         return f"{told} {period_phrase(telling, fact.period) if fact.period else 'in all'}"

@@ -42,7 +42,7 @@ def _going(itinerary: Itinerary, telling: Telling) -> PlanStep:
     first = (itinerary.errand.stop or itinerary.errand.item) if itinerary.errand else None
     verb = "walk" if itinerary.actor == "person" else "drive"
     legs, _ = legs_of(telling.context.scene, itinerary.route, itinerary.forward, first, verb)
-    way = legs[0].walk if len(legs) == 1 else f"{verb} {metres(itinerary.route.length_m)}"
+    way = legs[0].walk if len(legs) == 1 else f"{verb} {telling.metres(itinerary.route.length_m)}"
     text = f"{way if legs else 'turn'} to {_goal(itinerary, telling)}"
     return PlanStep("go_to", first.id if first else NO_OBJECT, sentence(text))
 

@@ -102,10 +102,10 @@ def _with_itinerary(answer: Answer, itinerary: Itinerary, telling: Telling) -> A
     return replace(answer, route=route, goal=FloorPose(x, y, yaw_rad))
 
 
-def render(result: Result, context: Context, voice: Voice) -> Answer:
+def render(result: Result, context: Context, voice: Voice, is_coarse: bool = False) -> Answer:
     assert result.query is not None
     is_past = any(part.name == "at" for part in result.query.walk())
-    telling = Telling(context, voice, is_past)
+    telling = Telling(context, voice, is_past, is_coarse)
     facts = list(each_fact(result.facts))
     answer = Answer(
         _text(result, telling),

@@ -46,18 +46,19 @@ def _in_area(area: Area | None) -> str:
 @clause.register
 def _position(fact: facts.Position, telling: Telling) -> str:
     subject, support, landmark = telling.he_is(fact.is_past), fact.support, fact.landmark
+    area = "" if telling.is_coarse else _in_area(fact.area)
     if support and not is_a(support.label, "floor"):
-        return f"{subject} on {telling.thing(support)}{_in_area(fact.area)}"
+        return f"{subject} on {telling.thing(support)}{area}"
     floor = "on the floor " if support else ""
     if landmark is None:
-        return f"{subject} {floor}out in the open{_in_area(fact.area)}"
+        return f"{subject} {floor}out in the open{area}"
     if fact.placement is None:
-        return f"{subject} {floor}near {the(landmark)}{_in_area(fact.area)}"
+        return f"{subject} {floor}near {the(landmark)}{area}"
     distance_m = fact.placement.distance_m
     how = "near" if distance_m < _NEAR_M else "out in the open, nearest to"
     how = "next to" if distance_m < _NEXT_TO_M else how
     where = f"({telling.whereabouts(fact.placement)})"
-    return f"{subject} {floor}{how} {the(landmark)} {where}{_in_area(fact.area)}"
+    return f"{subject} {floor}{how} {the(landmark)} {where}{area}"
 
 
 @clause.register
@@ -72,6 +73,9 @@ def _located(fact: facts.Located, telling: Telling) -> str:
     if fact.is_support:
         return f"{telling.he_is()} on {the(placement.item)}"
     text = f"{telling.it_is(placement.item)} {telling.whereabouts(placement)}"
+    verdict = filled(VERDICTS.get(fact.verdict, ""), telling)
+    if telling.is_coarse:
+        return text + verdict
     hand = "left" if placement.bearing_deg > 0 else "right"
     aside_deg = min(placement.off_deg("front"), placement.off_deg("behind"))
     names_a_hand = hand in telling.direction(placement)
@@ -79,7 +83,7 @@ def _located(fact: facts.Located, telling: Telling) -> str:
         text += f", slightly {telling.side(hand)}"
     if placement.behind_wall:
         text += ", beyond a wall"
-    return text + filled(VERDICTS.get(fact.verdict, ""), telling)
+    return text + verdict
 
 
 @clause.register
@@ -90,7 +94,7 @@ def _pointed(fact: facts.Pointed, telling: Telling) -> str:
     for each in fact.placements:
         where = telling.whereabouts(each)
         if fact.side in SIDE_BEARINGS:
-            where = f"{metres(each.distance_m)} {telling.side(fact.side)}"
+            where = f"{telling.metres(each.distance_m)} {telling.side(fact.side)}"
         told.append(f"{the(each.item)}, {telling.side('above') if fact.side == 'above' else where}")
     return "most likely " * fact.is_likely + ", and ".join(told)
 
@@ -101,10 +105,12 @@ def _distance(fact: facts.Distance, telling: Telling) -> str:
         pair = f"{the(fact.item)} and {the(fact.other)}"
         if the(fact.item) == the(fact.other):
             pair = f"the {counted(2, fact.item.label).replace('2', 'two')}"
-        return f"{pair} are about {metres(fact.metres)} apart"
+        return f"{pair} are about {telling.metres(fact.metres)} apart"
     assert fact.placement is not None
     text = f"{telling.it_is(fact.item)} about {telling.whereabouts(fact.placement)}"
-    return f"{text}, and the walk around the wall is {metres(fact.walk_m)}" if fact.walk_m else text
+    if telling.is_coarse or not fact.walk_m:
+        return text
+    return f"{text}, and the walk around the wall is {metres(fact.walk_m)}"
 
 
 @clause.register
@@ -172,7 +178,7 @@ def _absent(fact: facts.Absent, telling: Telling) -> str:
 
 @clause.register
 def _beside(fact: facts.Beside, telling: Telling) -> str:
-    link = fact.relation if fact.relation == "on" else f"{metres(fact.gap_m)} from"
+    link = fact.relation if fact.relation == "on" else f"{telling.metres(fact.gap_m)} from"
     link = "next to" if fact.relation == "near" and fact.gap_m < _TOUCHING_M else link
     return f"{telling.it_is(fact.item)} {link} {the(fact.landmark)}"
 
@@ -194,7 +200,7 @@ def _area_marks(fact: facts.AreaMarks, telling: Telling) -> str:
 def _extreme(fact: facts.Extreme, telling: Telling) -> str:
     winner = fact.items[0]
     is_a_length = fact.order not in ("largest", "smallest")
-    lengths = [metres(each) for each in fact.measures_m]
+    lengths = [telling.metres(each) for each in fact.measures_m]
     if len(fact.items) > 1:
         link = "to" if fact.order == "nearest" else "from"
         landmark = f" {link} {the(fact.landmark)}" if fact.landmark else ""

@@ -24,11 +24,18 @@ _PAIRS = {"foot": "feet", "hand": "hands", "knee": "knees", "arm": "arms", "shou
 
 @dataclass(frozen=True)
 class Telling:
-    """`is_past` means that the facts are of an earlier moment."""
+    """How facts are to be told.
+
+    Attributes:
+        is_past: They are of an earlier moment.
+        is_coarse: Tell only what HIS-GPT's tokens carry: half metres and four directions, and no
+            times, walls or areas.
+    """
 
     context: Context
     voice: Voice
     is_past: bool = False
+    is_coarse: bool = False
 
     def he_is(self, is_past: bool = False) -> str:
         return self.voice.he_was if is_past or self.is_past else self.voice.he_is
@@ -37,21 +44,23 @@ class Telling:
         return f"{the(item)} {be(the(item), self.is_past)}"
 
     def side(self, side: str) -> str:
-        links = {"front": "in front of", "behind": "behind", "near": "near", "above": "above"}
-        return f"{links[side]} {self.voice.him}" if side in links else f"to {self.voice.his} {side}"
+        return self.voice.side(side)
+
+    def metres(self, distance_m: float) -> str:
+        return metres(distance_m, self.is_coarse)
 
     def direction(self, placement: Placement) -> str:
         """One of eight directions. Left and right are the person's own."""
         bearing_deg = abs(placement.bearing_deg)
         hand = self.side("left" if placement.bearing_deg > 0 else "right")
-        if not _AHEAD_DEG <= bearing_deg <= _BEHIND_AND_ASIDE_DEG:
+        if self.is_coarse or not _AHEAD_DEG <= bearing_deg <= _BEHIND_AND_ASIDE_DEG:
             return self.side(placement.side)
         if bearing_deg < _AHEAD_AND_ASIDE_DEG:
             return f"ahead and {hand}"
         return hand if bearing_deg < _ASIDE_DEG else f"behind {self.voice.him} and {hand}"
 
     def whereabouts(self, placement: Placement) -> str:
-        return f"{metres(placement.distance_m)} {self.direction(placement)}"
+        return f"{self.metres(placement.distance_m)} {self.direction(placement)}"
 
     def parts(self, names: tuple[str, ...]) -> str:
         """Such as `his feet and left hand`."""
@@ -72,6 +81,8 @@ class Telling:
 
     def when(self, time_s: float) -> str:
         """Such as `5 minutes ago` or `at 14:05 yesterday`."""
+        if self.is_coarse:
+            return "just now"
         now_s, clock = self.context.now_s, self.context.clock
         ago = f"{lasting(now_s - time_s)} ago"
         if now_s - time_s < _BY_THE_CLOCK_S or not clock.knows_time_of_day(now_s):

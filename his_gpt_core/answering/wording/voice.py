@@ -23,6 +23,11 @@ class Voice:
     def he_has(self) -> str:
         return f"{self.he} {'have' if self.is_plural else 'has'}"
 
+    def side(self, side: str) -> str:
+        """Such as `behind her` or `to his left`."""
+        links = {"front": "in front of", "behind": "behind", "near": "near", "above": "above"}
+        return f"{links[side]} {self.him}" if side in links else f"to {self.his} {side}"
+
 
 YOU = Voice("you", "you", "your", is_plural=True)
 _VOICES = {
