@@ -91,6 +91,7 @@ class _Descents:
         self.times = motion.times[seen]
         self._chest = chest[seen]
         self._pelvis = mean_of_seen(joints[:, [Joint.PELVIS, *HIPS]])
+        self._pelvis_joint = joints[:, Joint.PELVIS]
         self._torso = mean_of_seen(np.stack([self._chest, self._pelvis], axis=1))
         self._ankles = mean_of_seen(joints[:, ANKLES])
         self._knee_m = np.fmax(*joints[:, KNEES, 2].T) - scene.floor_z
@@ -175,8 +176,8 @@ class _Descents:
         if self._chest_m[landing] < _FLAT_CHEST_M:
             # The tracker may have left the pelvis on the chair that the person fell from.
             return furniture_under(self._scene, self._chest[landing]) != NO_OBJECT
-        pelvis = self._pelvis[landing : self._deciding_frame(landing) + 1]
-        seen = pelvis[np.isfinite(pelvis[:, 2])]
+        pelvis = self._pelvis_joint[landing : self._deciding_frame(landing) + 1]
+        seen = pelvis[np.isfinite(pelvis).all(axis=1)]
         places = [self._torso[landing]]
         if len(seen):
             places.append(np.median(seen, axis=0))  # As a posture's seat is found.
