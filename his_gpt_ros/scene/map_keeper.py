@@ -92,6 +92,10 @@ class MapKeeper:
             )
         return self._command(partial(self.cache.rename, object_id, " ".join(name.split())))
 
+    def name_area(self, where: int | list[tuple[float, float]], name: str) -> Future:
+        """Correct the areas. The future is done once the map is published and saved."""
+        return self._command(partial(self.cache.name_area, where, name))
+
     def save(self, path: str) -> Future:
         """Write the map to `path`, or where that is empty to `map_file`."""
         return self._command(partial(self._save, _map_path(self._path_or_own(path))))

@@ -26,6 +26,7 @@ from his_gpt_ros.common.conversions import byte_array, objects_message
 from his_gpt_ros.common.diagnostics import InputMonitor
 from his_gpt_ros.common.managed_node import ManagedNode
 from his_gpt_ros.common.settings import SceneSettings
+from his_gpt_ros.scene.area_messages import areas_message, place_of
 from his_gpt_ros.scene.map_keeper import MapKeeper
 from his_gpt_ros.scene.side_inputs import SideInput, detections_of
 
@@ -34,7 +35,7 @@ _CLOUD_QUEUE_DEPTH = 8
 
 
 class SceneNode(ManagedNode[SceneSettings]):
-    """`his_scene`: fuses clouds, publishes the map, and serves renames, saves and loads."""
+    """`his_scene`: fuses clouds, publishes the map, and serves names, saves and loads."""
 
     settings_class = SceneSettings
 
@@ -44,6 +45,11 @@ class SceneNode(ManagedNode[SceneSettings]):
             srv.RenameObject,
             "his/rename_object",
             lambda request: self.keeper.rename(request.object_id, request.name),
+        )
+        self._add_service(
+            srv.NameArea,
+            "his/name_area",
+            lambda request: self.keeper.name_area(place_of(request), request.name),
         )
         self._add_service(
             srv.MapFile, "his/save_map", lambda request: self.keeper.save(request.path)
@@ -61,6 +67,7 @@ class SceneNode(ManagedNode[SceneSettings]):
         self.keeper = MapKeeper(self, self._publish_scene)
         self._snapshots = self.create_publisher(msg.SceneSnapshot, "his/_scene", qos.latched())
         self._objects = self.create_publisher(msg.SceneObjects, "his/objects", qos.latched())
+        self._areas = self.create_publisher(msg.Areas, "his/areas", qos.latched())
 
     def activate(self) -> None:
         self._names_input = self.add_input(
@@ -79,6 +86,7 @@ class SceneNode(ManagedNode[SceneSettings]):
         # Otherwise the forgotten map would stay latched.
         self.destroy_publisher(self._snapshots)
         self.destroy_publisher(self._objects)
+        self.destroy_publisher(self._areas)
         self.keeper.close()
 
     def observe(self, observation: Pose | FrameJump | TimeJump) -> None:
@@ -107,6 +115,7 @@ class SceneNode(ManagedNode[SceneSettings]):
         data = byte_array(encode_scene(scene))
         self._snapshots.publish(msg.SceneSnapshot(header=header, data=data))
         self._objects.publish(objects_message(scene, header))
+        self._areas.publish(areas_message(scene, header))
 
     def _add_service(self, service_type: type, name: str, begin: Callable[[Any], Future]) -> None:
         """`begin` starts a request's work. The response says only whether that failed, and why."""

@@ -1,6 +1,7 @@
 import array
 
 import numpy as np
+from geometry_msgs.msg import Point
 from nav_msgs.msg import OccupancyGrid
 from ros.robot import header
 from sensor_msgs.msg import PointCloud2
@@ -34,6 +35,40 @@ def test_a_map_latched_before_the_node_was_active_arrives_with_its_boxes(running
     table = next(item for item in objects[-1].objects if item.label == "coffee table")
     found = [table.pose.position.x, table.pose.position.y, table.size.x, table.size.y, table.size.z]
     np.testing.assert_allclose(found, [1.7, 2.15, 1.1, 0.6, 0.42], atol=0.04)
+
+
+def test_areas_are_proposed_named_drawn_and_saved(seated, tmp_path):
+    def name_area(name, *points, **by_id):
+        points = [Point(x=float(x), y=float(y)) for x, y in points]
+        request = srv.NameArea.Request(points=points, name=name, **by_id)
+        return seated.client.call(srv.NameArea, "his/name_area", request)
+
+    def name_at(x, y):
+        message = areas[-1]
+        column = int((x - message.info.origin.position.x) / message.info.resolution)
+        row = int((y - message.info.origin.position.y) / message.info.resolution)
+        return message.areas[message.cells[row * message.info.width + column]].name
+
+    areas = seated.listen(msg.Areas, "his/areas", qos.latched())
+    snapshots = seated.listen(msg.SceneSnapshot, "his/_scene", qos.latched())
+    seated.wait(lambda: areas)
+    (lounge,) = (area for area in areas[-1].areas if area.label == "living room")
+    anchor = (lounge.anchor.x, lounge.anchor.y)
+    assert name_area("den", area_id=lounge.id).error_code == 0
+    assert name_area("nook", (0, 1), (0.6, 1), (0.6, 3), (0, 3)).error_code == 0
+    seated.wait(lambda: (name_at(*anchor), name_at(0.3, 2.5)) == ("den", "nook"))
+    seated.wait(lambda: len(decode_scene(snapshots[-1].data.tobytes()).area_names) == 2)
+
+    assert "999" in name_area("den", area_id=999).error_msg
+    assert name_area("den").error_code == msg.Answer.BAD_REQUEST
+    assert name_area("den", anchor, area_id=lounge.id).error_code == msg.Answer.BAD_REQUEST
+    assert name_area("x" * 101, anchor).error_code == msg.Answer.OVER_LIMIT
+
+    request = srv.MapFile.Request(path=str(tmp_path / "home.hismap"))
+    assert seated.client.call(srv.MapFile, "his/save_map", request).error_code == 0
+    assert [entry.name for entry in load_scene(request.path).area_names] == ["den", "nook"]
+    assert name_area("", anchor).error_code == name_area("", (0.3, 2.5)).error_code == 0
+    seated.wait(lambda: not any(area.name for area in areas[-1].areas))
 
 
 def test_a_renamed_object_is_asked_for_by_name_and_saved_and_loaded(seated, tmp_path):
