@@ -6,6 +6,8 @@
     # ---- Both nodes ----
     # Configure and activate at start. Turn off under a lifecycle manager.
     autostart: true
+    # A private folder that keeps the map and the memory. map_file and memory_file win.
+    home: ""
     # The frame of the map and of every output. Z must be up.
     fixed_frame: "map"
     # The frame whose jumps in the fixed frame are loop closures.
@@ -60,7 +62,15 @@
     server_model: ""
     # How long to wait for a backend server.
     server_timeout_s: 30.0
-    # How much of each person's motion is kept.
+    # Keeps what people did, their names and the watches. Without it nothing is kept.
+    memory_file: ""
+    # The home's, such as Europe/Paris. If empty, the memory file's or the computer's.
+    time_zone: ""
+    # Anything older is erased from the memory.
+    retention_days: 30.0
+    # A YAML file of watches, such as config/watches.yaml.
+    watch_file: ""
+    # How long each person's exact poses are kept.
     window_s: 60.0
     # How many people are tracked at once.
     max_people: 16
@@ -76,7 +86,7 @@
     robot_radius_m: 0.25
     # How far the robot's routes keep from people.
     personal_space_m: 1.0
-    # Send a robot route's goal to goal_pose. Nav2 then MOVES the robot. May change while running.
+    # Send the goal of an order to goal_pose. Nav2 then MOVES the robot. May change while running.
     publish_goal: false
 
     # ---- The player ----

@@ -10,10 +10,12 @@ from his_gpt_core.sensors.bags import BagOptions
 from his_gpt_core.sensors.cloud_feed import CloudFeed
 from his_gpt_core.sensors.frames import FrameJump
 from his_gpt_core.sensors.pose_feed import TRANSFORM_WAIT_S, Pose, PoseFeed, TimeJump
+from his_gpt_core.tracking.window import ABSENT_AFTER_S
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 _RELEASE_EVERY_S = 0.1
-_UPDATE_EVERY_S = 20.0
+# So that a visit is stored with the room as it then was, before its person can be back.
+_UPDATE_EVERY_S = ABSENT_AFTER_S
 _FLUSH_S = 2 * TRANSFORM_WAIT_S  # By this long after the end, no message is still waiting.
 
 
@@ -57,14 +59,16 @@ def replay_bag(
     with Console(stderr=True).status("Reading the bag") as progress:
         for record in bags.read_bag(path, options, end_s):
             now_s = record.time_s
-            replay.add(record, is_in_range=record.elapsed_s >= (start_s or 0.0))
+            is_in_range = record.elapsed_s >= (start_s or 0.0)
+            if is_in_range and record.elapsed_s > updated_s + _UPDATE_EVERY_S:
+                updated_s = record.elapsed_s
+                progress.update(f"Reading the bag: {updated_s:.0f} s")
+                replay.release(now_s)
+                replay.update(now_s)
+            replay.add(record, is_in_range)
             if record.elapsed_s > released_s + _RELEASE_EVERY_S:
                 released_s = record.elapsed_s
                 replay.release(now_s)
-            if record.elapsed_s > updated_s + _UPDATE_EVERY_S:
-                updated_s = record.elapsed_s
-                progress.update(f"Reading the bag: {updated_s:.0f} s")
-                replay.update(now_s)
         replay.release(now_s + _FLUSH_S)
         replay.update(now_s)
     replay.check_inputs(path)
@@ -116,7 +120,7 @@ class _Replay:
                 self.clouds.health.used += 1
 
     def update(self, now_s: float) -> None:
-        """Keep the agent's log of events going, which outlives its window of motion."""
+        """Show the agent the room as it is now, and have it store what people have done."""
         scene = decode_scene(self._snapshot) if self._snapshot else self._cache.refresh()
         self._snapshot = None
         if scene is not None:
@@ -125,7 +129,8 @@ class _Replay:
 
     def stream_time_s(self, now_s: float) -> float:
         """The time on the poses' clock, or on the bag's if there were none."""
-        return self.poses.clock.now_s(now_s) or now_s
+        stream_s = self.poses.clock.now_s(now_s)
+        return now_s if stream_s is None else stream_s
 
     def check_inputs(self, path: Path | str) -> None:
         """Refuse a bag whose clouds or poses were all bad, or whose poses are in a wrong frame."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from rclpy.action import ActionClient
@@ -14,8 +15,8 @@ from rclpy.node import Node
 
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros.action import Ask
-from his_gpt_ros.msg import Answer
-from his_gpt_ros.srv import HisQA
+from his_gpt_ros.msg import Answer, Watch
+from his_gpt_ros.srv import AddWatch, HisQA, HisQuery, ListWatches, NamePerson, RemoveWatch
 
 _ASK_ACTION = "his/ask"
 _GRACE_S = 5.0  # Waited past a question's deadline, so that the agent's own refusal can arrive.
@@ -104,6 +105,34 @@ class HisClient:
             raise
         return reply.result.answer
 
+    def query(
+        self, query: str | Mapping[str, Any], *, timeout_s: float = 30.0, **fields: str
+    ) -> Answer:
+        """As `ask`, for a query such as `now(doing("sit"))`, given as text or JSON.
+
+        `fields` are `person_id` and `actor`. The result is in the reply's `extras`.
+        """
+        text = query if isinstance(query, str) else json.dumps(query)
+        request = HisQuery.Request(query=text, timeout_s=float(timeout_s), **fields)
+        return self.call(HisQuery, "his/query", request, timeout_s + _GRACE_S).answer
+
+    def name_person(self, person_id: str, name: str) -> None:
+        """Give someone a name that questions can use. An empty id means the only person."""
+        request = NamePerson.Request(person_id=person_id, name=name)
+        self._call_or_raise(NamePerson, "his/name_person", request)
+
+    def add_watch(self, name: str, condition: str, person: str = "") -> None:
+        """Have an event raised whenever the condition comes to hold, of that person or anyone."""
+        request = AddWatch.Request(watch=Watch(name=name, condition=condition, person=person))
+        self._call_or_raise(AddWatch, "his/add_watch", request)
+
+    def remove_watch(self, name: str) -> None:
+        self._call_or_raise(RemoveWatch, "his/remove_watch", RemoveWatch.Request(name=name))
+
+    def watches(self) -> list[Watch]:
+        response = self._call_or_raise(ListWatches, "his/list_watches", ListWatches.Request())
+        return list(response.watches)
+
     def call(self, service_type: type, name: str, request: Any, timeout_s: float = 60.0) -> Any:
         """Call any service of the nodes, such as `his/rename_object`, and return its response."""
         client = self._client(name, lambda: self.node.create_client(service_type, name))
@@ -113,6 +142,12 @@ class HisClient:
             return self._result(future, name, timeout_s)
         finally:
             client.remove_pending_request(future)
+
+    def _call_or_raise(self, service_type: type, name: str, request: Any) -> Any:
+        response = self.call(service_type, name, request)
+        if response.error_code:
+            raise HisError(ErrorCode(response.error_code), response.error_msg)
+        return response
 
     def _client(self, name: str, create: Callable[[], Any]) -> Any:
         with self._lock:
@@ -133,7 +168,7 @@ class HisClient:
     def _result(self, future: Any, name: str, timeout_s: float) -> Any:
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())
-        if not done.wait(timeout_s):
+        if not done.wait(min(timeout_s, threading.TIMEOUT_MAX)):
             raise HisError(ErrorCode.TIMEOUT, f"{name} did not reply within {timeout_s:g} s")
         return future.result()
 

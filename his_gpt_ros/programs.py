@@ -83,8 +83,8 @@ def _spin(module: str, class_name: str) -> None:
         node = node_class()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        node.start()
         try:
+            node.start()
             while not stop_requests and not _is_orphaned():
                 _spin_once(executor, node)
         finally:

@@ -16,7 +16,11 @@ TOPICS = ("points", "smpl_pose", "map", "detections", "goal_pose")
 TEXT_PARAMETERS = {
     "scene": "A scene file to play.",
     "motion": "A motion file to play.",
+    "home": "A private folder that keeps the map and the memory across restarts.",
     "map_file": "A .hismap file that keeps the map across restarts.",
+    "memory_file": "A file that keeps what people did, their names and the watches.",
+    "watch_file": "A YAML file of watches.",
+    "time_zone": "The home's, such as Europe/Paris.",
     "fixed_frame": "The frame of the map.",
     "mode": "auto, facts or model.",
 }

@@ -15,8 +15,12 @@ START_S = 1_700_000_000
 T_MAP_CAMERA = rigid((3, 4, 1.5), (-100, 0, 170))
 
 
-def write_bag(path, plugin, cloud_topics=("/points",)):
-    """The demo: its room as one cloud, and its person at 10 Hz in a camera's frame."""
+def write_bag(path, plugin, cloud_topics=("/points",), plays=((0, 14, 0, 0),)):
+    """The demo: its room as one cloud, and its person at 10 Hz in a camera's frame.
+
+    Each of `plays` is a start and an end in the motion, and what is added to those times to give
+    the stamps, and the times in the bag.
+    """
     store = bags.type_store()
 
     def make(name, *values):
@@ -75,13 +79,18 @@ def write_bag(path, plugin, cloud_topics=("/points",)):
         *((topic, 0, points) for topic in cloud_topics),
     ]
     motion, none = demo_motion(), np.empty(0)
-    for joints, time_s in zip(
-        moved(np.linalg.inv(T_MAP_CAMERA), motion.joints[::3]), motion.times[::3], strict=True
-    ):
+    in_camera = moved(np.linalg.inv(T_MAP_CAMERA), motion.joints[::3])
+    played = [
+        (joints, time_s + to_stamp_s, time_s + to_bag_s)
+        for start_s, end_s, to_stamp_s, to_bag_s in plays
+        for joints, time_s in zip(in_camera, motion.times[::3], strict=True)
+        if start_s <= time_s <= end_s
+    ]
+    for joints, stamp_s, time_s in played:
         joints = [make("geometry_msgs/Point", *joint) for joint in joints]
         pose = make(
             bags.POSE,
-            header("camera", time_s),
+            header("camera", stamp_s),
             "ann",
             "",
             none,
@@ -125,6 +134,20 @@ def test_any_moment_of_a_bag_is_seen_as_it_was(tmp_path, plugin):
     assert (situation.motion.start_s - START_S, situation.motion.end_s - START_S) == pytest.approx(
         (5, 7), abs=0.11
     )
+
+
+def test_an_early_visit_is_remembered_with_its_seat(tmp_path):
+    path = write_bag(tmp_path / "bag", StoragePlugin.MCAP, plays=[(9, 14, -9, -9), (0, 3, 10, 10)])
+    agent, now_s = replayed(path)
+    assert agent.query('ever(doing("sit", objects("sofa")))', now_s=now_s).value is True
+    assert agent.query('now(doing("sit"))', now_s=now_s).value is False
+
+
+def test_a_bag_that_loops_starts_afresh(tmp_path):
+    path = write_bag(tmp_path / "bag", StoragePlugin.MCAP, plays=[(0, 14, 0, 0), (0, 4, 0, 14.1)])
+    agent, now_s = replayed(path)
+    assert now_s == pytest.approx(START_S + 4, abs=0.11)
+    assert agent.query('ever(doing("sit"))', now_s=now_s).value is False
 
 
 def test_a_refusal_names_the_cause(tmp_path):

@@ -13,6 +13,7 @@ from his_gpt_core.cli.options import FLAT, Answering
 from his_gpt_core.evaluation.recordings import Reading, TrackerOptions
 from his_gpt_core.formats.json_lines import write_records
 from his_gpt_core.formats.question_file import Question, read_questions
+from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 
@@ -76,12 +77,6 @@ def _answer_each(questions: list[Question], options: AnswerAll) -> list[dict[str
 
 
 def _refusal_record(item: Question, error: Exception) -> dict[str, Any]:
-    return {
-        "id": item.id,
-        "answer": "",
-        "source": "",
-        "object_ids": [],
-        "plan": [],
-        "route": [],
-        "error": str(error),
-    }
+    """It has the same keys as any other, and `error`."""
+    nothing = Answer("", source="", observed=0.0, understood=False, reason="refused")
+    return {"id": item.id, **nothing.to_json(), "error": str(error)}

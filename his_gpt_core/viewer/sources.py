@@ -41,4 +41,4 @@ class FileSource:
             self._agent.forget_people()
             self._agent.observe_motion(self._motion.between(None, time_s))
             self._observed_s = time_s
-        return self._agent.ask(question, conversation_id="viewer")
+        return self._agent.ask(question, conversation_id="viewer", now_s=time_s)

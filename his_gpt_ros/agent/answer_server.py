@@ -1,8 +1,9 @@
-"""The his_qa service and the his/ask action, and the topics that answers go out on."""
+"""The his_qa and his/query services, the his/ask action, and the topics that answers go out on."""
 
 import math
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -19,16 +20,59 @@ from his_gpt_ros.action import Ask
 from his_gpt_ros.agent.question_queue import QuestionQueue, Ticket
 from his_gpt_ros.agent.state_publisher import StatePublisher
 from his_gpt_ros.common import qos
-from his_gpt_ros.common.conversions import answer_message
+from his_gpt_ros.common.conversions import answer_message, refusal_message
 from his_gpt_ros.common.diagnostics import OK, status
 from his_gpt_ros.common.managed_node import ManagedNode
 from his_gpt_ros.common.settings import AgentSettings
-from his_gpt_ros.srv import HisQA
+from his_gpt_ros.srv import HisQA, HisQuery
 
 MAX_ECHOED_CHARACTERS = 2000
 MAX_ID_CHARACTERS = 128
 MAX_TIMEOUT_S = 3600.0
 _RESULT_KEPT_S = 30  # How long a client has to fetch an action's result.
+_SERVICE_QUEUE_DEPTH = 500
+_CALL_FOR_HELP = "alarm()"  # The query that raises `help_requested`.
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What the two services and the action share. `text` is English, unless it `is_query`."""
+
+    text: str
+    person_id: str
+    actor: str
+    timeout_s: float
+    conversation_id: str = ""
+    mode: str = ""
+    is_query: bool = False
+
+    @classmethod
+    def of_question(cls, asked: HisQA.Request | Ask.Goal) -> "_Request":
+        return cls(
+            asked.question,
+            asked.person_id,
+            asked.actor,
+            asked.timeout_s,
+            asked.conversation_id,
+            asked.mode,
+        )
+
+    @classmethod
+    def of_query(cls, asked: HisQuery.Request) -> "_Request":
+        return cls(asked.query, asked.person_id, asked.actor, asked.timeout_s, is_query=True)
+
+    def check(self) -> None:
+        if not 0 <= self.timeout_s <= MAX_TIMEOUT_S:
+            raise HisError(
+                ErrorCode.BAD_REQUEST,
+                f"timeout_s must be 0 to {MAX_TIMEOUT_S:g}, not {self.timeout_s}",
+            )
+        ids = (self.person_id, self.conversation_id, self.mode, self.actor)
+        if any(len(text) > MAX_ID_CHARACTERS for text in ids):
+            raise HisError(
+                ErrorCode.OVER_LIMIT,
+                f"an id is longer than the limit of {MAX_ID_CHARACTERS} characters",
+            )
 
 
 class AnswerServer:
@@ -44,9 +88,9 @@ class AnswerServer:
         # Never latched: a navigator that starts later must not set off for an old goal.
         self._goal = node.create_publisher(PoseStamped, "goal_pose", qos.reliable(1))
         group = ReentrantCallbackGroup()
-        node.create_service(
-            HisQA, "his_qa", self._serve, qos_profile=qos.reliable(500), callback_group=group
-        )
+        options = {"qos_profile": qos.reliable(_SERVICE_QUEUE_DEPTH), "callback_group": group}
+        node.create_service(HisQA, "his_qa", self._serve_question, **options)
+        node.create_service(HisQuery, "his/query", self._serve_query, **options)
         self._action = ActionServer(
             node,
             Ask,
@@ -68,9 +112,13 @@ class AnswerServer:
         summary = f"{self._counts['OK']} answered"
         return status("questions", OK, summary, in_hand=in_hand, **self._counts)
 
-    async def _serve(self, request: HisQA.Request, response: HisQA.Response) -> HisQA.Response:
-        response.answer = await self._answer(request)
-        return response
+    async def _serve_question(self, request: HisQA.Request, _: object) -> HisQA.Response:
+        answer = await self._answer(_Request.of_question(request))
+        return HisQA.Response(answer=answer)
+
+    async def _serve_query(self, request: HisQuery.Request, _: object) -> HisQuery.Response:
+        answer = await self._answer(_Request.of_query(request))
+        return HisQuery.Response(answer=answer)
 
     async def _execute(self, goal: Any) -> Ask.Result:
         pieces = []
@@ -80,7 +128,8 @@ class AnswerServer:
             if goal.is_active:
                 goal.publish_feedback(Ask.Feedback(text="".join(pieces)))
 
-        answer = await self._answer(goal.request, stream, lambda: goal.is_cancel_requested)
+        request = _Request.of_question(goal.request)
+        answer = await self._answer(request, stream, lambda: goal.is_cancel_requested)
         if goal.is_cancel_requested:
             goal.canceled()
         elif answer.error_code:
@@ -91,15 +140,16 @@ class AnswerServer:
 
     async def _answer(
         self,
-        request: Any,
+        request: _Request,
         on_text: Callable[[str], None] | None = None,
         is_cancelled: Callable[[], bool] = lambda: False,
     ) -> msg.Answer:
-        """Reply to a service request or an action goal. Any failure becomes a numbered refusal."""
+        """Reply to a question or a query. Any failure becomes a numbered refusal."""
         node = self._node
+        is_order = False
         try:
             node.require_active()
-            _check_request(request)
+            request.check()
             node.catch_up()
             job = self._job(request, on_text)
             timeout_s = request.timeout_s or node.settings.timeout_s
@@ -107,40 +157,54 @@ class AnswerServer:
             message = answer_message(answer, self._state.floor_z, node.header())
             if is_cancelled():
                 raise HisError(ErrorCode.CANCELLED, "the question was cancelled")
+            is_order = answer.is_order
         except Exception as error:
-            message = self._refusal_message(node.as_refusal(error))
+            refusal = node.as_refusal(error)
+            cause = str(refusal) + self._hint(refusal.code)
+            message = refusal_message(refusal.code, cause, node.header())
             message.person_id = request.person_id[:MAX_ID_CHARACTERS]
-        message.question = request.question[:MAX_ECHOED_CHARACTERS]
+        message.question = request.text[:MAX_ECHOED_CHARACTERS]
         message.conversation_id = request.conversation_id[:MAX_ID_CHARACTERS]
-        self._publish(message)
+        self._publish(message, is_order)
         return message
 
     def _job(
-        self, request: Any, on_text: Callable[[str], None] | None
+        self, request: _Request, on_text: Callable[[str], None] | None
     ) -> Callable[[Ticket], Answer]:
         """A worker's task. It takes what it needs now, on the executor's thread."""
         agent = self._agent
         questions = self._questions
-        is_ready = self._state.is_ready
+        state = self._state
         mode = request.mode or self._node.settings.mode
         robot_pose = self._robot_pose()
 
-        def answer(ticket: Ticket) -> Answer:
-            ticket.wait_until(is_ready.wait)
+        def run(ticket: Ticket) -> Answer:
+            shared: dict[str, Any] = {
+                "person_id": request.person_id,
+                "actor": request.actor or "person",
+                "now_s": self._node.poses_now_s(),
+                "robot_pose": robot_pose,
+            }
+            if request.is_query:
+                return agent.query(request.text, **shared)
             return agent.ask(
-                request.question,
-                person_id=request.person_id,
+                request.text,
                 conversation_id=request.conversation_id,
                 mode=mode,
-                actor=request.actor or "person",
-                now_s=self._node.poses_now_s(),
-                robot_pose=robot_pose,
                 on_text=on_text,
                 should_stop=ticket.should_stop,
                 before_generating=lambda: questions.wait_for_the_model(ticket),
+                **shared,
             )
 
-        return answer
+        def job(ticket: Ticket) -> Answer:
+            ticket.wait_until(state.is_ready.wait)
+            answer = run(ticket)
+            if _CALL_FOR_HELP in answer.query:
+                state.update_now()
+            return answer
+
+        return job
 
     def _robot_pose(self) -> FloorPose | None:
         settings = self._node.settings
@@ -151,10 +215,6 @@ class AnswerServer:
             return None
         yaw_rad = math.atan2(T_fixed_robot[1, 0], T_fixed_robot[0, 0])
         return FloorPose(float(T_fixed_robot[0, 3]), float(T_fixed_robot[1, 3]), yaw_rad)
-
-    def _refusal_message(self, refusal: HisError) -> msg.Answer:
-        cause = str(refusal) + self._hint(refusal.code)
-        return msg.Answer(header=self._node.header(), error_code=int(refusal.code), error_msg=cause)
 
     def _hint(self, code: ErrorCode) -> str:
         """What the node knows of the cause, and the core cannot."""
@@ -172,7 +232,7 @@ class AnswerServer:
             return "; `his-ros doctor` says why"
         return ""
 
-    def _publish(self, message: msg.Answer) -> None:
+    def _publish(self, message: msg.Answer, is_order: bool) -> None:
         self._counts[ErrorCode(message.error_code).name] += 1
         if not self._node.is_active:
             return
@@ -182,20 +242,5 @@ class AnswerServer:
         if message.route.poses:
             route_publisher = self._robot_route if is_for_robot else self._route
             route_publisher.publish(message.route)
-        has_goal = bool(message.goal.header.frame_id)
-        if is_for_robot and has_goal and self._node.settings.publish_goal:
+        if is_order and self._node.settings.publish_goal:
             self._goal.publish(message.goal)
-
-
-def _check_request(request: Any) -> None:
-    if not 0 <= request.timeout_s <= MAX_TIMEOUT_S:
-        raise HisError(
-            ErrorCode.BAD_REQUEST,
-            f"timeout_s must be 0 to {MAX_TIMEOUT_S:g}, not {request.timeout_s}",
-        )
-    ids = (request.person_id, request.conversation_id, request.mode, request.actor)
-    if any(len(text) > MAX_ID_CHARACTERS for text in ids):
-        raise HisError(
-            ErrorCode.OVER_LIMIT,
-            f"an id is longer than the limit of {MAX_ID_CHARACTERS} characters",
-        )

@@ -1,5 +1,7 @@
 """The agent node: follows people, and answers questions about them."""
 
+from dataclasses import replace
+
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from his_gpt_core.agent import Agent, AgentConfig
@@ -9,8 +11,10 @@ from his_gpt_core.sensors.pose_feed import Pose, TimeJump
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros import msg
 from his_gpt_ros.agent.answer_server import AnswerServer
+from his_gpt_ros.agent.memory_services import MemoryServices
 from his_gpt_ros.agent.question_queue import QuestionQueue
-from his_gpt_ros.agent.state_publisher import StatePublisher, StateTopics
+from his_gpt_ros.agent.state_publisher import NOTHING_KEPT, StatePublisher, StateTopics
+from his_gpt_ros.common.home import MEMORY_NAME, file_in_home
 from his_gpt_ros.common.managed_node import ManagedNode
 from his_gpt_ros.common.parameters import settings_for
 from his_gpt_ros.common.settings import AgentSettings
@@ -25,14 +29,18 @@ class AgentNode(ManagedNode[AgentSettings]):
         super().__init__("his_agent")
         self._state_topics = StateTopics(self)
         self.server = AnswerServer(self)
+        self._memory_services = MemoryServices(self)
 
     def configure(self) -> None:
         self.questions = QuestionQueue(self.settings.max_questions, self.settings.max_generations)
-        self.agent = Agent(settings_for(AgentConfig, self.settings))
+        self.agent = Agent(self._agent_config())
         self.state_publisher = StatePublisher(
             self, self.agent, self._state_topics, lambda: self.server.last_object_ids
         )
         self.server.attach(self.agent, self.questions, self.state_publisher)
+        self._memory_services.attach(self.agent)
+        if not self.agent.config.memory_file:
+            self.get_logger().info(NOTHING_KEPT, once=True)
 
     def activate(self) -> None:
         self.add_input(
@@ -45,6 +53,8 @@ class AgentNode(ManagedNode[AgentSettings]):
     def clean_up(self) -> None:
         self.state_publisher.close()
         self.questions.close()
+        self._memory_services.detach()
+        self.agent.close()
 
     def observe(self, observation: Pose | FrameJump | TimeJump) -> None:
         if isinstance(observation, TimeJump):
@@ -61,3 +71,8 @@ class AgentNode(ManagedNode[AgentSettings]):
             *self.state_publisher.statuses(),
             self.server.report(len(self.questions)),
         ]
+
+    def _agent_config(self) -> AgentConfig:
+        settings = self.settings
+        memory_file = settings.memory_file or file_in_home(settings.home, MEMORY_NAME)
+        return settings_for(AgentConfig, replace(settings, memory_file=memory_file))

@@ -25,6 +25,7 @@ from his_gpt_ros.common.diagnostics import ERROR, OK, WARN, status
 from his_gpt_ros.common.managed_node import ManagedNode
 from his_gpt_ros.common.settings import AgentSettings
 
+NOTHING_KEPT = "nothing about people is being kept on disk; set home or memory_file to keep it"
 _MAX_DUTY_CYCLE = 0.3  # The share of the time that updates may take. Past it they come less often.
 _MAX_STRETCHED_PERIOD_S = 2.0  # Slow updates are spread out no further than this.
 _OBJECT_MARKER_PERIOD_S = 1.0
@@ -63,7 +64,9 @@ class StatePublisher:
         self._objects: msg.SceneObjects | None = None
         self._snapshots: deque[msg.SceneSnapshot] = deque(maxlen=1)
         self._problems: dict[str, HisError] = {}
+        self._agent_problems = agent.problems()  # Read on the thread that changes them.
         self._wake = threading.Event()
+        self._is_urgent = False
         self._is_closed = False
         self._objects_drawn_s = 0.0
         threading.Thread(target=self._run, name="state_publisher", daemon=True).start()
@@ -78,16 +81,22 @@ class StatePublisher:
         self._snapshots.append(snapshot)
         self._wake.set()
 
+    def update_now(self) -> None:
+        """Publish the waiting events at once, however low `update_rate_hz` is."""
+        self._is_urgent = True
+        self._wake.set()
+
     def close(self) -> None:
         self._is_closed = True
         self._wake.set()
 
     def statuses(self) -> list[DiagnosticStatus]:
-        """One each for the models, the scene and the people."""
+        """One each for the models, the scene, the people, and the memory with its watches."""
         verdicts = {
             "models": (WARN, "still loading, or downloading on the first run"),
             "scene": (WARN, "none yet from the scene node"),
             "people": (OK, "following"),
+            "memory": self._memory_verdict(),
         }
         if self.is_ready.is_set():
             verdicts["models"] = (OK, "loaded")
@@ -102,6 +111,13 @@ class StatePublisher:
             verdicts[name] = (ERROR, text)
         return [status(name, level, text) for name, (level, text) in verdicts.items()]
 
+    def _memory_verdict(self) -> tuple[bytes, str]:
+        problems = self._agent_problems
+        if problems:
+            return WARN, "; ".join(problems)
+        memory_file = self._agent.config.memory_file
+        return OK, f"kept in {memory_file}" if memory_file else NOTHING_KEPT
+
     def _run(self) -> None:
         with _LOADING:
             if not self._is_closed:
@@ -113,9 +129,11 @@ class StatePublisher:
                 self._attempt("scene", self._swap_scene)
             self.is_ready.set()
             started_s = time.monotonic()
-            if started_s >= due_s:
+            if self._is_urgent or started_s >= due_s:
+                self._is_urgent = False
                 if self._node.is_active:
                     self._attempt("people", self._update)
+                self._agent_problems = self._agent.problems()
                 due_s = started_s + self._period_s(took_s=time.monotonic() - started_s)
             self._wake.wait(due_s - time.monotonic())
 
@@ -151,10 +169,10 @@ class StatePublisher:
     def _update(self) -> None:
         node = self._node
         states, events = self._agent.update(node.poses_now_s())
-        people = [person_message(state, self.floor_z) for state in states]
-        self._topics.people.publish(msg.People(header=node.header(), people=people))
         for event in events:
             self._topics.events.publish(event_message(event, node.settings.fixed_frame))
+        people = [person_message(state, self.floor_z) for state in states]
+        self._topics.people.publish(msg.People(header=node.header(), people=people))
         if self._topics.markers.get_subscription_count():
             self._draw([state for state in states if state.present])
 

@@ -35,7 +35,6 @@ def main(arguments: Sequence[str]) -> None:
     options = tyro.cli(RosAskOptions, args=arguments, prog="his-ros ask")
     require_ros()
     from his_gpt_ros.client import HisClient
-    from his_gpt_ros.common.conversions import answer_from_message
 
     with HisClient(options.namespace) as client:
         answer = client.ask(
@@ -46,10 +45,17 @@ def main(arguments: Sequence[str]) -> None:
             actor=options.actor,
             timeout_s=options.timeout,
         )
+    print_answer(answer, options.json)
+
+
+def print_answer(answer: Any, as_json: bool) -> None:
+    """Print an `Answer` message, or raise `HisError` where it is a refusal."""
+    from his_gpt_ros.common.conversions import answer_from_message
+
     if answer.error_code:
         cause = f"{answer.error_msg} (error {answer.error_code})"
         raise HisError(ErrorCode(answer.error_code), cause)
-    if options.json:
+    if as_json:
         print(json.dumps(answer_from_message(answer).to_json()))
     else:
         print(describe(answer))

@@ -8,6 +8,9 @@ from his_gpt_core.cli.main import dispatch
 COMMANDS = {
     "up": "start the scene node and the agent node",
     "ask": "ask the running agent one question",
+    "query": "run one query on the running agent",
+    "name": "give a person a name",
+    "watch": "add, list or remove the conditions that raise an event",
     "demo": "play a generated room and person, and ask about them",
     "view": "show the running nodes in a browser",
     "doctor": "say why nothing appears",

@@ -9,6 +9,7 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros.common.installation import require_ros
 from his_gpt_ros.tools.processes import use_private_graph
 
+_MAX_MINUTES = 525_600  # A year.
 _MAX_VIEWS = 100
 _MARKS = {True: "ok", False: "FAILED", None: ""}
 
@@ -28,9 +29,11 @@ class SoakOptions:
 
 def main(arguments: Sequence[str]) -> int:
     options = tyro.cli(SoakOptions, args=arguments, prog="his-ros soak")
-    if not (options.minutes > 0 and 1 <= options.views <= _MAX_VIEWS):
+    if not (0 < options.minutes <= _MAX_MINUTES and 1 <= options.views <= _MAX_VIEWS):
         raise HisError(
-            ErrorCode.BAD_REQUEST, f"--minutes must be positive, and --views from 1 to {_MAX_VIEWS}"
+            ErrorCode.BAD_REQUEST,
+            f"--minutes must be positive and at most {_MAX_MINUTES}, "
+            f"and --views from 1 to {_MAX_VIEWS}",
         )
     require_ros()
     use_private_graph()

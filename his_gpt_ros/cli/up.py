@@ -29,6 +29,8 @@ class UpOptions:
     """Also play this scene file."""
     motion: Path | None = None
     """Also play this motion file."""
+    home: Path | None = None
+    """Keep the map and the memory of people in this private folder, across restarts."""
     map_file: Path | None = None
     """Keep the map in this .hismap file, across restarts."""
     params_file: Path | None = None
@@ -74,7 +76,12 @@ def _ros_arguments(options: UpOptions) -> list[str]:
     for rule in options.remap:
         _checked_name(rule)
         arguments += ["-r", rule]
-    files = {"scene": options.scene, "motion": options.motion, "map_file": options.map_file}
+    files = {
+        "scene": options.scene,
+        "motion": options.motion,
+        "home": options.home,
+        "map_file": options.map_file,
+    }
     given_files = {name: str(path) for name, path in files.items() if path}
     return arguments + parameter_arguments(given_files)
 

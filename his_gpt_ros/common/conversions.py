@@ -1,13 +1,16 @@
 """The core's values as ROS messages, and back."""
 
 import array
+import json
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import rclpy.time
 from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import KeyValue
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import Path
 from sensor_msgs.msg import PointCloud2, PointField
@@ -15,7 +18,7 @@ from std_msgs.msg import Header
 
 from his_gpt_core.sensors.cloud_fields import DATATYPES
 from his_gpt_core.sensors.point_cloud import encode_cloud
-from his_gpt_core.world.answer import Answer, Event, FloorPose, PersonState, PlanStep
+from his_gpt_core.world.answer import Answer, Event, FloorPose, PersonState, PlanStep, Watch
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.scene import Scene, SceneObject
 from his_gpt_ros import msg
@@ -25,6 +28,9 @@ _NANOSECONDS_PER_S = 10**9
 _PATH_SPACING_M = 0.05  # Nav2's controllers expect a pose at least this often.
 _BOX_YAWS_RAD = np.radians(np.arange(-45, 45, 3))  # A box repeats itself every quarter turn.
 _BOX_FIT_POINTS = 500  # At most this many of an object's points choose its box's heading.
+# The keys of an answer's `extras`.
+_TEXT_KEYS = ("query", "unit", "reason")
+_JSON_KEYS = ("value", "observed", "understood")
 
 
 def seconds_of(time: rclpy.time.Time) -> float:
@@ -121,14 +127,36 @@ def answer_message(answer: Answer, floor_z: float, header: Header) -> msg.Answer
             for step in answer.plan
         ],
         route=path_message(answer.route, answer.goal, floor_z, header),
+        extras=_answer_extras(answer),
     )
     if answer.goal is not None:
         message.goal = PoseStamped(header=header, pose=pose_message(answer.goal, floor_z))
     return message
 
 
+def refusal_message(code: int, cause: str, header: Header) -> msg.Answer:
+    """It has the same keys in `extras` as any answer."""
+    nothing = Answer("", observed=0.0, understood=False, reason="refused")
+    extras = _answer_extras(nothing)
+    return msg.Answer(header=header, error_code=int(code), error_msg=cause, extras=extras)
+
+
+def _answer_extras(answer: Answer) -> list[KeyValue]:
+    return [
+        KeyValue(key=key, value=json.dumps(value) if key in _JSON_KEYS else value)
+        for key, value in answer.values_json().items()
+    ]
+
+
+def answer_values(message: msg.Answer) -> dict[str, Any]:
+    """The `query`, `value`, `unit`, `observed`, `understood` and `reason` in its `extras`."""
+    texts = {pair.key: pair.value for pair in message.extras if pair.key in _TEXT_KEYS}
+    parsed = {pair.key: json.loads(pair.value) for pair in message.extras if pair.key in _JSON_KEYS}
+    return texts | parsed
+
+
 def answer_from_message(message: msg.Answer) -> Answer:
-    """All but the goal and the time that the person was last seen."""
+    """All but the goal, whether it is an order, and the time that the person was last seen."""
     return Answer(
         text=message.text,
         source=message.source,
@@ -138,6 +166,7 @@ def answer_from_message(message: msg.Answer) -> Answer:
         actor=message.actor,
         person_id=message.person_id,
         needs_clarification=message.needs_clarification,
+        **answer_values(message),
     )
 
 
@@ -164,7 +193,12 @@ def event_message(event: Event, frame: str) -> msg.Event:
         person_id=event.person_id,
         object_id=int(event.object_id),
         text=event.text,
+        extras=[KeyValue(key="watch", value=event.watch)],
     )
+
+
+def watch_message(watch: Watch) -> msg.Watch:
+    return msg.Watch(name=watch.name, condition=watch.condition, person=watch.person)
 
 
 def objects_message(scene: Scene, header: Header) -> msg.SceneObjects:

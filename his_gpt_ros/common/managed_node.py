@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.task import Future
@@ -129,8 +130,10 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
         return seconds_of(self.get_clock().now())
 
     def poses_now_s(self) -> float:
-        """The present, on the clock that stamps the poses."""
-        return self.poses.clock.now_s(self.now_s()) or 0.0
+        """The present, on the clock that stamps the poses. Before any has come, on the node's."""
+        node_s = self.now_s()
+        stream_s = self.poses.clock.now_s(node_s)
+        return node_s if stream_s is None else stream_s
 
     def header(self) -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=self.settings.fixed_frame)
@@ -147,6 +150,29 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
         source = Input(self, message_type, topic, receive, depth, latched)
         self._inputs.append(source)
         return source
+
+    def add_service(self, service_type: type, name: str, begin: Callable[[Any], Any]) -> None:
+        """Serve for as long as the node lives. A failure becomes `error_code` and `error_msg`.
+
+        Args:
+            service_type: Its response has those two fields.
+            name: Relative, so that it remaps.
+            begin: Starts a request's work, and returns its `concurrent.futures.Future`. The
+                result is the response, or None for an empty one.
+        """
+
+        async def serve(request: Any, response: Any) -> Any:
+            try:
+                self.require_active()
+                filled = await self.result_of(begin(request))
+            except Exception as error:
+                refusal = self.as_refusal(error)
+                response.error_code = int(refusal.code)
+                response.error_msg = str(refusal)
+                return response
+            return response if filled is None else filled
+
+        self.create_service(service_type, name, serve, callback_group=ReentrantCallbackGroup())
 
     def catch_up(self) -> None:
         """Take in every transform and pose that has arrived."""
@@ -208,6 +234,15 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
         self.is_configured = True
 
     def _activate(self) -> None:
+        try:
+            self._add_motion_inputs()
+            self.is_active = True
+            self.activate()
+        except Exception:
+            self._deactivate()
+            raise
+
+    def _add_motion_inputs(self) -> None:
         on_static_tf = partial(self._on_transforms, is_static=True)
         on_tf = partial(self._on_transforms, is_static=False)
         static_tf = self.add_input(
@@ -219,14 +254,13 @@ class ManagedNode(LifecycleNode, Generic[NodeSettings]):
         self.transform_monitor = InputMonitor("transforms", tf, self.poses.transform_health)
         advice = "start a pose tracker, or remap smpl_pose"
         self.pose_monitor = InputMonitor("poses", poses, self.poses.health, advice)
-        self.is_active = True
-        self.activate()
 
     def _deactivate(self) -> None:
-        if self.is_active:
-            self.is_active = False
-            while self._inputs:
-                self._inputs.pop().close()
+        was_active = self.is_active
+        self.is_active = False
+        while self._inputs:
+            self._inputs.pop().close()
+        if was_active:
             self.deactivate()
 
     def _clean_up(self) -> None:

@@ -16,6 +16,9 @@ class CommonSettings:
     autostart: bool = setting(
         True, "Configure and activate at start. Turn off under a lifecycle manager."
     )
+    home: str = setting(
+        "", "A private folder that keeps the map and the memory. map_file and memory_file win."
+    )
     fixed_frame: str = setting("map", "The frame of the map and of every output. Z must be up.")
     odom_frame: str = setting("odom", "The frame whose jumps in the fixed frame are loop closures.")
     robot_frame: str = setting("base_link", "Where the robot's routes start.")
@@ -77,7 +80,19 @@ class AgentSettings(CommonSettings):
     server_timeout_s: float = setting(
         30.0, "How long to wait for a backend server.", limits=(0.1, 3600)
     )
-    window_s: float = setting(60.0, "How much of each person's motion is kept.", limits=(10, 600))
+    memory_file: str = setting(
+        "", "Keeps what people did, their names and the watches. Without it nothing is kept."
+    )
+    time_zone: str = setting(
+        "", "The home's, such as Europe/Paris. If empty, the memory file's or the computer's."
+    )
+    retention_days: float = setting(
+        30.0, "Anything older is erased from the memory.", limits=(0.01, 3660)
+    )
+    watch_file: str = setting("", "A YAML file of watches, such as config/watches.yaml.")
+    window_s: float = setting(
+        60.0, "How long each person's exact poses are kept.", limits=(10, 600)
+    )
     max_people: int = setting(16, "How many people are tracked at once.", limits=(1, 256))
     timeout_s: float = setting(
         30.0, "The deadline of a question that sets none.", limits=(0.01, 3600), live=True
@@ -96,7 +111,7 @@ class AgentSettings(CommonSettings):
         1.0, "How far the robot's routes keep from people.", limits=(0.5, 3)
     )
     publish_goal: bool = setting(
-        False, "Send a robot route's goal to goal_pose. Nav2 then MOVES the robot.", live=True
+        False, "Send the goal of an order to goal_pose. Nav2 then MOVES the robot.", live=True
     )
 
 

@@ -18,6 +18,7 @@ from his_gpt_core.sensors.health import InputHealth
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.scene import Scene
 from his_gpt_ros.common.diagnostics import ERROR, OK, WARN, status
+from his_gpt_ros.common.home import MAP_NAME, file_in_home
 from his_gpt_ros.common.managed_node import ManagedNode
 from his_gpt_ros.common.parameters import settings_for
 from his_gpt_ros.common.settings import SceneSettings
@@ -40,7 +41,8 @@ class MapKeeper:
         self._publish = publish
         self.cache = ObjectCache(settings_for(ObjectCacheConfig, settings))
         self.scene: Scene | None = None
-        self._map_file = _map_path(settings.map_file) if settings.map_file else None
+        map_file = settings.map_file or file_in_home(settings.home, MAP_NAME)
+        self._map_file = _map_path(map_file) if map_file else None
         self._saved: Scene | None = None
         self._saved_s = 0.0
         self._is_closed = False

@@ -1,14 +1,10 @@
 """The scene node: turns clouds into the live map of named objects."""
 
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
-from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import OccupancyGrid
-from rclpy.callback_groups import ReentrantCallbackGroup
 from sensor_msgs.msg import PointCloud2
 from vision_msgs.msg import Detection3DArray
 
@@ -41,20 +37,20 @@ class SceneNode(ManagedNode[SceneSettings]):
 
     def __init__(self) -> None:
         super().__init__("his_scene")
-        self._add_service(
+        self.add_service(
             srv.RenameObject,
             "his/rename_object",
             lambda request: self.keeper.rename(request.object_id, request.name),
         )
-        self._add_service(
+        self.add_service(
             srv.NameArea,
             "his/name_area",
             lambda request: self.keeper.name_area(place_of(request), request.name),
         )
-        self._add_service(
+        self.add_service(
             srv.MapFile, "his/save_map", lambda request: self.keeper.save(request.path)
         )
-        self._add_service(
+        self.add_service(
             srv.MapFile, "his/load_map", lambda request: self.keeper.load(request.path)
         )
 
@@ -116,21 +112,6 @@ class SceneNode(ManagedNode[SceneSettings]):
         self._snapshots.publish(msg.SceneSnapshot(header=header, data=data))
         self._objects.publish(objects_message(scene, header))
         self._areas.publish(areas_message(scene, header))
-
-    def _add_service(self, service_type: type, name: str, begin: Callable[[Any], Future]) -> None:
-        """`begin` starts a request's work. The response says only whether that failed, and why."""
-
-        async def serve(request: Any, response: Any) -> Any:
-            try:
-                self.require_active()
-                await self.result_of(begin(request))
-            except Exception as error:
-                refusal = self.as_refusal(error)
-                response.error_code = int(refusal.code)
-                response.error_msg = str(refusal)
-            return response
-
-        self.create_service(service_type, name, serve, callback_group=ReentrantCallbackGroup())
 
     def _add_side_inputs(self) -> list[SideInput]:
         cache = self.keeper.cache

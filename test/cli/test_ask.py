@@ -1,13 +1,18 @@
 import json
+import sqlite3
 import subprocess
 import sys
+import time
+from contextlib import closing
 
 import pytest
 from homes import ids, person, room
 
+from his_gpt_core.agent import Agent, AgentConfig
 from his_gpt_core.cli.main import main
 from his_gpt_core.formats.motion.motion_file import write_motion
 from his_gpt_core.formats.scenes.scene_file import write_scene
+from his_gpt_core.world.motion import Motion
 
 
 @pytest.fixture(scope="module")
@@ -73,10 +78,54 @@ def test_a_refusal_is_one_line_with_status_two(folder, capsys, arguments, cause)
     assert cause in line
 
 
+def test_a_query_runs_on_files(folder, capsys):
+    assert ask(folder, "--json", "--query", 'duration(doing("sit"))') == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert 1 < answer["value"] < 14
+    rest = [answer[key] for key in ("query", "unit", "observed", "understood", "reason")]
+    assert rest == ['duration(doing("sit"))', "s", 1, True, ""]
+
+
+def ask_memory(folder, path, *arguments):
+    return main(["ask", "--scene", str(folder / "scene.ply"), "--memory", str(path), *arguments])
+
+
+def test_a_memory_file_is_asked_about_and_not_changed_in_use_or_not(folder, tmp_path, capsys):
+    path, motion = tmp_path / "a memory?.sqlite", person()
+
+    def is_remembered_and_unchanged():
+        before = path.read_bytes(), sorted(tmp_path.iterdir())
+        assert ask_memory(folder, path, "--query", 'watch(doing("fall"))') == 0
+        assert ask_memory(folder, path, "--json", "--query", 'ever(doing("walk"), last(900))') == 0
+        assert (path.read_bytes(), sorted(tmp_path.iterdir())) == before
+        return json.loads(capsys.readouterr().out.splitlines()[-1])["value"]
+
+    with Agent(AgentConfig(mode="facts", memory_file=path)) as agent:
+        agent.observe_scene(room())
+        agent.observe_motion(Motion(motion.joints, motion.times + time.time() - 600))
+        assert is_remembered_and_unchanged() is True
+    assert is_remembered_and_unchanged() is True
+    with Agent(AgentConfig(mode="facts", memory_file=path)) as agent:
+        assert agent.watches() == []
+
+
+def test_what_is_no_memory_file_is_refused_by_its_own_path(folder, tmp_path, capsys):
+    with closing(sqlite3.connect(tmp_path / "other.db")) as other:
+        other.execute("CREATE TABLE recipes (name TEXT)")
+    for path in (tmp_path / "missing", tmp_path / "other.db", folder / "motion.npz", tmp_path):
+        assert ask_memory(folder, path, "--query", "who()") == 2
+        (line,) = capsys.readouterr().err.splitlines()
+        assert str(path) in line
+    assert [path.name for path in tmp_path.iterdir()] == ["other.db"]
+    assert ask(folder, "--memory", "any", "Where is he?") == 2
+    assert "no --motion" in capsys.readouterr().err
+
+
 def test_a_file_saved_on_windows_is_answered_and_one_bad_question_loses_no_other(folder, capsys):
     assert answer(folder, f"\ufeff{row(motion='gone.npz')}\r\n\r\n{row(id=7)}\r\n") == 2
     refused, answered = map(json.loads, (folder / "answers.jsonl").read_text().splitlines())
     assert "gone.npz" in refused["error"]
+    assert refused.keys() - answered.keys() == {"error"} and refused["value"] is None
     assert (answered["id"], answered["answer"]) == (7, "He is on the sofa.")
     assert "1 of 2" in capsys.readouterr().err
 

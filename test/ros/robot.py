@@ -13,6 +13,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from his_gpt_core.world.errors import HisError
+from his_gpt_core.world.motion import Motion
 from his_gpt_ros import msg
 from his_gpt_ros.common import qos
 from his_gpt_ros.common.conversions import (
@@ -32,6 +33,7 @@ DEFAULTS = (
     | {"use_sim_time": False}
 )
 NODES = ("his_scene", "his_agent")
+ANY_QUERY = 'exists(objects("sofa"))'
 
 
 def header(frame="map", time_s=None):
@@ -81,13 +83,7 @@ class Robot:
         self.wait_for_scene()
 
     def wait_for_scene(self):
-        self.wait(
-            lambda: (
-                self.ask("Is there a sofa?", mode="facts").error_code in (0, msg.Answer.NO_PERSON)
-            ),
-            "a scene",
-            PATIENCE_S,
-        )
+        self.wait(lambda: self.client.query(ANY_QUERY).error_code == 0, "a scene", PATIENCE_S)
 
     def play(self, motion, person_id="", frame="map", end_s=None, as_it_happens=False):
         """Returns once the agent has it. By default all at once, stamped to end just now."""
@@ -103,10 +99,14 @@ class Robot:
 
         # Acknowledgements would say as much, but Fast DDS asks for them only every three seconds.
         def has_the_last_pose():
-            seen = self.ask("Is there a sofa?", mode="facts", person_id=person_id).last_seen
+            seen = self.client.query(ANY_QUERY, person_id=person_id).last_seen
             return abs(seen.sec + seen.nanosec / 1e9 - (motion.end_s + offset_s)) < 1e-3
 
         self.wait(has_the_last_pose, "the agent to take the poses")
+
+    def hold(self, motion, person_id=""):
+        """Its last pose again, now, so that the person is in view for the next two seconds."""
+        self.play(Motion(motion.joints[-1:], motion.times[-1:]), person_id)
 
     def place(self, parent, child, T_parent_child=None, time_s=None):
         T_parent_child = np.eye(4) if T_parent_child is None else T_parent_child

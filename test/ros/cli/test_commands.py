@@ -9,9 +9,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from his_gpt_core.cli.main import main as his_gpt
+from his_gpt_ros.cli.main import main as his_ros
 from his_gpt_ros.client import HisClient
 
 HIS_ROS = [sys.executable, "-m", "his_gpt_ros"]
+NOTHING_KEPT = "nothing about people is being kept"
 
 pytestmark = pytest.mark.slow
 
@@ -36,6 +39,7 @@ def press_ctrl_c(process):
     output = process.communicate(timeout=60)[0]
     assert process.returncode == 0 and "Traceback" not in output and "died" not in output, output
     assert not [child for child in children if child.is_running()]
+    return output
 
 
 def answers_from_the_demo(process, namespace):
@@ -49,13 +53,19 @@ def answers_from_the_demo(process, namespace):
                 "the command line must win over the parameter file"
             )
     finally:
-        press_ctrl_c(process)
+        output = press_ctrl_c(process)
+    return output
 
 
-def test_up_plays_the_demo_and_ends_cleanly():
+def test_up_plays_the_demo_and_keeps_it_at_home_on_ctrl_c(tmp_path, capsys):
     config = Path(__file__).parents[3] / "config/agent.yaml"
     options = "--demo", "--namespace", "up", "--params-file", str(config), "--param", "mode:=facts"
-    answers_from_the_demo(start(*HIS_ROS, "up", *options), "up")
+    output = answers_from_the_demo(start(*HIS_ROS, "up", *options, "--home", tmp_path), "up")
+    assert NOTHING_KEPT not in output
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["map.hismap", "memory.sqlite"]
+    files = "--scene", str(tmp_path / "map.hismap"), "--memory", str(tmp_path / "memory.sqlite")
+    assert his_gpt(["ask", *files, "--query", 'ever(doing("sit"))']) == 0
+    assert capsys.readouterr().out.startswith("Yes")
 
 
 @pytest.mark.skipif(
@@ -63,9 +73,10 @@ def test_up_plays_the_demo_and_ends_cleanly():
 )
 def test_ros2_launch_plays_the_demo_and_ends_cleanly():
     arguments = "demo:=true", "namespace:=launched", "mode:=facts"
-    answers_from_the_demo(
+    output = answers_from_the_demo(
         start("ros2", "launch", "his_gpt_ros", "agent.launch.py", *arguments), "launched"
     )
+    assert output.count(NOTHING_KEPT) == 1
 
 
 @pytest.mark.parametrize("delay_s", [0, 0.3, 1.0])
@@ -103,6 +114,13 @@ def test_a_short_soak_passes():
     assert result.returncode == 0 and result.stdout.count("ok  ") == 3, (
         result.stdout + result.stderr
     )
+
+
+@pytest.mark.parametrize("minutes", ["inf", "nan", "1e308", "0"])
+def test_a_soak_of_no_real_length_is_refused(minutes, capsys):
+    assert his_ros(["soak", "--minutes", minutes]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "--minutes" in line
 
 
 @pytest.mark.own_ros_domain
