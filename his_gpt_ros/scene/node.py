@@ -1,14 +1,10 @@
 """The scene node: turns clouds into the live map of named objects."""
 
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
-from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import OccupancyGrid
-from rclpy.callback_groups import ReentrantCallbackGroup
 from sensor_msgs.msg import PointCloud2
 from vision_msgs.msg import Detection3DArray
 
@@ -26,6 +22,7 @@ from his_gpt_ros.common.conversions import byte_array, objects_message
 from his_gpt_ros.common.diagnostics import InputMonitor
 from his_gpt_ros.common.managed_node import ManagedNode
 from his_gpt_ros.common.settings import SceneSettings
+from his_gpt_ros.scene.area_messages import areas_message, place_of
 from his_gpt_ros.scene.map_keeper import MapKeeper
 from his_gpt_ros.scene.side_inputs import SideInput, detections_of
 
@@ -34,21 +31,26 @@ _CLOUD_QUEUE_DEPTH = 8
 
 
 class SceneNode(ManagedNode[SceneSettings]):
-    """`his_scene`: fuses clouds, publishes the map, and serves renames, saves and loads."""
+    """`his_scene`: fuses clouds, publishes the map, and serves names, saves and loads."""
 
     settings_class = SceneSettings
 
     def __init__(self) -> None:
         super().__init__("his_scene")
-        self._add_service(
+        self.add_service(
             srv.RenameObject,
             "his/rename_object",
             lambda request: self.keeper.rename(request.object_id, request.name),
         )
-        self._add_service(
+        self.add_service(
+            srv.NameArea,
+            "his/name_area",
+            lambda request: self.keeper.name_area(place_of(request), request.name),
+        )
+        self.add_service(
             srv.MapFile, "his/save_map", lambda request: self.keeper.save(request.path)
         )
-        self._add_service(
+        self.add_service(
             srv.MapFile, "his/load_map", lambda request: self.keeper.load(request.path)
         )
 
@@ -61,6 +63,7 @@ class SceneNode(ManagedNode[SceneSettings]):
         self.keeper = MapKeeper(self, self._publish_scene)
         self._snapshots = self.create_publisher(msg.SceneSnapshot, "his/_scene", qos.latched())
         self._objects = self.create_publisher(msg.SceneObjects, "his/objects", qos.latched())
+        self._areas = self.create_publisher(msg.Areas, "his/areas", qos.latched())
 
     def activate(self) -> None:
         self._names_input = self.add_input(
@@ -79,6 +82,7 @@ class SceneNode(ManagedNode[SceneSettings]):
         # Otherwise the forgotten map would stay latched.
         self.destroy_publisher(self._snapshots)
         self.destroy_publisher(self._objects)
+        self.destroy_publisher(self._areas)
         self.keeper.close()
 
     def observe(self, observation: Pose | FrameJump | TimeJump) -> None:
@@ -107,21 +111,7 @@ class SceneNode(ManagedNode[SceneSettings]):
         data = byte_array(encode_scene(scene))
         self._snapshots.publish(msg.SceneSnapshot(header=header, data=data))
         self._objects.publish(objects_message(scene, header))
-
-    def _add_service(self, service_type: type, name: str, begin: Callable[[Any], Future]) -> None:
-        """`begin` starts a request's work. The response says only whether that failed, and why."""
-
-        async def serve(request: Any, response: Any) -> Any:
-            try:
-                self.require_active()
-                await self.result_of(begin(request))
-            except Exception as error:
-                refusal = self.as_refusal(error)
-                response.error_code = int(refusal.code)
-                response.error_msg = str(refusal)
-            return response
-
-        self.create_service(service_type, name, serve, callback_group=ReentrantCallbackGroup())
+        self._areas.publish(areas_message(scene, header))
 
     def _add_side_inputs(self) -> list[SideInput]:
         cache = self.keeper.cache
