@@ -204,9 +204,8 @@ def _from_one_to_another(first: str, second: str, part: str) -> tuple[str, str] 
         return None
     if start > end and not first.endswith("m"):
         start = _time_of_day(first, part or ("morning" if end > "12" else "evening")) or start
-        is_bare = not second.endswith("m") and end >= "12:00"
-    same_hour_before_noon = _time_of_day(second, "morning") or end
-    return start, same_hour_before_noon if is_bare and start < same_hour_before_noon else end
+    end_before_noon = _time_of_day(second, "morning") or end
+    return start, end_before_noon if start < end_before_noon else end
 
 
 def _hours(text: str, part: str) -> tuple[str, ...] | None:

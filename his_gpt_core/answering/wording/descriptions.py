@@ -198,7 +198,7 @@ def period_phrase(telling: Telling, period: Query) -> str:
         length = lasting(_amount(period, "seconds"))
         forms = {"last": "in the last {}", "ago": "{} ago", "into": "{} after I first saw {}"}
         return forms[name].format(length, telling.voice.him)
-    if not arguments:
+    if "state" not in arguments:
         return "so far" if name == "so_far" else "before this"
     state = period.part("state")
     if state.type == "period":

@@ -97,7 +97,7 @@ class Telling:
     def about(self, person: History) -> Telling:
         """For someone who must be told apart from the others."""
         name = self.name_of(person)
-        voice = Voice(name, name, f"{name}'s") if person.name else replace(Voice(), he=name)
+        voice = Voice(name, name, f"{name}'s") if person.name or person.id else Voice(name)
         return replace(self, voice=voice)
 
     def name_of(self, person: History) -> str:

@@ -32,6 +32,7 @@ from his_gpt_core.query.surveys import facts_at
 _STILL_MATTERS_S = 12 * 3600.0  # Someone last seen down this recently may still be.
 _DOWN = ("lie", "fall")
 _MOST_TOLD = 4
+_OF_THE_PAST = ("ever", "always", "times")
 
 
 def _about(context: Context, person: History, query: Query) -> Result:
@@ -57,17 +58,19 @@ def in_play(context: Context) -> list[History]:
     return [each for each in everyone if each.is_present or _was_down_when_lost(context, each)]
 
 
+def _was_away(person: History, result: Result) -> bool:
+    """Someone who was not there at all says nothing of that time."""
+    return result.reason == NOT_OBSERVED and not result.observed and not person.is_present
+
+
 def _for_each(context: Context, truth: Query) -> list[tuple[History, Result]]:
     """A truth about each person that it could concern."""
-    is_about_the_past = any(
-        part.name in ("ever", "always", "times") or part.type == "period" for part in truth.walk()
-    )
+    parts = list(truth.walk())
+    is_about_the_past = any(part.name in _OF_THE_PAST or part.type == "period" for part in parts)
     people = context.everyone() if is_about_the_past else in_play(context)
     results = [(person, _about(context, person, truth)) for person in people]
-    if is_about_the_past:  # Someone who was not there at all says nothing of that time.
-        results = [pair for pair in results if pair[1].observed or pair[0].is_present] or results[
-            :1
-        ]
+    if is_about_the_past:
+        results = [pair for pair in results if not _was_away(*pair)] or results[:1]
     if not results:
         raise UnknownError(NOT_OBSERVED, *_nobody(context), observed=0.0)
     return results

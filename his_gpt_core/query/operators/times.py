@@ -35,6 +35,7 @@ from his_gpt_core.query.results import (
 from his_gpt_core.query.surveys import (
     Survey,
     doing_at,
+    facts_at,
     records_in,
     survey,
     survey_of_last,
@@ -62,7 +63,8 @@ def _truth_at(timeline: Timeline) -> Truth:
 def now(context: Context, state: State) -> Truth:
     """Whether the state holds now."""
     is_about_the_view = state.query is not None and state.query.name == "in_view"
-    truth = _truth_at(state.over(context.moment))
+    timeline = state.over(context.moment)
+    truth = _truth_at(replace(timeline, facts=timeline.facts or facts_at(context, context.moment)))
     if is_about_the_view and not context.subject.is_present:
         context.sightings.clear()
         return Truth(False, facts=(Remark("out of view"),))
