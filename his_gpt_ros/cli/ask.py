@@ -11,24 +11,30 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros.common.installation import require_ros
 
 
-@dataclass(frozen=True)
-class RosAskOptions:
-    """Ask the running agent one question."""
+@dataclass(frozen=True, kw_only=True)
+class RequestOptions:
+    """What `ask` and `query` both take."""
 
-    question: tyro.conf.Positional[str]
     person: str = ""
-    """Whom it is about. By default the only person, or the last one seen."""
-    conversation: str = ""
-    """Questions with the same name here share their context."""
-    mode: str = ""
-    """auto, facts or model. By default the node's own."""
+    """Whom it is about, by id or name. By default the only person, or the last one seen."""
     actor: str = "person"
     """Whom a plan or a route is for: person or robot."""
     timeout: float = 60.0
     """In seconds."""
     namespace: str = ""
     json: bool = False
-    """Print the answer as `his-gpt ask --json` does."""
+    """Print the whole answer, with its value, as `his-gpt ask --json` does."""
+
+
+@dataclass(frozen=True)
+class RosAskOptions(RequestOptions):
+    """Ask the running agent one question."""
+
+    question: tyro.conf.Positional[str]
+    conversation: str = ""
+    """Questions with the same name here share their context."""
+    mode: str = ""
+    """auto, facts or model. By default the node's own."""
 
 
 def main(arguments: Sequence[str]) -> None:

@@ -5,25 +5,16 @@ from dataclasses import dataclass
 
 import tyro
 
-from his_gpt_ros.cli.ask import print_answer
+from his_gpt_ros.cli.ask import RequestOptions, print_answer
 from his_gpt_ros.common.installation import require_ros
 
 
 @dataclass(frozen=True)
-class RosQueryOptions:
+class RosQueryOptions(RequestOptions):
     """Run one query on the running agent."""
 
     query: tyro.conf.Positional[str]
     """As text or JSON, such as: now(doing("sit"))"""
-    person: str = ""
-    """Whom it is about, by id or name. By default the only person, or the last one seen."""
-    actor: str = "person"
-    """Whom a plan or a route is for: person or robot."""
-    timeout: float = 60.0
-    """In seconds."""
-    namespace: str = ""
-    json: bool = False
-    """Print the whole answer, with its value."""
 
 
 def main(arguments: Sequence[str]) -> None:

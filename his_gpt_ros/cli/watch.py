@@ -9,14 +9,17 @@ import yaml
 
 from his_gpt_ros.common.installation import require_ros
 
+_Name = Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="NAME")]
+_Condition = Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="CONDITION")]
+
 
 @dataclass(frozen=True)
 class AddWatchOptions:
     """Raise an event whenever a condition comes to hold. This is no safety device."""
 
-    name: tyro.conf.Positional[str]
+    name: _Name
     """Replaces any watch of that name."""
-    condition: tyro.conf.Positional[str]
+    condition: _Condition
     """A state of the query language, such as: starts(inside(area("kitchen")))"""
     person: str = ""
     """A name or an id. By default, anyone."""
@@ -34,7 +37,7 @@ class ListWatchOptions:
 class RemoveWatchOptions:
     """Remove one watch."""
 
-    name: tyro.conf.Positional[str]
+    name: _Name
     namespace: str = ""
 
 

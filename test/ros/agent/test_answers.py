@@ -139,6 +139,9 @@ def test_a_robots_route_moves_nothing_until_that_is_turned_on(seated):
     try:
         assert seated.set("his_agent", publish_goal=True).successful
         seated.ask("How does he get to the fridge?")
+        assert seated.ask("How do you get to the fridge?", actor="robot").goal.header.frame_id
+        for no_order in ("Stay away from him.", "Don't go to the fridge."):
+            assert seated.ask(no_order, actor="robot").error_code == 0
         again = seated.ask("Go to the person.", actor="robot")
         assert_faces_the_person(again.goal.pose)
         seated.wait(lambda: goals)

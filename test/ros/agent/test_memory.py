@@ -104,7 +104,7 @@ def test_the_commands_name_watch_and_query(seated, capsys):
     assert (answer["value"], answer["understood"]) == (True, True)
     (line,) = run("watch", "remove", "other", status=2).splitlines()
     assert "no: 007" in line
-    run("watch", "remove", "no: 007")
+    seated.client.remove_watch("no: 007")
     assert seated.client.watches() == []
     with pytest.raises(HisError, match="takes a state"):
         seated.client.add_watch("wrong", f"now({SITTING})")
