@@ -64,7 +64,7 @@ def told(facts: Sequence[Fact], telling: Telling) -> str:
     text = clauses[0].lstrip(",. ")
     for last, words in pairwise(clauses):
         text = _joined(text, last, words)
-    return text.removesuffix(".")
+    return text.removesuffix(".").removesuffix(":")
 
 
 def _objects_in(scene: Scene, value: object) -> Iterator[SceneObject | None]:
