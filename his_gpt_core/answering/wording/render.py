@@ -16,7 +16,15 @@ from his_gpt_core.answering.wording.telling import Telling
 from his_gpt_core.answering.wording.voice import Voice
 from his_gpt_core.memory.records import Record
 from his_gpt_core.query.context import Context
-from his_gpt_core.query.facts import About, Fact, Itinerary, LastSeen, WhichOne, each_fact
+from his_gpt_core.query.facts import (
+    About,
+    Fact,
+    Itinerary,
+    LastSeen,
+    Neighbour,
+    WhichOne,
+    each_fact,
+)
 from his_gpt_core.query.lookup import object_of
 from his_gpt_core.query.needs import Errand
 from his_gpt_core.query.results import FALSE_PREMISE, Objects, Plan, Result, Truth
@@ -72,6 +80,8 @@ def _objects_in(scene: Scene, value: object) -> Iterator[SceneObject | None]:
         yield value
     elif isinstance(value, Record):
         yield object_of(scene, value)
+    elif isinstance(value, Neighbour):  # What it is before or after is told without its object.
+        yield from _objects_in(scene, value.records)
     elif isinstance(value, tuple):
         for member in value:
             yield from _objects_in(scene, member)
