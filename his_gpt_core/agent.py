@@ -24,7 +24,8 @@ from his_gpt_core.query.language import ANSWERABLE
 from his_gpt_core.query.notation import read_query
 from his_gpt_core.query.operators import LANGUAGE
 from his_gpt_core.query.results import Result
-from his_gpt_core.query.watches import LONGEST_NAME, Watches, read_watches
+from his_gpt_core.query.watch_file import read_watches
+from his_gpt_core.query.watches import LONGEST_NAME, Watches
 from his_gpt_core.situation.forecast import shipped_scorer
 from his_gpt_core.situation.recognition import shipped_recogniser
 from his_gpt_core.situation.situation import Situation
@@ -53,9 +54,7 @@ class Agent:
             config.window_s,
             config.max_people,
         )
-        self._watches = Watches(self._household.store)
-        for watch in listed:
-            self._watches.add(watch)
+        self._watches = Watches(self._household.store, listed)
         self._writer = Writer(config.backend, config.server_model, config.server_timeout_s)
         self._conversations = Conversations()
         self._waiting_events: deque[Event] = deque(maxlen=_MOST_WAITING_EVENTS)
@@ -120,7 +119,7 @@ class Agent:
 
     def problems(self) -> list[str]:
         """What is wrong but stops no answer: a memory file that is not written, a blind watch."""
-        watches = self._watches.problems.items()
+        watches = self._watches.problems().items()
         blind = [f"the watch {name!r} cannot fire: {reason}" for name, reason in watches]
         return [*filter(None, [self._household.store.database.problem]), *blind]
 
@@ -139,7 +138,8 @@ class Agent:
         are answered as of the last call, if the poses since span at most 0.35 s.
         """
         states, events = self._household.update(now_s)
-        events += self._watches.check(self._context(now_s))
+        if self._watches.is_due(now_s):
+            events += self._watches.check(self._context(now_s))
         while self._waiting_events:
             events.append(self._waiting_events.popleft())
         return states, events

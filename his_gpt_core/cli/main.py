@@ -14,6 +14,7 @@ COMMANDS = {
     "answer": "answer a file of questions",
     "objects": "find and name the objects in a cloud",
     "view": "see a recording in the browser, and ask about it",
+    "memory": "list, export or erase what a memory file holds",
     "fetch": "download the models, for a robot that will be offline",
     "annotate": "write captions and questions for a corpus",
     "eval": "grade a benchmark with a language-model judge",

@@ -10,7 +10,7 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 
 FIRST_UNIX_TIME_S = 1e9  # A time above this is Unix time; one below counts from some start.
 _MOST_DRIFT_S = 120.0  # Past this, poses are a recording played fast or slow, not the home's day.
-_RESTART_GAP_S = 5.0  # Keeps the last pose of one run and the first of the next apart.
+RESTART_GAP_S = 5.0  # Keeps the last pose of one run and the first of the next apart.
 
 
 def time_zone_named(name: str) -> tzinfo | None:
@@ -41,7 +41,7 @@ class Clock:
         """
         self.offset_s = 0.0
         if stream_s <= FIRST_UNIX_TIME_S:
-            self.offset_s = max(time.time(), stored_until_s + _RESTART_GAP_S) - stream_s
+            self.offset_s = max(time.time(), stored_until_s + RESTART_GAP_S) - stream_s
         self.is_set = True
 
     @property

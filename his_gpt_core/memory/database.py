@@ -7,118 +7,131 @@ from __future__ import annotations
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from his_gpt_core.memory.schema import TABLES, attach_file, create_tables
+from his_gpt_core.memory.schema import TABLES, attach_file, create_tables, merge_rows
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-_BUSY_WAIT_S = 0.25  # for another program's write, such as `his-gpt memory erase`
-
-
-_UNLESS_NEWER = (
-    "AND NOT EXISTS (SELECT 1 FROM main.intervals WHERE "
-    "(person, channel, value, start_ms, object_id) = "
-    "(row.person, row.channel, row.value, row.start_ms, row.object_id))"
-)
+Statement = tuple[str, Sequence[Any]]  # SQL with `{db}` before each table's name, and its values.
+BRIEF_WAIT_S = 0.1  # An agent's rows can wait in RAM for another program's write; its poses cannot.
 
 
 class Database:
     """Safe to use from several threads.
 
+    Args:
+        wait_s: How long to wait for another program's write.
+
     Attributes:
         problem: Why the file could not be written at the last try; empty if it could.
+        lock: Held by each method. Hold it to make several of them one step.
     """
 
-    def __init__(self, path: Path | None) -> None:
-        self.path = path
+    def __init__(self, path: Path | None, wait_s: float = BRIEF_WAIT_S) -> None:
+        self.path = path.absolute() if path else None
         self.problem = ""
+        self.lock = threading.RLock()
         self._schemas = ["main"]
-        self._lock = threading.RLock()
-        self._connection = sqlite3.connect(":memory:", _BUSY_WAIT_S, check_same_thread=False)
+        self._revision = 0
+        self._data_version = 0
+        self._connection = sqlite3.connect(":memory:", wait_s, check_same_thread=False)
+        self._connection.execute("PRAGMA temp_store = MEMORY")  # Nothing spills to the disk.
         create_tables(self._connection, "main")
-        self.flush()
+        self._write()
+
+    @property
+    def revision(self) -> int:
+        """Changes whenever the rows have changed in any way but by `put`, here or elsewhere."""
+        with self.lock, self._refusing("read"):
+            if "disk" in self._schemas:
+                (version,) = self._connection.execute("PRAGMA disk.data_version").fetchone()
+                if version != self._data_version:
+                    self._data_version = version
+                    self._revision += 1
+            return self._revision
 
     def select(self, statement: str, values: Sequence[Any] = ()) -> list[tuple]:
-        """The rows of the file, then the newer ones.
-
-        Args:
-            statement: `{db}` stands before each table's name. In a condition on `intervals AS row`,
-                `{unless_newer}` leaves out a row that a newer one is about to replace.
-        """
+        """The rows of the file, then the newer ones. `{db}` stands before each table's name."""
         rows: list[tuple] = []
-        with self._lock:
+        with self.lock, self._refusing("read"):
             for schema in self._schemas:
-                unless_newer = _UNLESS_NEWER if schema == "disk" else ""
-                text = statement.format(db=schema, unless_newer=unless_newer)
-                try:
-                    rows += self._connection.execute(text, values)
-                except sqlite3.DatabaseError as error:
-                    message = f"the memory in {self.path} cannot be read: {error}"
-                    raise HisError(ErrorCode.BAD_FILE, message) from error
+                rows += self._connection.execute(statement.format(db=schema), values)
         return rows
 
-    def put(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
-        """Add whole rows, each in place of any with the same primary key."""
-        if rows:
-            marks = ", ".join("?" * len(rows[0]))
-            with self._lock, self._connection:
-                self._connection.executemany(f"REPLACE INTO main.{table} VALUES ({marks})", rows)
+    def put(self, table: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Add whole rows, as `merge_rows` does."""
+        with self.lock, self._connection:
+            merge_rows(self._connection, "main", table, rows)
 
-    def change(self, statements: Iterable[tuple[str, Sequence[Any]]]) -> None:
-        """Run statements on both databases, all or none of them. `{db}` is as in `select`."""
-        try:
-            with self._lock, self._connection:
-                for statement, values in statements:
-                    for schema in self._schemas:
-                        self._connection.execute(statement.format(db=schema), values)
-        except sqlite3.DatabaseError as error:
-            message = f"the memory in {self.path} cannot be changed: {error}"
-            raise HisError(ErrorCode.BAD_FILE, message) from error
+    def change(self, statements: Iterable[Statement]) -> None:
+        """Run statements on both databases, all or none of them."""
+        with self.lock, self._refusing("changed"), self._connection:
+            self._revision += 1
+            for statement, values in statements:
+                for schema in self._schemas:
+                    self._connection.execute(statement.format(db=schema), values)
 
     def flush(self) -> None:
         """Move the new rows to the file. If that fails they stay, and `problem` says why."""
-        if self.path is None:
-            return
-        with self._lock:
+        with self.lock:
             try:
-                if "disk" not in self._schemas:
-                    attach_file(self._connection, self.path)
-                    self._schemas.insert(0, "disk")
-                self._move_rows()
-                self.problem = ""
-            except (OSError, sqlite3.DatabaseError) as error:
-                self.problem = f"cannot write {self.path}: {error}"
-
-    def outside_writes(self) -> int:
-        """A number that changes whenever another program has changed the file, or it is opened."""
-        with self._lock:
-            if "disk" not in self._schemas:
-                return 0
-            return self._connection.execute("PRAGMA disk.data_version").fetchone()[0]
+                self._write()
+            except HisError as error:
+                self.problem = str(error)
 
     def compact(self) -> None:
         """Leave no trace of deleted rows in the file or its log."""
-        with self._lock:
-            if "disk" in self._schemas:
-                self._connection.execute("VACUUM disk")
-                self._connection.execute("PRAGMA disk.wal_checkpoint(TRUNCATE)")
+        with self.lock, self._refusing("compacted"):
+            self._connection.execute("VACUUM disk")
+            checkpoint = self._connection.execute("PRAGMA disk.wal_checkpoint(TRUNCATE)")
+            is_blocked, *_ = checkpoint.fetchone()
+        if is_blocked:
+            message = f"another program is reading {self.path}, so traces remain; erase again later"
+            raise HisError(ErrorCode.BAD_FILE, message)
 
     def close(self) -> None:
         """Write what is left, and let go of the file. Later rows stay in RAM."""
-        with self._lock:
+        with self.lock:
             self.flush()
-            if "disk" in self._schemas:
-                self._connection.execute("DETACH disk")
-            self._schemas = ["main"]
+            self._detach()
             self.path = None
+
+    @contextmanager
+    def _refusing(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            message = f"the memory in {self.path} cannot be {verb}: {error}"
+            raise HisError(ErrorCode.BAD_FILE, message) from error
+
+    def _write(self) -> None:
+        """Raises `HisError` only for a file that must be left alone."""
+        if self.path is None:
+            return
+        try:
+            if not self.path.exists():  # Rows written to a deleted file would be lost.
+                self._detach()
+            if "disk" not in self._schemas:
+                attach_file(self._connection, self.path)
+                self._schemas = ["disk", "main"]
+                self._revision += 1
+            self._move_rows()
+            self.problem = ""
+        except (OSError, sqlite3.DatabaseError) as error:
+            self.problem = f"cannot write {self.path}: {error}"
+
+    def _detach(self) -> None:
+        if "disk" in self._schemas:
+            self._connection.execute("DETACH disk")
+            self._schemas = ["main"]
+            self._revision += 1
 
     def _move_rows(self) -> None:
         with self._connection:
             for table in TABLES:
-                if self._connection.execute(f"SELECT 1 FROM main.{table} LIMIT 1").fetchone():
-                    self._connection.execute(
-                        f"REPLACE INTO disk.{table} SELECT * FROM main.{table}"
-                    )
-                    self._connection.execute(f"DELETE FROM main.{table}")
+                rows = self._connection.execute(f"SELECT * FROM main.{table}")
+                merge_rows(self._connection, "disk", table, rows)
+                self._connection.execute(f"DELETE FROM main.{table}")

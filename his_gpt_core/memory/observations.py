@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 from jaxtyping import Bool
 
 from his_gpt_core.memory import records as channels
-from his_gpt_core.memory.records import PASSING, STOPPED, Record
+from his_gpt_core.memory.records import PASSING, PLACE_DECIMALS, STOPPED, Record
 from his_gpt_core.situation.contact import contacts
 from his_gpt_core.situation.posture import WALKING_M_PER_S
 from his_gpt_core.situation.situation import Situation
@@ -24,13 +25,14 @@ _PART_OF_JOINT = np.array([[part == name for name in PART_NAMES] for part in BOD
 _FEET = [PART_NAMES.index("left foot"), PART_NAMES.index("right foot")]
 
 _FLOOR_PELVIS_M = 0.3  # Someone at rest this low, on nothing else, is on the floor.
+_AT_REST_S = 0.5  # This long before a rest ends, the getting up has not lifted them far.
 _TOUCH_FLICKER_S = 1.0  # A contact that breaks for less than this is tracker noise.
 _SHORTEST_TOUCH_S = 0.25
 _MOVED_M = 0.18  # in a second; over three times the smoothed jitter of a poor tracker
 _MOVING_JOINTS = [Joint.PELVIS, Joint.HEAD, *WRISTS]
 _PAUSE_IN_MOVING_S = 1.0
-_NEW_STOP_M = 0.5
-_LEFT_STOP_M = 1.0
+_NEW_STOP_M = 0.5  # Someone who stops this far from their last stop is in another place,
+_LEFT_STOP_M = 1.0  # and so is someone who has walked this far from it.
 
 
 class Observations:
@@ -85,7 +87,8 @@ class Observations:
         if span.activity not in ("sit", "lie") or span.object_id != NO_OBJECT:
             return False
         track = self._situation.track
-        height_m = track.pelvis[track.frame_at(span.end_s - 0.5), 2] - self._situation.scene.floor_z
+        frame = track.frame_at(span.end_s - _AT_REST_S)
+        height_m = track.pelvis[frame, 2] - self._situation.scene.floor_z
         return bool(height_m < _FLOOR_PELVIS_M)
 
     def _activities(self) -> Iterator[Record]:
@@ -114,13 +117,12 @@ class Observations:
         touching = contacts(scene, self._situation.track.joints[frames]) @ _PART_OF_JOINT
         for column, part in np.argwhere(touching.any(axis=0)).tolist():
             item = scene.objects[column]
+            name = PART_NAMES[part]
             if item.is_floor and part in _FEET:
                 continue  # The posture says as much, and each step would be a record.
             for start_s, end_s in self._while(frames, touching[:, column, part], _TOUCH_FLICKER_S):
                 if end_s - start_s > _SHORTEST_TOUCH_S:
-                    yield Record(
-                        channels.TOUCH, PART_NAMES[part], start_s, end_s, item.id, item.label
-                    )
+                    yield Record(channels.TOUCH, name, start_s, end_s, item.id, item.label)
 
     def _moving(self) -> Iterator[Record]:
         frames = self._frames(1 + _PAUSE_IN_MOVING_S)
@@ -133,31 +135,33 @@ class Observations:
 
     def _places(self) -> Iterator[Record]:
         """A record for each stop, and for each area that a walk passes through."""
+        first, *later = self._place_in_each_frame()
+        place = first
+        if self._last_place is not None and not _is_elsewhere(first, self._last_place):
+            place = self._last_place._replace(start_s=self._start_s)
+        for here in later:
+            if _is_elsewhere(here, place):
+                yield place._replace(end_s=here.start_s)
+                place = here
+        yield place._replace(end_s=self._end_s)
+
+    def _place_in_each_frame(self) -> Iterator[Record]:
         track = self._situation.track
         frames = self._frames(0)
-        positions = track.pelvis[frames, :2]
+        positions = track.pelvis[frames, :2].astype(float).round(PLACE_DECIMALS)
         areas = areas_of(self._situation.scene)
-        titles = [areas.title_of(area_id) for area_id in areas.at(positions).tolist()]
+        area_ids = areas.at(positions).tolist()
         is_walking = (track.speed[frames] > WALKING_M_PER_S).tolist()
         times_s = [self._start_s, *track.times[frames][1:].tolist()]
-        place = self._last_place and self._last_place._replace(start_s=self._start_s)
-        for time_s, (x, y), title, walks in zip(
-            times_s, positions.tolist(), titles, is_walking, strict=True
-        ):
-            value = PASSING if walks else STOPPED
-            here = Record(
-                channels.PLACE, value, time_s, time_s, NO_OBJECT, title, round(x, 2), round(y, 2)
-            )
-            if place is None or _is_elsewhere(here, place):
-                if place is not None:
-                    yield place._replace(end_s=time_s)
-                place = here
-        if place is not None:
-            yield place._replace(end_s=self._end_s)
+        for frame, (x, y) in enumerate(positions.tolist()):
+            value = PASSING if is_walking[frame] else STOPPED
+            title = areas.title_of(area_ids[frame])
+            time_s = times_s[frame]
+            yield Record(channels.PLACE, value, time_s, time_s, NO_OBJECT, title, x, y)
 
 
 def _is_elsewhere(here: Record, place: Record) -> bool:
-    apart_m = float(np.hypot(here.x - place.x, here.y - place.y))
+    apart_m = math.hypot(here.x - place.x, here.y - place.y)
     if here.label != place.label:
         return here.value == PASSING or apart_m > _NEW_STOP_M  # Not for swaying on a threshold.
     if here.value == STOPPED:

@@ -1,6 +1,8 @@
 """One stretch of something that was observed of a person."""
 
 from collections.abc import Iterable
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ PLACE = "place"  # STOPPED or PASSING
 CHANNELS = (SEEN, POSTURE, ACTIVITY, TOUCH, MOVING, PLACE)
 STOPPED, PASSING = "stopped", "passing"
 
+PLACE_DECIMALS = 2  # Places are kept to the centimetre.
 SEAM_S = 0.15  # Two records of the same thing that are this close are one.
 
 
@@ -27,7 +30,7 @@ class Record(NamedTuple):
 
     Attributes:
         label: The object's label at the time, which outlives the map's ids; for a place, its area.
-        x: Where a place is, in metres, with `y`.
+        x: Where a place is, in metres, with `y`. In the store, also where the object stood.
     """
 
     channel: str
@@ -51,12 +54,18 @@ class Record(NamedTuple):
     def shifted(self, offset_s: float) -> "Record":
         return self._replace(start_s=self.start_s + offset_s, end_s=self.end_s + offset_s)
 
+    def clipped(self, start_s: float, end_s: float) -> "Record":
+        """Its duration is not positive if it lies outside these times."""
+        return self._replace(start_s=max(self.start_s, start_s), end_s=min(self.end_s, end_s))
+
     def as_span(self) -> Span:
         return Span(self.value, self.start_s, self.end_s, self.object_id)
 
 
 def bounds_of(records: Iterable[Record]) -> np.ndarray:
-    return np.array([record[2:4] for record in records], float).reshape(-1, 2)
+    """Each record's start and end, as a row."""
+    times_s = chain.from_iterable(map(attrgetter("start_s", "end_s"), records))
+    return np.fromiter(times_s, float).reshape(-1, 2)
 
 
 def intervals_of(records: Iterable[Record]) -> Intervals:
@@ -67,7 +76,7 @@ def joined(records: Iterable[Record]) -> list[Record]:
     """By their start, with those that continue each other made one."""
     result: list[Record] = []
     latest: dict[tuple, int] = {}
-    for record in sorted(records, key=lambda record: record.start_s):
+    for record in sorted(records, key=attrgetter("start_s")):
         subject = record.subject
         index = latest.get(subject)
         if index is None or record.start_s > result[index].end_s + SEAM_S:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 import math
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from his_gpt_core.memory.database import Database
-from his_gpt_core.memory.records import SEAM_S, SEEN, Record
-from his_gpt_core.memory.schema import LONGEST_ROW_S
+from his_gpt_core.memory.database import BRIEF_WAIT_S, Database
+from his_gpt_core.memory.records import PLACE, SEAM_S, SEEN, Record, intervals_of
+from his_gpt_core.memory.schema import LAST_MS, LONGEST_ROW_S, MS_PER_S, to_ms
 from his_gpt_core.world.answer import Watch
+from his_gpt_core.world.intervals import Intervals
 
-_MS_PER_S = 1000
-_LAST_MS = 2**62
-_OVERLAPPING = "start_ms < ? AND end_ms > ?"
+TIME_ZONE = "time_zone"  # The name of a setting.
+_BUILD_DECIMALS = 4
+_PLACE_CELLS_PER_M = 2  # Time is summed over squares of floor.
+_RECORD = "channel, value, start_ms / 1000.0, end_ms / 1000.0, object_id, label, x, y"
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,24 @@ class StoredPerson:
 
     Attributes:
         key: Never given to anyone else, unlike `id`, which came from the tracker.
+        name: None, in one that is being stored, keeps the name that they have.
         build: The lengths of a few bones in metres, by which they are known again.
     """
 
     key: int
     id: str
-    name: str
+    name: str | None
     build: tuple[float, ...]
     first_seen_s: float
     last_seen_s: float
+
+    def merged(self, newer: StoredPerson) -> StoredPerson:
+        return replace(
+            newer,
+            name=self.name if newer.name is None else newer.name,
+            first_seen_s=min(self.first_seen_s, newer.first_seen_s),
+            last_seen_s=max(self.last_seen_s, newer.last_seen_s),
+        )
 
 
 @dataclass(frozen=True)
@@ -48,164 +58,145 @@ class ObjectStay:
     y: float
 
 
-def _ms(time_s: float) -> int:
-    return round(min(max(time_s * _MS_PER_S, -_LAST_MS), _LAST_MS))
-
-
-def _marks(values: Sequence[object]) -> str:
-    return ", ".join("?" * len(values))
-
-
-def _pieces(record: Record) -> Iterator[Record]:
+def _rows_of(key: int, record: Record) -> Iterator[tuple]:
     """A record, cut so that no piece is longer than a row may be."""
-    for index in range(max(math.ceil(record.duration_s / LONGEST_ROW_S), 1)):
+    channel, value, _, _, object_id, *label_and_place = record
+    for index in range(math.ceil(record.duration_s / LONGEST_ROW_S)):
         start_s = record.start_s + index * LONGEST_ROW_S
-        yield record._replace(start_s=start_s, end_s=min(start_s + LONGEST_ROW_S, record.end_s))
+        end_s = min(start_s + LONGEST_ROW_S, record.end_s)
+        yield key, channel, value, to_ms(start_s), object_id, to_ms(end_s), *label_and_place
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some people's records on one channel that have one of some values."""
+
+    keys: tuple[int, ...]
+    channel: str
+    values: tuple[str, ...]
+
+    def overlapping(self, start_s: float, end_s: float) -> tuple[str, list]:
+        """SQL for those that share time with a period, from `FROM` on, and its values."""
+        key_marks = ", ".join("?" * len(self.keys))
+        value_marks = ", ".join("?" * len(self.values))
+        text = (
+            f"FROM {{db}}.intervals WHERE person IN ({key_marks}) AND channel = ? "
+            f"AND value IN ({value_marks}) AND start_ms >= ? AND start_ms < ? AND end_ms > ?"
+        )
+        limits_ms = [to_ms(start_s - LONGEST_ROW_S), to_ms(end_s), to_ms(start_s)]
+        return text, [*self.keys, self.channel, *self.values, *limits_ms]
 
 
 class Store:
-    """With no `path`, nothing reaches the disk."""
+    """With no `path`, nothing reaches the disk. Safe to use from several threads.
 
-    def __init__(self, path: Path | None = None) -> None:
-        self.database = Database(path)
-        # Each person's last rows, which the next records usually continue.
-        self._open_rows: dict[int, dict[tuple, Record]] = {}
-        self._outside_writes = self.database.outside_writes()
-        self._people: dict[int, StoredPerson] | None = None
-        self._people_lock = threading.Lock()
+    Args:
+        wait_s: How long to wait for another program's write.
+    """
 
-    def _notice_outside_writes(self) -> None:
-        """Another program may have erased something, which continuing a row would undo."""
-        outside_writes = self.database.outside_writes()
-        if outside_writes != self._outside_writes:
-            self._outside_writes = outside_writes
-            self._open_rows.clear()
-            self._people = None
+    def __init__(self, path: Path | None = None, wait_s: float = BRIEF_WAIT_S) -> None:
+        self.database = Database(path, wait_s)
+        # Every question needs these two, so they are kept for as long as the revision is.
+        self._revision = -1
+        self._people: dict[int, StoredPerson] = {}
+        self._seen: dict[int, Intervals] = {}
+
+    def _refresh(self) -> None:
+        revision = self.database.revision
+        if revision == self._revision:
+            return
+        self._seen = {}
+        self._people = {}
+        rows = self.database.select("SELECT * FROM {db}.people")
+        for key, person_id, name, lengths, first_ms, last_ms in rows:
+            build = tuple(json.loads(lengths))
+            times_s = (first_ms / MS_PER_S, last_ms / MS_PER_S)
+            self._note_person(StoredPerson(key, person_id, name, build, *times_s))
+        self._revision = revision
+
+    def _note_person(self, person: StoredPerson) -> None:
+        self._people[person.key] = self._people.get(person.key, person).merged(person)
+
+    def put_person(self, person: StoredPerson) -> None:
+        """Keep a sighting of a person, which is merged with their earlier ones."""
+        build = json.dumps([round(length_m, _BUILD_DECIMALS) for length_m in person.build])
+        times_ms = (to_ms(person.first_seen_s), to_ms(person.last_seen_s))
+        with self.database.lock:
+            self.database.put("people", [(person.key, person.id, person.name, build, *times_ms)])
+            self._note_person(person)
 
     def add(self, key: int, records: Iterable[Record]) -> None:
         """Keep the next records of the person with this key, given in order of their start."""
-        self._notice_outside_writes()
-        earlier = self._open_rows.pop(key, {})
-        written: dict[tuple, Record] = {}
-        rows = []
-        for record in records:
-            last = written.get(record.subject) or earlier.get(record.subject)
-            if last and last.start_s <= record.start_s <= last.end_s + SEAM_S:
-                record = last._replace(end_s=max(last.end_s, record.end_s))
-            for piece in _pieces(record):
-                written[piece.subject] = piece
-                channel, value, start_s, end_s, object_id, *rest = piece
-                rows.append((key, channel, value, _ms(start_s), object_id, _ms(end_s), *rest))
-        self._open_rows[key] = written
-        self.database.put("intervals", rows)
+        listed = list(records)
+        rows = [row for record in listed for row in _rows_of(key, record)]
+        with self.database.lock:
+            self.database.put("intervals", rows)
+            if key in self._seen:
+                seen = intervals_of(record for record in listed if record.channel == SEEN)
+                either = self._seen[key] | seen
+                self._seen[key] = Intervals.of(either.bounds, SEAM_S)
 
-    def close_rows(self, key: int) -> None:
-        """Nothing will continue this person's last records."""
-        self._open_rows.pop(key, None)
+    def people(self) -> list[StoredPerson]:
+        """The most recently seen first."""
+        with self.database.lock:
+            self._refresh()
+            return sorted(self._people.values(), key=lambda person: -person.last_seen_s)
 
-    def records(
-        self,
-        keys: Sequence[int],
-        channel: str,
-        values: Sequence[str],
-        period_s: tuple[float, float],
-        offset_s: float = 0.0,
-    ) -> list[Record]:
-        """The records with one of these values that overlap a period, whole and in no order.
+    def seen(self, key: int) -> Intervals:
+        """All the time that one person was in view."""
+        with self.database.lock:
+            self._refresh()
+            if key not in self._seen:
+                rows = self.rows(Selection((key,), SEEN, ("",)), -math.inf, math.inf)
+                self._seen[key] = Intervals.of([row[2:4] for row in rows], SEAM_S)
+            return self._seen[key]
 
-        Args:
-            offset_s: Taken off the times that are returned, and added to `period_s`.
-        """
-        start_s, end_s = (time_s + offset_s for time_s in period_s)
+    def rows(self, selection: Selection, start_s: float, end_s: float) -> list[tuple]:
+        """The fields of each `Record` that overlaps a period, whole and in no order."""
+        source, values = selection.overlapping(start_s, end_s)
+        return self.database.select(f"SELECT {_RECORD} {source}", values)
+
+    def totals(self, selection: Selection, start_s: float, end_s: float) -> list[tuple]:
+        """As `rows`, but summed: each runs from 0 to its seconds in the period. They may repeat."""
+        place = "x, y"
+        if selection.channel == PLACE:
+            cells = _PLACE_CELLS_PER_M
+            place = f"round({cells} * x) / {cells}, round({cells} * y) / {cells}"
+        source, values = selection.overlapping(start_s, end_s)
         statement = (
-            "SELECT channel, value, start_ms / 1000.0 - ?, end_ms / 1000.0 - ?, object_id, label, "
-            f"x, y FROM {{db}}.intervals WHERE person IN ({_marks(keys)}) AND channel = ? "
-            f"AND value IN ({_marks(values)}) AND start_ms >= ? AND {_OVERLAPPING}"
+            "SELECT channel, value, 0.0, sum(min(end_ms, ?) - max(start_ms, ?)) / 1000.0, "
+            f"object_id, label, {place} {source} GROUP BY 2, 5, 6, 7, 8"
         )
-        limits_ms = _ms(start_s - LONGEST_ROW_S), _ms(end_s), _ms(start_s)
-        arguments = [offset_s, offset_s, *keys, channel, *values, *limits_ms]
-        return list(map(Record._make, self.database.select(statement, arguments)))
-
-    def totals(
-        self,
-        keys: Sequence[int],
-        channel: str,
-        values: Sequence[str],
-        period_s: tuple[float, float],
-    ) -> list[tuple[tuple, float]]:
-        """The `Record.subject` of what was so in a period, with its seconds; each may come twice.
-
-        Places are rounded to half a metre.
-        """
-        start_ms, end_ms = map(_ms, period_s)
-        chosen = f"person IN ({_marks(keys)}) AND channel = ? AND value IN ({_marks(values)})"
-        statement = (
-            "SELECT channel, value, object_id, label, round(2 * x) / 2, round(2 * y) / 2, "
-            f"sum(min(end_ms, ?) - max(start_ms, ?)) / 1000.0 FROM {{db}}.intervals AS row "
-            f"WHERE {chosen} AND start_ms >= ? AND {_OVERLAPPING} {{unless_newer}} "
-            "GROUP BY 2, 3, 4, 5, 6"
-        )
-        earliest_ms = _ms(period_s[0] - LONGEST_ROW_S)
-        arguments = [end_ms, start_ms, *keys, channel, *values, earliest_ms, end_ms, start_ms]
-        return [(row[:-1], row[-1]) for row in self.database.select(statement, arguments)]
+        return self.database.select(statement, [to_ms(end_s), to_ms(start_s), *values])
 
     def all_records(self, key: int, start_s: float, end_s: float) -> list[Record]:
         """Every channel's records of one person that overlap a period."""
         statement = (
-            "SELECT channel, value, start_ms / 1000.0, end_ms / 1000.0, object_id, label, x, y "
-            f"FROM {{db}}.intervals WHERE person = ? AND {_OVERLAPPING}"
+            f"SELECT {_RECORD} FROM {{db}}.intervals "
+            "WHERE person = ? AND start_ms < ? AND end_ms > ?"
         )
-        rows = self.database.select(statement, [key, _ms(end_s), _ms(start_s)])
+        rows = self.database.select(statement, [key, to_ms(end_s), to_ms(start_s)])
         return list(map(Record._make, rows))
-
-    def put_person(self, person: StoredPerson) -> None:
-        """A first sighting that has been erased stays erased."""
-        with self._people_lock:
-            known = self._people_by_key()
-            if person.key in known:
-                person = replace(person, first_seen_s=known[person.key].first_seen_s)
-            known[person.key] = person
-        times_ms = _ms(person.first_seen_s), _ms(person.last_seen_s)
-        build = json.dumps([round(length_m, 4) for length_m in person.build])
-        self.database.put("people", [(person.key, person.id, person.name, build, *times_ms)])
-
-    def people(self) -> list[StoredPerson]:
-        """The most recently seen first."""
-        with self._people_lock:
-            return sorted(self._people_by_key().values(), key=lambda person: -person.last_seen_s)
-
-    def _people_by_key(self) -> dict[int, StoredPerson]:
-        self._notice_outside_writes()
-        people = self._people
-        if people is None:
-            rows = self.database.select("SELECT * FROM {db}.people")
-            people = self._people = {
-                key: StoredPerson(
-                    key, id_, name, tuple(json.loads(build)), first / 1000, last / 1000
-                )
-                for key, id_, name, build, first, last in rows
-            }
-        return people
 
     def put_stays(self, stays: Iterable[ObjectStay]) -> None:
         rows = [
-            (stay.object_id, _ms(stay.start_s), _ms(stay.end_s), stay.label, stay.x, stay.y)
+            (stay.object_id, to_ms(stay.start_s), to_ms(stay.end_s), stay.label, stay.x, stay.y)
             for stay in stays
         ]
         self.database.put("objects", rows)
 
     def stays(self, start_s: float = -math.inf, end_s: float = math.inf) -> list[ObjectStay]:
         """Where objects stood at any time in a period."""
-        rows = {row[:2]: row for row in self.database.select("SELECT * FROM {db}.objects")}
-        stays = [
-            ObjectStay(id_, start / 1000, math.inf if end == _LAST_MS else end / 1000, *rest)
-            for id_, start, end, *rest in rows.values()
-        ]
+        newest = {row[:2]: row for row in self.database.select("SELECT * FROM {db}.objects")}
+        stays = []
+        for object_id, start_ms, end_ms, *label_and_place in newest.values():
+            until_s = math.inf if end_ms == LAST_MS else end_ms / MS_PER_S
+            stays.append(ObjectStay(object_id, start_ms / MS_PER_S, until_s, *label_and_place))
         return [stay for stay in stays if stay.start_s < end_s and stay.end_s > start_s]
 
     def put_run(self, start_s: float, stream_start_s: float) -> None:
         """From clock time `start_s` on, the poses' own time counts on from `stream_start_s`."""
-        self.database.put("runs", [(_ms(start_s), stream_start_s)])
+        self.database.put("runs", [(to_ms(start_s), stream_start_s)])
 
     def runs(self) -> list[tuple[float, float]]:
         """The arguments of each `put_run`, by their start."""
@@ -213,8 +204,8 @@ class Store:
         return sorted(set(rows))
 
     def watches(self) -> list[Watch]:
-        rows = {row[0]: row for row in self.database.select("SELECT * FROM {db}.watches")}
-        return [Watch(*row) for row in rows.values()]
+        newest = {row[0]: row for row in self.database.select("SELECT * FROM {db}.watches")}
+        return [Watch(*row) for row in newest.values()]
 
     def put_watch(self, watch: Watch) -> None:
         self.database.put("watches", [(watch.name, watch.condition, watch.person)])
@@ -224,56 +215,10 @@ class Store:
         self.database.change([("DELETE FROM {db}.watches WHERE name = ?", [name])])
 
     def setting(self, name: str) -> str:
+        """Empty if it was never set."""
         rows = self.database.select("SELECT value FROM {db}.settings WHERE name = ?", [name])
         return rows[-1][0] if rows else ""
 
     def put_setting(self, name: str, value: str) -> None:
         self.database.put("settings", [(name, value)])
-
-    def erase(
-        self, start_s: float = -math.inf, end_s: float = math.inf, keys: Sequence[int] | None = None
-    ) -> None:
-        """Erase a period, and the people of whom nothing is then left, names and all.
-
-        Args:
-            keys: Only these people's records. By default everyone's, and where objects stood.
-        """
-        start_ms, end_ms = _ms(start_s), _ms(end_s)
-        whose = "1" if keys is None else f"person IN ({', '.join(map(str, map(int, keys)))})"
-        rows = f"{{db}}.intervals WHERE {whose} AND {_OVERLAPPING}"
-        keep_what_follows = (
-            "REPLACE INTO {db}.intervals SELECT person, channel, value, ?, object_id, end_ms, "
-            f"label, x, y FROM {rows}"
-        )
-        keep_what_precedes = (
-            f"UPDATE {{db}}.intervals SET end_ms = ? WHERE {whose} AND {_OVERLAPPING}"
-        )
-        statements: list[tuple[str, Sequence[int]]] = [
-            (keep_what_follows, [end_ms, end_ms, end_ms]),
-            (keep_what_precedes, [start_ms, start_ms, start_ms]),
-            (f"DELETE FROM {rows}", [end_ms, start_ms]),
-        ]
-        if keys is None:
-            ended = "DELETE FROM {db}.objects WHERE start_ms >= ? AND end_ms <= ?"
-            statements.append((ended, [start_ms, end_ms]))
-        self.database.change(statements)
-        self._open_rows.clear()
-        self._tidy_people(keys)
-
-    def _tidy_people(self, keys: Sequence[int] | None) -> None:
-        """Bring first and last sightings into line with the records that are left."""
-        extent = (
-            "SELECT min(start_ms), max(end_ms) FROM {db}.intervals WHERE person = ? AND channel = ?"
-        )
-        update = "UPDATE {db}.people SET first_seen_ms = ?, last_seen_ms = ? WHERE person = ?"
-        statements: list[tuple[str, Sequence[int]]] = []
-        for person in self.people():
-            if keys is None or person.key in keys:
-                rows = self.database.select(extent, [person.key, SEEN])
-                times_ms = [time_ms for row in rows for time_ms in row if time_ms is not None]
-                if times_ms:
-                    statements.append((update, [min(times_ms), max(times_ms), person.key]))
-                else:
-                    statements.append(("DELETE FROM {db}.people WHERE person = ?", [person.key]))
-        self.database.change(statements)
-        self._people = None
+        self.database.flush()

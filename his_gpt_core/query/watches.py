@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import math
 import threading
-from dataclasses import dataclass, replace
-from pathlib import Path
-
-import yaml
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from his_gpt_core.memory.history import History
 from his_gpt_core.memory.store import Store
@@ -16,7 +14,7 @@ from his_gpt_core.query.language import Query, type_fits
 from his_gpt_core.query.lookup import plain_name
 from his_gpt_core.query.notation import read_query
 from his_gpt_core.query.operators import LANGUAGE
-from his_gpt_core.query.results import NOT_OBSERVED, State
+from his_gpt_core.query.results import NOT_OBSERVED, State, Timeline, UnknownError
 from his_gpt_core.world.answer import Event, Watch
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.intervals import Intervals
@@ -27,152 +25,181 @@ _CHECK_EVERY_S = 1.0
 _STEADY_S = 1.0  # The newest second is left out, since a posture may yet be read differently.
 _LOOK_BACK_S = 3.0  # Each check overlaps the last, for what was recognised late.
 _LONGEST_CATCH_UP_S = 3600.0
-_REARM_S = 10.0  # A state must have been seen not to hold this long before it fires again.
+_REARM_S = 10.0  # To fire again, a state must have been seen not to hold for this long,
+_NEW_OCCASION_S = 600.0  # or not have been seen to hold for this long.
+_NO_PERIOD = "the time of day, or what its period is placed by, is not known"
 
 
 def condition_of(watch: Watch) -> Query:
     """A watch's condition, checked."""
-    if not watch.name.strip() or len(watch.name) > LONGEST_NAME or len(watch.person) > LONGEST_NAME:
-        message = (
-            f"a watch needs a name, and that and its person may have {LONGEST_NAME} characters"
-        )
+    is_too_long = max(len(watch.name), len(watch.person)) > LONGEST_NAME
+    if not watch.name.strip() or is_too_long:
+        message = f"a watch needs a name; that and its person may have {LONGEST_NAME} characters"
         raise HisError(ErrorCode.BAD_REQUEST, message)
     condition = read_query(LANGUAGE, watch.condition)
     if not type_fits(condition.type, State.type_name):
-        message = (
-            f'a watch takes a state, such as doing("fall"), and {condition} is a {condition.type}'
-        )
+        message = f'a watch takes a state like doing("fall"), and {condition} is a {condition.type}'
         raise HisError(ErrorCode.BAD_REQUEST, message)
     return condition
 
 
-def read_watches(path: Path) -> list[Watch]:
-    """From a YAML list, each entry with a `name`, a `condition` and optionally a `person`."""
-    try:
-        entries = yaml.load(path.read_bytes(), yaml.BaseLoader) or []
-        watches = [Watch(**entry) for entry in entries]
-        for watch in watches:
-            condition_of(watch)
-    except (OSError, yaml.YAMLError, HisError) as error:
-        raise HisError(ErrorCode.BAD_FILE, f"cannot read the watches in {path}: {error}") from error
-    except (TypeError, AttributeError) as error:
-        form = "a list, each with a name, a condition and optionally a person"
-        raise HisError(ErrorCode.BAD_FILE, f"the watches in {path} must be {form}") from error
-    return watches
-
-
 @dataclass
 class _Progress:
-    """One watch on one person. `false_s` is how long it was seen not to hold since it last fired."""
+    """One watch on one person. `false_s` is how long it was seen not to hold since it last did."""
 
-    checked_s: float = -math.inf
     held_until_s: float = -math.inf
     false_s: float = math.inf
 
+    def beginnings(self, timeline: Timeline, unchecked: Intervals) -> list[float]:
+        """Take in a timeline, and return the times at which the watch fires."""
+        times_s = []
+        false = timeline.false & unchecked
+        for start_s, end_s in timeline.true - timeline.doubtful:
+            if end_s <= self.held_until_s:
+                continue
+            self.false_s += (false & Intervals.between(self.held_until_s, start_s)).total_s
+            pause_s = start_s - self.held_until_s
+            if pause_s >= _NEW_OCCASION_S or (pause_s > 0 and self.false_s >= _REARM_S):
+                times_s.append(start_s)
+            self.held_until_s = end_s
+            self.false_s = 0.0
+        self.false_s += (false & Intervals.between(self.held_until_s, math.inf)).total_s
+        return times_s
+
+
+@dataclass
+class _ActiveWatch:
+    """`progress` is by the key of each body, and `problem` says why it cannot fire."""
+
+    watch: Watch
+    condition: Query
+    checked_s: float | None = None
+    progress: dict[int, _Progress] = field(default_factory=dict)
+    problem: str = ""
+
+    def check(self, context: Context) -> list[Event]:
+        end_s = context.now_s - _STEADY_S
+        start_s = end_s if self.checked_s is None else min(self.checked_s, end_s)
+        start_s = max(start_s, end_s - _LONGEST_CATCH_UP_S)
+        self.checked_s = end_s
+        # A time ahead of now is from before the clock was set back.
+        self.progress = {
+            key: progress
+            for key, progress in self.progress.items()
+            if start_s - _LOOK_BACK_S - _NEW_OCCASION_S < progress.held_until_s <= context.now_s
+        }
+        people = _watched(context.everyone(), self.watch.person, start_s - _LOOK_BACK_S)
+        self.problem = ""
+        if self.watch.person and not people:
+            self.problem = f"nobody who has been seen is called {self.watch.person!r}"
+        events = []
+        for person in people:
+            events += self._check_one(replace(context, person=person), start_s, end_s)
+        return events
+
+    def _check_one(self, context: Context, start_s: float, end_s: float) -> list[Event]:
+        person = context.subject
+        known = [self.progress[key] for key in person.keys if key in self.progress]
+        progress = max(known, key=lambda each: each.held_until_s, default=_Progress())
+        self.progress[person.keys[0]] = progress
+        timeline = self._timeline(context, Intervals.between(start_s - _LOOK_BACK_S, end_s))
+        times_s = progress.beginnings(timeline, Intervals.between(start_s, end_s))
+        name = self.watch.name
+        return [Event("watch", person.id, time_s, name, watch=name) for time_s in times_s]
+
+    def _timeline(self, context: Context, window: Intervals) -> Timeline:
+        """An empty one where the condition cannot be measured, and then `problem` says why."""
+        try:
+            state = evaluate(context, self.condition)
+            if not isinstance(state, State):
+                raise UnknownError(state.reason)
+            timeline = state.over(window)
+        except UnknownError as unknown:
+            reason = unknown.result.reason
+            self.problem = _NO_PERIOD if reason == NOT_OBSERVED else reason.replace("_", " ")
+            return Timeline()
+        except HisError as error:
+            self.problem = str(error)
+            return Timeline()
+        if timeline.reason != NOT_OBSERVED:
+            self.problem = timeline.reason.replace("_", " ")
+        return timeline
+
+
+def _watched(everyone: Sequence[History], whose: str, since_s: float) -> list[History]:
+    """With no person given: the named, those seen since a time, and whoever was seen last."""
+    if whose:
+        named = [each for each in everyone if each.name]
+        by_name = [each for each in named if plain_name(each.name) == plain_name(whose)]
+        by_id = [each for each in everyone if each.id == whose]
+        return (by_name or by_id)[:1]
+    recent = [each for each in everyone[1:] if each.name or each.last_seen_s >= since_s]
+    people = [*everyone[:1], *recent]
+    return [each for each in people if each.tracked is None or each.tracked.is_confirmed]
+
 
 class Watches:
-    """Kept in the store, so that with a memory file they outlive a restart.
+    """Those that are added are kept in the store, so with a memory file they outlive a restart.
 
-    Attributes:
-        problems: Why a watch cannot fire, by its name, such as that its room is not on the map.
+    Args:
+        listed: Those of the user's own file. They are not stored, so that it stays in charge.
     """
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, listed: Sequence[Watch] = ()) -> None:
         self._store = store
-        self._conditions = {watch: condition_of(watch) for watch in store.watches()}
-        self._progress: dict[tuple[str, int], _Progress] = {}
+        self._active: dict[str, _ActiveWatch] = {}
         self._checked_s = -math.inf
-        self._lock = threading.Lock()
-        self.problems: dict[str, str] = {}
+        self._lock = threading.RLock()
+        for watch in [*store.watches(), *listed]:
+            self._activate(watch)
+        self._has_read_the_file = not store.database.problem
 
     def listed(self) -> list[Watch]:
+        """By their names."""
         with self._lock:
-            return sorted(self._conditions, key=lambda watch: watch.name)
+            return [self._active[name].watch for name in sorted(self._active)]
+
+    def problems(self) -> dict[str, str]:
+        """By its name, why a watch cannot fire, such as that its room is not on the map."""
+        with self._lock:
+            return {name: each.problem for name, each in self._active.items() if each.problem}
 
     def add(self, watch: Watch) -> None:
         """It takes the place of any with the same name."""
+        with self._lock:
+            self._store.put_watch(self._activate(watch))
+
+    def _activate(self, watch: Watch) -> Watch:
         condition = condition_of(watch)
         watch = replace(watch, condition=str(condition))
-        with self._lock:
-            others = {
-                each: query for each, query in self._conditions.items() if each.name != watch.name
-            }
-            if len(others) >= MOST_WATCHES:
-                raise HisError(ErrorCode.OVER_LIMIT, f"there may be {MOST_WATCHES} watches at once")
-            self._conditions = others | {watch: condition}
-            self._store.put_watch(watch)
+        earlier = self._active.get(watch.name)
+        if earlier is None and len(self._active) >= MOST_WATCHES:
+            raise HisError(ErrorCode.OVER_LIMIT, f"there may be {MOST_WATCHES} watches at once")
+        if earlier is None or earlier.watch != watch:
+            self._active[watch.name] = _ActiveWatch(watch, condition)
+        return watch
 
     def remove(self, name: str) -> None:
         with self._lock:
-            others = {each: query for each, query in self._conditions.items() if each.name != name}
-            if len(others) == len(self._conditions):
-                names = ", ".join(repr(each.name) for each in others) or "none"
+            if name not in self._active:
+                names = ", ".join(map(repr, self._active)) or "none"
                 message = f"there is no watch called {name!r:.200}; there are: {names}"
                 raise HisError(ErrorCode.BAD_REQUEST, message)
             self._store.remove_watch(name)
-            self._conditions = others
+            del self._active[name]
+
+    def is_due(self, now_s: float) -> bool:
+        """Whether a `check` is worth the making of its context."""
+        has_work = bool(self._active) or not self._has_read_the_file
+        return has_work and not 0 <= now_s - self._checked_s < _CHECK_EVERY_S
 
     def check(self, context: Context) -> list[Event]:
-        """The watches that have come to hold since the last check. Call it from one thread."""
-        conditions = self._conditions
-        if not conditions or 0 <= context.now_s - self._checked_s < _CHECK_EVERY_S:
-            return []
-        if context.now_s < self._checked_s:
-            self._progress = {}
-        self._checked_s = context.now_s
-        earlier, self._progress, self.problems = self._progress, {}, {}
-        events = []
-        for watch, condition in conditions.items():
-            for person in _watched(context, watch):
-                key = (f"{watch.name} {condition}", min(person.keys))
-                self._progress[key] = earlier.get(key) or _Progress()
-                theirs = replace(context, person=person)
-                events += self._check(theirs, watch, condition, self._progress[key])
-        return events
-
-    def _check(
-        self, context: Context, watch: Watch, condition: Query, progress: _Progress
-    ) -> list[Event]:
-        state = evaluate(context, condition)
-        end_s = context.now_s - _STEADY_S
-        checked_s = progress.checked_s if math.isfinite(progress.checked_s) else end_s
-        checked_s = max(checked_s, end_s - _LONGEST_CATCH_UP_S)
-        progress.checked_s = end_s
-        timeline = (
-            state.over(Intervals.between(checked_s - _LOOK_BACK_S, end_s))
-            if isinstance(state, State)
-            else None
-        )
-        if timeline is None or timeline.reason != NOT_OBSERVED:
-            reason = timeline.reason if timeline else state.reason
-            self.problems[watch.name] = reason.replace("_", " ")
-        if timeline is None:
-            return []
-        events = []
-        counted_s = checked_s
-        for start_s, stop_s in timeline.true - timeline.doubtful:
-            progress.false_s += (timeline.false & Intervals.between(counted_s, start_s)).total_s
-            if progress.false_s >= _REARM_S and start_s > progress.held_until_s:
-                events.append(
-                    Event("watch", context.subject.id, start_s, watch.name, watch=watch.name)
-                )
-            if stop_s > progress.held_until_s:
-                progress.held_until_s, progress.false_s = stop_s, 0.0
-            counted_s = max(counted_s, stop_s)
-        progress.false_s += (timeline.false & Intervals.between(counted_s, end_s)).total_s
-        return events
-
-
-def _watched(context: Context, watch: Watch) -> list[History]:
-    """With no person given: the named, those in view, and whoever was seen last."""
-    everyone = context.everyone()
-    if watch.person:
-        wanted = plain_name(watch.person)
-        return [
-            each for each in everyone if wanted in (plain_name(each.name), plain_name(each.id))
-        ][:1]
-    return [
-        each
-        for index, each in enumerate(everyone)
-        if index == 0 or each.name or context.now_s - each.last_seen_s < _REARM_S
-    ]
+        """The watches that have come to hold since the last check."""
+        with self._lock:
+            if not (self._has_read_the_file or self._store.database.problem):
+                self._has_read_the_file = True
+                unread = [each for each in self._store.watches() if each.name not in self._active]
+                for watch in unread[: MOST_WATCHES - len(self._active)]:
+                    self._activate(watch)
+            self._checked_s = context.now_s
+            return [event for active in self._active.values() for event in active.check(context)]

@@ -30,8 +30,10 @@ class _Reported:
         was_announced: They are no ghost, and `appeared` has been raised.
         rest: `sit`, `lie`, or empty for on their feet. None until it is known.
         fall_end_s: The end of the last fall that was reported.
-        is_down: They fell or lay on the floor, and have not been seen on their feet since.
-        was_lost_down: That they were lost from view like that has been reported.
+        is_down: They fell or lay on the floor, and have not been seen off it since.
+        was_lying_down: Since then, `lying_on_floor` has been raised.
+        was_lost_down: Since then, it has been reported that they were lost from view.
+        followed_s: The time of the last pose that was looked at.
     """
 
     state: PersonState
@@ -42,7 +44,15 @@ class _Reported:
     activity_ends_s: dict[str, float] = field(default_factory=dict)
     fall_end_s: float = -math.inf
     is_down: bool = False
+    was_lying_down: bool = False
     was_lost_down: bool = False
+    followed_s: float = -math.inf
+
+    def note_up(self) -> None:
+        """Arm the alarms again."""
+        self.is_down = False
+        self.was_lying_down = False
+        self.was_lost_down = False
 
 
 def _state(person_id: str, situation: Situation) -> PersonState:
@@ -67,45 +77,51 @@ def _is_on_the_floor(situation: Situation) -> bool:
     return bool(situation.joints[Joint.PELVIS, 2] - situation.scene.floor_z < _ON_THE_FLOOR_M)
 
 
-def _posture_events(reported: _Reported) -> list[Event]:
-    situation, person_id = reported.situation, reported.state.person_id
+def _is_off_the_floor(reported: _Reported) -> bool:
+    """On their feet or on furniture, in a posture that began after any fall."""
+    situation = reported.situation
     posture = situation.posture
-    rest = posture.activity if posture.activity in ("sit", "lie") else ""
+    is_on_furniture = situation.support is not None and not situation.support.is_floor
+    is_up = posture.activity in ("stand", "walk") or is_on_furniture
+    return is_up and posture.start_s > reported.fall_end_s - _CONFIRMED_S
+
+
+def _posture_events(reported: _Reported) -> list[Event]:
+    situation = reported.situation
+    posture = situation.posture
+    person_id = reported.state.person_id
     if posture.duration_s < _CONFIRMED_S:
         return []
-    lies_on_the_floor = rest == "lie" and _is_on_the_floor(situation)
-    if (
-        posture.activity in ("stand", "walk")
-        and posture.start_s > reported.fall_end_s - _CONFIRMED_S
-    ):
-        reported.is_down = reported.was_lost_down = False
-    if rest == reported.rest:
-        return []
-    was_known = reported.rest is not None
-    reported.rest = rest
-    if lies_on_the_floor:
+    if _is_off_the_floor(reported):
+        reported.note_up()
+    earlier_rest = reported.rest
+    if posture.activity == "lie" and _is_on_the_floor(situation) and not reported.was_lying_down:
+        reported.rest = "lie"
         reported.is_down = True
+        reported.was_lying_down = True
         text = "is lying on the floor"
         return [Event("lying_on_floor", person_id, posture.start_s, text, posture.object_id)]
-    is_only_crouching = not rest and reported.is_down
-    if not was_known or is_only_crouching:  # Nobody sat down who was sitting when first seen.
+    if reported.is_down:  # To sit up or to kneel there is neither sitting down nor standing up.
+        reported.rest = "lie"
         return []
-    kind = _REST_EVENTS[rest]
+    reported.rest = posture.activity if posture.activity in _REST_EVENTS else ""
+    if earlier_rest in (None, reported.rest):  # Nobody sat down who was sitting when first seen.
+        return []
+    kind = _REST_EVENTS[reported.rest]
     place = f" on the {situation.support.label}" if situation.support else ""
     text = kind.replace("_", " ") + place
     return [Event(kind, person_id, posture.start_s, text, posture.object_id)]
 
 
 def _activity_events(reported: _Reported) -> list[Event]:
+    person_id = reported.state.person_id
     events = []
     for span in reported.situation.actions:
         if span.duration_s >= _CONFIRMED_S and span.activity != "fall":
             last_end_s = reported.activity_ends_s.get(span.activity, -math.inf)
             if span.start_s > last_end_s + _SAME_ACTIVITY_S:
-                person_id = reported.state.person_id
-                events.append(
-                    Event("activity", person_id, span.start_s, span.activity, span.object_id)
-                )
+                event = Event("activity", person_id, span.start_s, span.activity, span.object_id)
+                events.append(event)
             reported.activity_ends_s[span.activity] = span.end_s
     return events
 
@@ -133,7 +149,8 @@ def _changes(reported: _Reported) -> list[Event]:
 
 def _lost(reported: _Reported) -> list[Event]:
     """Someone who goes down and is then lost from view has not left."""
-    person_id, last_seen_s = reported.state.person_id, reported.state.last_seen_s
+    person_id = reported.state.person_id
+    last_seen_s = reported.state.last_seen_s
     unreported = _new_falls(reported)
     if unreported:
         reported.fall_end_s = unreported[-1].end_s
@@ -157,8 +174,10 @@ class ChangeDetector:
     def update(
         self, people: list[Person], scene: Scene, now_s: float
     ) -> tuple[list[PersonState], list[Event]]:
+        """The state of each of these people, and their changes since the last call."""
         self._reported = {each: self._reported[each] for each in people if each in self._reported}
-        states, events = [], []
+        states = []
+        events = []
         for person in sorted(people, key=lambda person: person.id):
             events += self._follow(person, scene)
             reported = self._reported[person]
@@ -170,7 +189,8 @@ class ChangeDetector:
 
     def _follow(self, person: Person, scene: Scene) -> list[Event]:
         reported = self._reported.get(person)
-        if reported and reported.state.last_seen_s >= person.last_seen_s:
+        # Not `>=`, since a pose with a stray stamp may have been taken back.
+        if reported and reported.followed_s == person.last_seen_s:
             return []
         situation = person.situation(scene)
         state = _state(person.id, situation)
@@ -178,6 +198,7 @@ class ChangeDetector:
         reported = self._reported.setdefault(person, _Reported(state, situation))
         away_s = situation.motion.start_s - reported.state.last_seen_s
         has_arrived = not (reported.present and reported.was_announced)
+        reported.followed_s = situation.motion.end_s
         reported.state = state
         reported.situation = situation
         reported.present = True
@@ -187,4 +208,5 @@ class ChangeDetector:
         if not has_arrived or (reported.is_down and away_s < _STILL_DOWN_S):
             return _changes(reported)
         reported.rest = None
+        reported.note_up()
         return [Event("appeared", person.id, state.last_seen_s, "appeared"), *_changes(reported)]
