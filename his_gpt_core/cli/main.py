@@ -15,6 +15,7 @@ COMMANDS = {
     "objects": "find and name the objects in a cloud",
     "view": "see a recording in the browser, and ask about it",
     "memory": "list, export or erase what a memory file holds",
+    "mcp": "offer queries about files to another agent, as MCP tools",
     "fetch": "download the models, for a robot that will be offline",
     "annotate": "write captions and questions for a corpus",
     "eval": "grade a benchmark with a language-model judge",

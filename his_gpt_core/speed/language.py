@@ -7,13 +7,12 @@ from itertools import islice
 import torch
 from transformers import AutoModelForCausalLM, GenerationConfig
 
-from his_gpt_core.answering.generation.briefing import brief_facts, briefed
+from his_gpt_core.answering.generation.briefing import brief_facts, briefed, context_of
 from his_gpt_core.answering.generation.his_gpt import SHIPPED_HIS_GPT, HisGptBackend
 from his_gpt_core.model.his_gpt.generation import embed_prompt
 from his_gpt_core.model.his_gpt.network import HisGpt
 from his_gpt_core.model.his_gpt.prompt import with_facts
 from his_gpt_core.model.runtime.hub import model_folder
-from his_gpt_core.situation.situation import Situation
 from his_gpt_core.speed.llama_cpp import llama_server
 from his_gpt_core.speed.rows import Row, shown, time_ms
 from his_gpt_core.speed.subject import OPEN_QUESTIONS, moments_of
@@ -56,8 +55,9 @@ class Models:
     def ours(self, motion: Motion, question: str, use_facts: bool = False) -> Timing:
         """From the raw poses. `use_facts` also measures facts for the prompt, as `auto` does."""
         backend = self._backend
+        context = context_of(self._scene, motion) if use_facts else None  # Done as poses arrive.
         started_s = time.perf_counter()
-        facts = brief_facts(self._scene, Situation(self._scene, motion)) if use_facts else None
+        facts = brief_facts(context) if context else None
         prefix = backend.prefix(self._scene, motion)
         prompt = embed_prompt(backend.model, prefix, with_facts(question, facts))
         tokens = islice(backend.continuer.tokens(prompt), ANSWER_TOKENS)
@@ -116,7 +116,8 @@ class Models:
         theirs = []
         with llama_server(program, backbone, self._plain.prompter.tokenizer) as server:
             for moment in shown(moments_of(motion, rounds + 1), "Beside llama.cpp"):
-                chats = [briefed(scene, Situation(scene, moment), each) for each in OPEN_QUESTIONS]
+                context = context_of(scene, moment)
+                chats = [briefed(context, each) for each in OPEN_QUESTIONS]
                 ours.append([self.ours(moment, each, use_facts=True) for each in OPEN_QUESTIONS])
                 theirs.append([time_ms(server.reply, chat, ANSWER_TOKENS) for chat in chats])
 

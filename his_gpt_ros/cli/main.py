@@ -11,6 +11,7 @@ COMMANDS = {
     "query": "run one query on the running agent",
     "name": "give a person a name",
     "watch": "add, list or remove the conditions that raise an event",
+    "mcp": "offer the running agent to another agent, as MCP tools",
     "demo": "play a generated room and person, and ask about them",
     "view": "show the running nodes in a browser",
     "doctor": "say why nothing appears",

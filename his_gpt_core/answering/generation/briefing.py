@@ -1,22 +1,48 @@
 """The measured facts as text, for a language model."""
 
+import math
 from collections.abc import Sequence
 
 from his_gpt_core.answering.generation.chat import Messages
+from his_gpt_core.answering.responder import room_names
 from his_gpt_core.answering.wording.english import listed, sentence, the
 from his_gpt_core.answering.wording.render import told
 from his_gpt_core.answering.wording.telling import Telling
 from his_gpt_core.answering.wording.voice import Voice
+from his_gpt_core.memory.household import Household
 from his_gpt_core.query.context import Context, evaluate_about
 from his_gpt_core.query.operators import LANGUAGE
 from his_gpt_core.situation.relations import SIDE_BEARINGS
 from his_gpt_core.situation.surroundings import nearby, toward
+from his_gpt_core.world.motion import Motion
+from his_gpt_core.world.scene import Scene
 
 _MOST_PLACED = 25
+_WINDOW_S = 60.0
 _INSTRUCTION = (
     "You are a home robot. Answer in one or two sentences. For anything about the room or the "
     "person in it, use only these facts, and say so if they do not tell you.\n"
 )
+_INSTRUCTION_WITH_TOOLS = (
+    "You are a home robot. For a question of fact about the room or the people in it, always call "
+    "the query tool first, even if the facts below seem to tell you. Make the query cover every "
+    "condition of the question; if none can, call nothing and say that you can't tell. Then answer "
+    "in one or two sentences, repeating the tool's own sentences word for word: whatever was not "
+    "measured is removed from your answer.\n"
+)
+
+
+def context_of(scene: Scene, motion: Motion) -> Context:
+    """As an agent has it that saw just this, with default settings."""
+    household = Household(None, "", math.inf, _WINDOW_S, most=1)
+    household.scene = scene
+    for joints, time_s in zip(motion.joints, motion.times.tolist(), strict=True):
+        household.observe(joints, time_s, "")
+    viewpoint = household.viewpoint(None)
+    everyone = household.histories(viewpoint)
+    return Context(
+        scene, viewpoint.now_s, household.clock, lambda: everyone, next(iter(everyone), None)
+    )
 
 
 def _measured(context: Context, operator: str, *arguments: str) -> str:
@@ -57,9 +83,24 @@ def full_facts(context: Context) -> str:
     return "\n".join(lines)
 
 
-def briefed(context: Context, question: str, turns: Sequence[tuple[str, str]] = ()) -> Messages:
+def _home(context: Context) -> str:
+    """What a model needs in order to write queries: the names that it may use, and the time."""
+    names = room_names(context)
+    kinds = {"People": names.people, "Objects": names.objects, "Areas": names.areas}
+    lines = [f"{kind}: {', '.join(each)}." for kind, each in kinds.items() if each]
+    if context.clock.knows_time_of_day(context.now_s):
+        lines.append(f"It is {context.clock.local(context.now_s):%A %Y-%m-%d %H:%M}.")
+    return "\n".join(lines)
+
+
+def briefed(
+    context: Context, question: str, turns: Sequence[tuple[str, str]] = (), has_tools: bool = False
+) -> Messages:
     """A conversation with a chat model, which opens with the full facts."""
-    messages = [{"role": "system", "content": _INSTRUCTION + full_facts(context)}]
+    briefing = _INSTRUCTION + full_facts(context)
+    if has_tools:
+        briefing = f"{_INSTRUCTION_WITH_TOOLS}{full_facts(context)}\n{_home(context)}"
+    messages = [{"role": "system", "content": briefing}]
     for asked, answered in turns:
         messages += [{"role": "user", "content": asked}, {"role": "assistant", "content": answered}]
     return [*messages, {"role": "user", "content": question}]

@@ -5,18 +5,21 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from his_gpt_core.answering.conversation import Asking
 from his_gpt_core.answering.generation.briefing import brief_facts, briefed
-from his_gpt_core.answering.generation.chat import Chat, open_chat
-from his_gpt_core.answering.generation.fact_check import checked, sentences_of
-from his_gpt_core.answering.parsing.mentions import mentions_in
+from his_gpt_core.answering.generation.chat import ToolChat, ToolsRejectedError, open_chat
+from his_gpt_core.answering.generation.fact_check import sentences_of
+from his_gpt_core.answering.generation.reply import CheckedReply
+from his_gpt_core.answering.generation.tools import converse
+from his_gpt_core.answering.parsing.grounding import requests_of
+from his_gpt_core.answering.parsing.question_reader import shipped_reader
+from his_gpt_core.answering.responder import room_names
 from his_gpt_core.model.runtime.hub import LOADING
-from his_gpt_core.query.lookup import objects_called
-from his_gpt_core.situation.situation import Situation
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.motion import Motion
@@ -25,8 +28,6 @@ if TYPE_CHECKING:
     from his_gpt_core.answering.generation.his_gpt import HisGptBackend
 
 MOST_TOKENS = 80
-_MOST_SENTENCES = 3
-_WITHHELD = "I'm not sure, and I would rather not guess."
 
 
 def is_his_gpt(backend: str) -> bool:
@@ -35,29 +36,48 @@ def is_his_gpt(backend: str) -> bool:
     return not backend or (config.is_file() and "format_version" in json.loads(config.read_bytes()))
 
 
+def _check_for_stop(should_stop: Callable[[], bool]) -> None:
+    if should_stop():
+        raise HisError(ErrorCode.CANCELLED, "the answer was stopped")
+
+
 def _until(pieces: Iterable[str], should_stop: Callable[[], bool]) -> Iterator[str]:
     for piece in pieces:
-        if should_stop():
-            raise HisError(ErrorCode.CANCELLED, "the answer was stopped")
+        _check_for_stop(should_stop)
         yield piece
 
 
-def _situation(asking: Asking) -> Situation | None:
-    return asking.context.person.situation if asking.context.person else None
-
-
 def _motion(asking: Asking) -> Motion | None:
-    situation = _situation(asking)
-    return situation.motion if situation else None
+    person = asking.context.person
+    return person.situation.motion if person and person.situation else None
+
+
+def _is_unread(asking: Asking) -> bool:
+    """Whether the question is here because the parser could not read it, and not as an open one."""
+    draft = shipped_reader().read(asking.question, room_names(asking.context)).draft
+    if draft is None:
+        return True
+    return any(each.reply == "unsure" for each in requests_of(asking.context.scene, draft))
 
 
 class Writer:
     """Loads its model when first needed, and writes one answer at a time."""
 
     def __init__(self, backend: str, server_model: str, timeout_s: float) -> None:
-        self._backend, self._server_model, self._timeout_s = backend, server_model, timeout_s
+        self._backend = backend
+        self._server_model = server_model
+        self._timeout_s = timeout_s
         self._lock = threading.Lock()
-        self.has_tools = False
+        self._chat: ToolChat | None = None
+
+    @property
+    def has_tools(self) -> bool:
+        """True of a chat model until it is found to take none. Asking loads nothing."""
+        return not self._is_his_gpt and (self._chat is None or self._chat.takes_tools)
+
+    @cached_property
+    def _is_his_gpt(self) -> bool:
+        return is_his_gpt(self._backend)
 
     @cached_property
     def _his_gpt(self) -> HisGptBackend:
@@ -65,32 +85,25 @@ class Writer:
 
         with LOADING:
             return HisGptBackend(
-                Path(self._backend) if self._backend and is_his_gpt(self._backend) else None
+                Path(self._backend) if self._backend and self._is_his_gpt else None
             )
 
-    @cached_property
-    def _chat(self) -> Chat:
-        return open_chat(self._backend, self._server_model, self._timeout_s)
+    def _opened_chat(self) -> ToolChat:
+        if self._chat is None:
+            self._chat = open_chat(self._backend, self._server_model, self._timeout_s)
+        return self._chat
 
     def warm_up(self) -> None:
         with self._lock:
-            _ = self._his_gpt if is_his_gpt(self._backend) else self._chat
+            _ = self._his_gpt if self._is_his_gpt else self._opened_chat()
 
     def from_tokens(
         self, asking: Asking, on_text: Callable[[str], None], should_stop: Callable[[], bool]
     ) -> Answer:
         """HIS-GPT as in the paper: no facts and no correction."""
-        motion, pieces = _motion(asking), []
+        pieces = []
         with self._lock:
-            stream = self._his_gpt.generate(
-                asking.context.scene,
-                motion,
-                asking.question,
-                None,
-                list(asking.conversation.turns),
-                MOST_TOKENS,
-            )
-            for piece in _until(stream, should_stop):
+            for piece in _until(self._from_his_gpt(asking, facts=None), should_stop):
                 on_text(piece)
                 pieces.append(piece)
         return Answer("".join(pieces).strip(), source="model")
@@ -99,38 +112,26 @@ class Writer:
         self, asking: Asking, on_text: Callable[[str], None], should_stop: Callable[[], bool]
     ) -> Answer:
         """Text goes out a sentence at a time, since each is checked first."""
-        kept: list[str] = []
+        may_measure = asking.is_about_the_room and not self._is_his_gpt
+        is_unread = may_measure and _is_unread(asking)
+        reply = CheckedReply(asking, on_text, is_unread)
         with self._lock:
-            for written in sentences_of(_until(self._pieces(asking), should_stop)):
-                if (text := checked(written, asking)) and text not in kept:
-                    on_text(" " * bool(kept) + text)
-                    kept.append(text)
-                if len(kept) == _MOST_SENTENCES:
-                    break
-        if not kept:
-            on_text(_WITHHELD)
-            return Answer(_WITHHELD)
-        text = " ".join(kept)
-        named = (
-            objects_called(asking.context.scene, text[start:end].lower()).items
-            for start, end, _ in mentions_in(text)
-        )
-        return Answer(
-            text,
-            "model+facts",
-            tuple(dict.fromkeys(items[0].id for items in named if len(items) == 1)),
+            if may_measure and self.has_tools:
+                with suppress(ToolsRejectedError):
+                    check_for_stop = partial(_check_for_stop, should_stop)
+                    return reply.of(converse(self._opened_chat(), asking, check_for_stop))
+            if is_unread:
+                return reply.of(())
+            return reply.of(sentences_of(_until(self._pieces(asking), should_stop)))
+
+    def _from_his_gpt(self, asking: Asking, facts: str | None) -> Iterator[str]:
+        turns = list(asking.conversation.turns)
+        return self._his_gpt.generate(
+            asking.context.scene, _motion(asking), asking.question, facts, turns, MOST_TOKENS
         )
 
     def _pieces(self, asking: Asking) -> Iterator[str]:
-        scene, person, question, turns = (
-            asking.context.scene,
-            _situation(asking),
-            asking.question,
-            list(asking.conversation.turns),
-        )
-        if is_his_gpt(self._backend):
-            motion = person.motion if person else None
-            return self._his_gpt.generate(
-                scene, motion, question, brief_facts(asking.context), turns, MOST_TOKENS
-            )
-        return self._chat.reply(briefed(asking.context, question, turns), MOST_TOKENS)
+        if self._is_his_gpt:
+            return self._from_his_gpt(asking, brief_facts(asking.context))
+        messages = briefed(asking.context, asking.question, list(asking.conversation.turns))
+        return self._opened_chat().reply(messages, MOST_TOKENS)
