@@ -107,8 +107,8 @@ def serve(opening: AbstractContextManager[McpTools]) -> None:
 
     async def run(server: Server) -> None:
         # While it is open, the SDK sends all other output to standard error.
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
             sys.stdout.flush()
 
     with ExitStack() as stack:

@@ -13,6 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from jinja2 import TemplateError
+
 from his_gpt_core.model.runtime.hub import LOADING, model_folder
 from his_gpt_core.world.errors import ErrorCode, HisError
 
@@ -87,7 +89,7 @@ class LocalChat:
         folder = model_folder(name)
         on_gpu = torch.cuda.is_available()
         try:
-            self.tokenizer = AutoTokenizer.from_pretrained(folder)
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(folder)
             with LOADING:
                 dtype = "auto" if on_gpu else torch.float32
                 model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
@@ -129,8 +131,12 @@ class LocalChat:
     def reply_with_tools(
         self, messages: Messages, tools: Tools, max_tokens: int
     ) -> Iterator[str | ToolCall]:
-        prompt = self._prompt(messages, tools)
-        if prompt == self._prompt(messages):
+        try:
+            prompt = self._prompt(messages, tools)
+            is_shown_tools = prompt != self._prompt(messages)
+        except TemplateError as error:  # Some take only one call at a time, for example.
+            raise ToolsRejectedError(ErrorCode.MODEL_UNAVAILABLE, str(error)) from error
+        if not is_shown_tools:
             self.takes_tools = False
             raise ToolsRejectedError(ErrorCode.MODEL_UNAVAILABLE, "the template takes no tools")
         held = ""
@@ -138,7 +144,10 @@ class LocalChat:
             if held or _START_OF_A_CALL.search(piece):
                 held += piece
             yield "" if held else piece
-        yield from calls_in(held) or [held]
+        calls = calls_in(held)
+        yield from calls
+        if not calls:
+            yield held
 
 
 def _add_piece(calls: dict[int, list[ToolCall]], piece: Mapping[str, Any]) -> None:

@@ -1,3 +1,4 @@
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -64,3 +65,20 @@ def test_a_generation_can_be_stopped():
     with serving(lambda _: ["word "] * 50) as url, pytest.raises(HisError) as refusal:
         agent_at(SEATED_S, mode="auto", backend=url).ask(OPEN_QUESTION, should_stop=lambda: True)
     assert refusal.value.code == ErrorCode.CANCELLED
+
+
+def test_a_question_that_the_parser_cannot_read_goes_to_a_model_with_tools():
+    question = "Blorf the wug, snee on dax?"
+    assert not agent_at(SEATED_S).ask(question).understood
+    arguments = json.dumps({"query": 'now(doing("sit"))'})
+    call = {"index": 0, "id": "a", "function": {"name": "query", "arguments": arguments}}
+
+    def measure(messages):
+        return ["Yes."] if messages[-1]["role"] == "tool" else [{"tool_calls": [call]}]
+
+    with serving(measure) as url:
+        answer = agent_at(SEATED_S, mode="auto", backend=url).ask(question)
+    assert (answer.text, answer.value) == ("Yes. The person is sitting on the sofa.", True)
+    assert answer.understood
+    with serving(lambda _: ["He is sitting."]) as url:
+        assert not agent_at(SEATED_S, mode="auto", backend=url).ask(question).understood
