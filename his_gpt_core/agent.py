@@ -15,7 +15,7 @@ from his_gpt_core.agent_config import AgentConfig, required_models
 from his_gpt_core.answering.conversation import Asking, Conversation, Conversations
 from his_gpt_core.answering.generation.writer import Writer
 from his_gpt_core.answering.parsing.question_reader import shipped_reader
-from his_gpt_core.answering.responder import Responder, person_named_in, run_query
+from his_gpt_core.answering.responder import Responder, person_named_in, require_scene, run_query
 from his_gpt_core.answering.wording.voice import Voice
 from his_gpt_core.memory.household import Household
 from his_gpt_core.query.context import Context, Robot
@@ -42,7 +42,7 @@ _SECONDS_A_DAY = 86_400
 
 
 class Agent:
-    """Safe to use from several threads. Poses and measured answers never wait for a language model."""
+    """Thread-safe. Poses and measured answers never wait for a language model."""
 
     def __init__(self, config: AgentConfig | None = None) -> None:
         self.config = config = config or AgentConfig()
@@ -87,7 +87,7 @@ class Agent:
             self.observe_pose(joints, time_s, person_id)
 
     def correct_frame(self, T_new_old: np.ndarray) -> None:
-        """Move everyone's recent poses along with a correction of the map, such as a loop closure."""
+        """Move everyone's recent poses with a correction of the map, such as a loop closure."""
         self._household.people.transform(T_new_old)
 
     def forget_people(self) -> None:
@@ -160,7 +160,7 @@ class Agent:
         now_s: float | None = None,
         robot_pose: FloorPose | None = None,
     ) -> Answer:
-        """Run a query, given as text or JSON: `now(doing("sit"))`. The keywords are as for `ask`."""
+        """Run a query in text or JSON, such as `now(doing("sit"))`. Keywords are as for `ask`."""
         require_choice("actor", actor or "person", ACTORS)
         checked = read_query(LANGUAGE, query)
         if checked.type not in ANSWERABLE:
@@ -267,8 +267,7 @@ class Agent:
 
 def _from_the_model_alone(asking: Asking, generate: Callable[[Asking], Answer]) -> Answer:
     context = asking.context
-    if not context.has_scene:
-        raise HisError(ErrorCode.NO_SCENE, "I haven't seen the room yet: no scene has arrived")
+    require_scene(context)
     named, question = person_named_in(asking.question, context.everyone())
     person = context.person if context.is_person_named and not named else named or context.person
     answer = generate(replace(asking, question=question, context=replace(context, person=person)))

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,3 +20,9 @@ def test_the_architecture_names_only_files_that_exist():
     found = [(ROOT / path).exists() or (ROOT / "his_gpt_core" / path).exists() for path in paths]
     assert len(paths) > 20
     assert [path for path, exists in zip(paths, found, strict=True) if not exists] == []
+
+
+def test_the_page_on_queries_ends_with_todays_operators():
+    command = [sys.executable, "-m", "his_gpt_core.query.schema"]
+    table = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+    assert (ROOT / "docs/queries.md").read_text("utf-8").endswith(table)

@@ -29,6 +29,14 @@ _GENERATED = ("open", "chat")
 _NOT_UNDERSTOOD = ("unsure", "unsupported", "foreign", "no last question")
 # These need no room, so they are answered before one has been seen.
 _ABOUT_PEOPLE_ALONE = {"who", "exists", "count", "alarm"}
+_CHOOSE_THEIR_OWN_PEOPLE = ("about", "who", "anyone", "everyone", "alarm", "watch")
+_PERSONAL_TYPES = ("state", "period", "plan")
+_PERSONAL_OPERATORS = (
+    "activity", "summary", "where", "wellbeing", "forecast", "speed", "on_side", "in_the_way",
+)  # fmt: skip
+_FROM_THE_PERSON_BY_DEFAULT = ("distance", "pick", "within", "locate")
+# These do not make the asker the person who is seen.
+_JUST_ASKING = re.compile(r"\bi('d| was| just)? (wonder|like to know|want to know|need to know)")
 _MOST_NAMES = 64
 
 
@@ -37,6 +45,11 @@ class Effects(Protocol):
 
     def __call__(self, result: Result, context: Context, asked_as: str) -> None:
         """Register a watch, or raise a call for help."""
+
+
+def require_scene(context: Context) -> None:
+    if not context.has_scene:
+        raise HisError(ErrorCode.NO_SCENE, "I haven't seen the room yet: no scene has arrived")
 
 
 def room_names(context: Context) -> RoomNames:
@@ -68,15 +81,10 @@ def _about_whom(answer: Answer, person: History | None) -> Answer:
 
 
 def _uses_the_default_person(query: Query) -> bool:
-    if query.name in ("about", "who", "anyone", "everyone", "alarm", "watch"):
+    if query.name in _CHOOSE_THEIR_OWN_PEOPLE:
         return False
-    personal = {"state", "period", "plan"}
-    is_personal = query.type in personal or query.name in (
-        "activity", "summary", "where", "wellbeing", "forecast", "speed", "on_side", "in_the_way",
-    )  # fmt: skip
-    is_from_them = (
-        query.name in ("distance", "pick", "within", "locate") and "of" not in query.arguments
-    )
+    is_personal = query.type in _PERSONAL_TYPES or query.name in _PERSONAL_OPERATORS
+    is_from_them = query.name in _FROM_THE_PERSON_BY_DEFAULT and "of" not in query.arguments
     parts = (each for each in query.arguments.values() if isinstance(each, Query))
     return is_personal or is_from_them or any(map(_uses_the_default_person, parts))
 
@@ -97,8 +105,8 @@ def run_query(
 ) -> Answer:
     """The one path from a query to an Answer, for questions and for programs."""
     needs_a_room = any(part.name not in _ABOUT_PEOPLE_ALONE for part in query.walk())
-    if needs_a_room and not context.has_scene:
-        raise HisError(ErrorCode.NO_SCENE, "I haven't seen the room yet: no scene has arrived")
+    if needs_a_room:
+        require_scene(context)
     result = evaluate_about(context, context.person, query)
     effects(result, context, asked_as)
     answer = _saying_whom(render(result, context, voice), query, context)
@@ -126,6 +134,15 @@ def _without_unknown_name(query: Query, context: Context) -> tuple[Query, str]:
     raise HisError(ErrorCode.UNKNOWN_PERSON, f"I haven't seen {name!r}; I have seen {known}")
 
 
+def _voice_for(question: str, query: Query | None, so_far: Voice | None) -> Voice:
+    """A request that names nobody is the asker's own."""
+    if query is not None and (query.type == "plan" or query.name == "alarm"):
+        return voice_of(question, so_far or YOU)
+    if query is not None:
+        question = _JUST_ASKING.sub("", question.lower())
+    return voice_of(question, so_far)
+
+
 @dataclass(frozen=True)
 class Responder:
     """Answers one question.
@@ -149,18 +166,7 @@ class Responder:
         if parsed.draft is not None:
             is_choosing = bool(conversation.offered_ids)
             requests = requests_of(context.scene, parsed.draft, conversation.query, is_choosing)
-        first = requests[0].query
-        is_a_request = first is not None and (first.type == "plan" or first.name == "alarm")
-        voice = voice_of(
-            self.asking.question, conversation.voice or (YOU if is_a_request else None)
-        )
-        if (
-            first is not None
-            and not is_a_request
-            and voice is YOU
-            and _is_just_asking(self.asking.question)
-        ):
-            voice = conversation.voice or Voice()
+        voice = _voice_for(self.asking.question, requests[0].query, conversation.voice)
         answers = [self._one(request, voice) for request in requests]
         conversation.query = requests[-1].query or conversation.query
         text = " ".join(dict.fromkeys(answer.text for answer in answers))
@@ -199,8 +205,7 @@ class Responder:
     def _generated(self, request: Request, voice: Voice) -> Answer:
         assert self.generate is not None
         context = self.asking.context
-        if not context.has_scene:
-            raise HisError(ErrorCode.NO_SCENE, "I haven't seen the room yet: no scene has arrived")
+        require_scene(context)
         named, question = person_named_in(self.asking.question, context.everyone())
         if named is None and request.people is not None:
             chosen = evaluate_about(context, context.person, request.people)
@@ -211,12 +216,3 @@ class Responder:
         asking = replace(self.asking, question=question, context=context, voice=voice)
         answer = self.generate(replace(asking, is_about_the_room=request.reply != "chat"))
         return _about_whom(answer, context.person)
-
-
-def _is_just_asking(question: str) -> bool:
-    """`I wonder`, `my father` and the like do not make the asker the person who is seen."""
-    return bool(
-        re.search(
-            r"\bi('d| was| just)? (wonder|like to know|want to know|need to know)", question.lower()
-        )
-    )

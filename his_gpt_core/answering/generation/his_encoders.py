@@ -18,6 +18,8 @@ from his_gpt_core.world.kinds import kind_of
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import UNNAMED, Scene, SceneObject
 
+_LEAST_NORM = 1e-9
+
 
 class ObjectEncoder(Protocol):
     @property
@@ -40,7 +42,7 @@ class MotionEncoder(Protocol):
 
 
 class TextAlignedObjects:
-    """The shipped point encoder. Its space is the text encoder's, so a retrained one still fits the projector."""
+    """The shipped point encoder. Its space is the text encoder's, so a retrained one still fits."""
 
     signature = EncoderSignature(f"points aligned with {TEXT_ENCODER}", TEXT_WIDTH)
 
@@ -52,7 +54,7 @@ class TextAlignedObjects:
 
 @dataclass(frozen=True)
 class CodebookMotion:
-    """A motion VQ-VAE's code vectors. Every training gives other codes, so the signature holds their digest."""
+    """A motion VQ-VAE's code vectors. Each training gives others, so the signature has a digest."""
 
     folder: Path = SHIPPED_WEIGHTS / "motion_vqvae"
     code_s: float = FRAMES_PER_TOKEN / FPS
@@ -78,19 +80,22 @@ class Encoders:
 
     @classmethod
     def beside(cls, checkpoint: Path) -> "Encoders":
-        """The shipped encoders, but with the VQ-VAE that was trained into the same folder of weights, if one was."""
+        """The shipped encoders, but with any VQ-VAE that was trained into the same folder."""
         own = checkpoint.parent / "motion_vqvae"
         return cls(motion=CodebookMotion(own)) if own.is_dir() else cls()
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(_LEAST_NORM)
 
 
 def with_names(
     features: Float[np.ndarray, "objects width"], items: Sequence[SceneObject], name_weight: float
 ) -> Float[np.ndarray, "objects width"]:
-    """Unit vectors, each moved towards the embedding of its label's kind as far as that label is trusted."""
-    blended = features / np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
+    """Unit vectors, each moved towards its label's embedding as far as that label is trusted."""
+    blended = unit_rows(features)
     for row, item in zip(blended, items, strict=True):
         if name_weight and item.label != UNNAMED:
-            row += (
-                name_weight * np.sqrt(item.confidence) * (name_feature(kind_of(item.label)) - row)
-            )
-    return blended / np.linalg.norm(blended, axis=1, keepdims=True).clip(1e-9)
+            trust = name_weight * np.sqrt(item.confidence)
+            row += trust * (name_feature(kind_of(item.label)) - row)
+    return unit_rows(blended)

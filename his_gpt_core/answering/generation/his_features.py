@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from jaxtyping import Float, Int
 
-from his_gpt_core.answering.generation.his_encoders import MotionEncoder, with_names
+from his_gpt_core.answering.generation.his_encoders import MotionEncoder, unit_rows, with_names
 from his_gpt_core.formats.datasets.his_release import ReleasedMotion, ReleasedScene
 from his_gpt_core.model.his_gpt.config import HisGptConfig
 from his_gpt_core.model.his_gpt.cue_reader import OFFSET_WIDTH, POSE_WIDTH
@@ -23,6 +23,25 @@ _POSED = [Joint.HEAD, Joint.NECK, *WRISTS, Joint.LEFT_ELBOW, Joint.RIGHT_ELBOW, 
 _PROBES = [Joint.PELVIS, Joint.SPINE3, *WRISTS]
 _PROBE_RANGE_M = 1.0
 _OUTLINE_POINTS = 64
+_LEAST_DIRECTION = 1e-6
+# An object's size counts towards being chosen between these.
+_SMALLEST_SIZE_M = 0.05
+_LARGEST_SIZE_M = 1.0
+
+# The rest only bring each cue to about unit size. Trained weights depend on them.
+_CHANGE_FRAMES = 3  # over which rising and turning are measured
+_USUAL_PELVIS_M = 0.7
+_LIMB_GAIN = 3
+_RISE_GAIN = 5
+_POSE_LIMIT = 5
+_NEAREST_RANGE_M = 0.05
+_LEAST_SPREAD_M2 = 0.003
+_LEAST_GAP_M = 0.15  # added before the logarithm
+_LEAST_MIDDLE_M = 0.3  # likewise
+_TOUCH_GAIN = 3
+_TOUCH_FADES_M = 0.3
+_FARTHEST_ASIDE_M = 3
+_OFFSET_LIMIT = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +73,14 @@ def motion_steps(
     step_s, now_s = encoder.code_s * config.codes_per_step, float(track.times[-1])
     codes = encoder.encode(motion.between(now_s - config.max_steps * step_s, now_s))
     features = _pooled(codes, config.codes_per_step)[-config.max_steps :]
-    return Steps(
-        features,
-        track,
-        np.array([track.frame_at(now_s + step_s * n) for n in range(1 - len(features), 1)]),
-    )
+    frames = [track.frame_at(now_s + step_s * step) for step in range(1 - len(features), 1)]
+    return Steps(features, track, np.array(frames))
 
 
 def choose_objects(
     scene: Scene, steps: Steps | None, config: HisGptConfig, limit: int, keep: Collection[int] = ()
 ) -> list[SceneObject]:
-    """Nearest first. Where there are too many: the nearest half, then one of each further kind, large ones first."""
+    """Nearest first. Of too many: the nearest half, then one of each further kind, large first."""
     items = [
         item for item in scene.objects if not (config.cues and (item.is_structure or item.is_floor))
     ]
@@ -77,10 +93,12 @@ def choose_objects(
 
     def urgency(rank: int) -> tuple[int, float]:
         item = items[rank]
-        tier = 0 if item.id in keep else 1 if rank < limit / 2 else 2 if item.id in firsts else 3
-        return tier, gaps[item.id] / min(float(np.ptp(item.bounds, axis=0).max()) + 0.05, 1.0)
+        tiers = (item.id in keep, rank < limit / 2, item.id in firsts, True)
+        size_m = float(np.ptp(item.bounds, axis=0).max()) + _SMALLEST_SIZE_M
+        return tiers.index(True), gaps[item.id] / min(size_m, _LARGEST_SIZE_M)
 
-    return [items[rank] for rank in sorted(sorted(range(len(items)), key=urgency)[:limit])]
+    chosen = sorted(range(len(items)), key=urgency)[:limit]
+    return [items[rank] for rank in sorted(chosen)]
 
 
 def _poses(steps: Steps, floor_z: float) -> Float[np.ndarray, "steps pose_width"]:
@@ -88,18 +106,33 @@ def _poses(steps: Steps, floor_z: float) -> Float[np.ndarray, "steps pose_width"
     joints, forward = steps.joints, steps.track.forward[steps.frames]
     limbs = to_person_frame(joints[:, _POSED] - joints[:, :1], np.zeros(2), forward[:, None])
     velocity = to_person_frame(steps.track.velocity[steps.frames], np.zeros(2), forward)
-    before = np.maximum(steps.frames - 3, 0)
+    before = np.maximum(steps.frames - _CHANGE_FRAMES, 0)
     rise = joints[:, 0, 2] - steps.track.pelvis[before, 2]
     turn = to_person_frame(forward, np.zeros(2), steps.track.forward[before])[:, 1]
-    body = [
-        2 * (joints[:, 0, 2] - floor_z) - 1.4,
-        5 * rise,
+    columns = [
+        _LIMB_GAIN * limbs.reshape(len(joints), -1),
+        2 * velocity,
+        2 * (joints[:, 0, 2] - floor_z) - 2 * _USUAL_PELVIS_M,
+        _RISE_GAIN * rise,
         2 * turn,
         2 * steps.track.speed[steps.frames],
     ]
-    return np.nan_to_num(
-        np.column_stack([3 * limbs.reshape(len(joints), -1), 2 * velocity, *body])
-    ).clip(-5, 5)
+    return np.nan_to_num(np.column_stack(columns)).clip(-_POSE_LIMIT, _POSE_LIMIT)
+
+
+def _directions(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(_LEAST_DIRECTION)
+
+
+def _probe_gaps_m(item: SceneObject, joints: np.ndarray, gap_m: np.ndarray) -> np.ndarray:
+    """From the pelvis, the chest and each wrist to the object. Infinite out of range."""
+    probes = joints[:, _PROBES]
+    gaps_m = np.full(probes.shape[:2], np.inf)
+    near = np.isfinite(probes).all(axis=-1) & (gap_m < 2 * _PROBE_RANGE_M)[:, None]
+    if near.any():
+        surface = shape_of(item).surface
+        gaps_m[near] = surface.query(probes[near], distance_upper_bound=_PROBE_RANGE_M)[0]
+    return gaps_m
 
 
 def _offsets(
@@ -109,38 +142,33 @@ def _offsets(
     shape, joints, forward = shape_of(item), steps.joints, steps.track.forward[steps.frames]
     outline = shape.footprint.data[:: 1 + shape.footprint.n // _OUTLINE_POINTS]
     local = to_person_frame(outline, joints[:, :1], forward[:, None])
-    ranges = np.linalg.norm(local, axis=-1, keepdims=True).clip(0.05)
-    towards, middle = (local / ranges**3).sum(axis=1), local.mean(axis=1)
-    towards, middle_way = (
-        v / np.linalg.norm(v, axis=1, keepdims=True).clip(1e-6) for v in (towards, middle)
-    )
-    gap, probes = shape.gap_m(joints[:, 0]), joints[:, _PROBES]
-    reach = np.full(probes.shape[:2], np.inf)
-    near = np.isfinite(probes).all(axis=-1) & (gap < 2 * _PROBE_RANGE_M)[:, None]
-    if near.any():
-        reach[near] = shape.surface.query(probes[near], distance_upper_bound=_PROBE_RANGE_M)[0]
+    ranges_m = np.linalg.norm(local, axis=-1, keepdims=True).clip(_NEAREST_RANGE_M)
+    towards = _directions((local / ranges_m**3).sum(axis=1))  # Its nearest part weighs most.
+    middle = local.mean(axis=1)
+    middle_way = _directions(middle)
+    gap_m = shape.gap_m(joints[:, 0])
     velocity = to_person_frame(steps.track.velocity[steps.frames], np.zeros(2), forward)
-    bottom, top = item.bounds[:, 2] - floor_z
-    size = [
-        bottom - 0.5,
-        top - 1,
-        np.log(float(outline.std(axis=0) @ outline.std(axis=0)) + 0.003) / 2 + 1,
-    ]
+    closing_speed = (velocity * middle_way).sum(axis=1)
+    passing_speed = velocity[:, 0] * middle_way[:, 1] - velocity[:, 1] * middle_way[:, 0]
+    least_bearing_rad = np.abs(np.arctan2(local[..., 1], local[..., 0])).min(axis=1)
+    bottom_m, top_m = item.bounds[:, 2] - floor_z
+    spread_m2 = float(outline.std(axis=0) @ outline.std(axis=0))
+    size = [bottom_m - 0.5, top_m - 1, np.log(spread_m2 + _LEAST_SPREAD_M2) / 2 + 1]
     columns = [
         2 * towards,
         middle_way,
-        gap / 2 - 1,
-        np.log(gap + 0.15),
-        np.log(np.linalg.norm(middle, axis=1) + 0.3),
-        3 * np.exp(-reach / 0.3),
-        2 * (velocity * middle_way).sum(axis=1),
-        2 * np.abs(velocity[:, 0] * middle_way[:, 1] - velocity[:, 1] * middle_way[:, 0]),
-        np.abs(np.arctan2(local[..., 1], local[..., 0])).min(axis=1) - 1,
+        gap_m / 2 - 1,
+        np.log(gap_m + _LEAST_GAP_M),
+        np.log(np.linalg.norm(middle, axis=1) + _LEAST_MIDDLE_M),
+        _TOUCH_GAIN * np.exp(-_probe_gaps_m(item, joints, gap_m) / _TOUCH_FADES_M),
+        2 * closing_speed,
+        2 * np.abs(passing_speed),
+        least_bearing_rad - 1,
         2 * np.abs(towards[:, 1]) - 1,
-        np.abs(middle[:, 1]).clip(max=3) - 1,
+        np.abs(middle[:, 1]).clip(max=_FARTHEST_ASIDE_M) - 1,
         np.tile(size, (len(joints), 1)),
     ]
-    return np.column_stack(columns).clip(-6, 6)
+    return np.column_stack(columns).clip(-_OFFSET_LIMIT, _OFFSET_LIMIT)
 
 
 def _assemble(
@@ -155,10 +183,8 @@ def _assemble(
     count, length = len(objects), len(motion)
     if config.frame == "room":
         places = np.concatenate([centres, trajectory])
-        low, extent = (
-            places.min(axis=0, initial=np.inf),
-            max(np.ptp(places, axis=0).max() if len(places) else 1, 1.0),
-        )
+        low = places.min(axis=0, initial=np.inf)
+        extent = max(np.ptp(places, axis=0).max(), 1.0) if len(places) else 1.0
         centres, trajectory = (centres - low) / extent, (trajectory - low) / extent
     times = np.arange(1, length + 1) if config.frame == "room" else np.arange(1 - length, 1)
 
@@ -200,27 +226,20 @@ def measured_inputs(
     trajectory = steps.joints[:, Joint.PELVIS] - ground
     if config.frame == "person":
         origin, forward = trajectory[-1], steps.track.forward[-1]
-        centres, trajectory = (
-            to_person_frame(centres, origin, forward),
-            to_person_frame(trajectory, origin, forward),
-        )
+        centres = to_person_frame(centres, origin, forward)
+        trajectory = to_person_frame(trajectory, origin, forward)
     if not config.cues:
         return _assemble(config, objects, centres, steps.features, trajectory)
-    offsets = np.array([_offsets(item, steps, floor_z) for item in items]).reshape(
-        -1, len(trajectory), OFFSET_WIDTH
-    )
-    return _assemble(
-        config, objects, centres, steps.features, trajectory, _poses(steps, floor_z), offsets
-    )
+    offsets = np.array([_offsets(item, steps, floor_z) for item in items])
+    offsets = offsets.reshape(-1, len(trajectory), OFFSET_WIDTH)
+    poses = _poses(steps, floor_z)
+    return _assemble(config, objects, centres, steps.features, trajectory, poses, offsets)
 
 
 def released_rows(motion: ReleasedMotion, config: HisGptConfig) -> Int[np.ndarray, " steps"]:
     """The released tokens that are used: all, or as many as fit, evenly spread."""
-    return (
-        np.linspace(0, len(motion.features) - 1, min(len(motion.features), config.max_steps))
-        .round()
-        .astype(int)
-    )
+    count = len(motion.features)
+    return np.linspace(0, count - 1, min(count, config.max_steps)).round().astype(int)
 
 
 def released_inputs(
@@ -234,7 +253,7 @@ def released_inputs(
     codes, trajectory = np.zeros((0, widths[1])), np.zeros((0, 3))
     if scene is not None:
         objects, centres = scene.features[: config.max_objects], scene.centres[: config.max_objects]
-        objects = objects / np.linalg.norm(objects, axis=1, keepdims=True).clip(1e-9)
+        objects = unit_rows(objects)
     if motion is not None:
         rows = released_rows(motion, config)
         codes, trajectory = motion.features[rows], motion.trajectory[rows]

@@ -1,4 +1,4 @@
-"""HIS-GPT as a language backend: encode a scene and a motion once, then answer questions about them."""
+"""HIS-GPT as a language backend: encode a scene and a motion once, then answer about them."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ def _for_answering(checkpoint: Path, backbone: str | None) -> HisGpt:
 
 
 def _tells_the_same(seen: Motion | None, motion: Motion | None) -> bool:
-    """Whether `motion` is `seen` again, or goes on from it for a short while with the person keeping still."""
+    """Whether `motion` is `seen` again, or briefly goes on from it with the person still."""
     if seen is None or motion is None:
         return seen is motion
     if np.array_equal(seen.times, motion.times):
@@ -61,7 +61,7 @@ class _Seen:
 
 
 class HisGptBackend:
-    """`checkpoint` is a folder that `his-gpt train his-gpt` wrote; by default the shipped weights."""
+    """`checkpoint` is a folder that `his-gpt train his-gpt` wrote; by default the shipped one."""
 
     def __init__(
         self,
@@ -86,7 +86,7 @@ class HisGptBackend:
         history: Sequence[tuple[str, str]] = (),
         max_tokens: int = 64,
     ) -> Iterator[str]:
-        """The answer, piece by piece. Without `facts` it comes from the scene and motion tokens alone."""
+        """The answer, piece by piece. Without `facts` it comes from the tokens alone."""
         prompt = embed_prompt(
             self.model, self.prefix(scene, motion), with_facts(question, facts), history
         )
@@ -137,7 +137,7 @@ def released_signatures(
 
 
 class ReleaseBackend:
-    """Answers from the authors' released features and tokens, with weights that were trained on such."""
+    """Answers from the authors' released features and tokens, with weights trained on such."""
 
     def __init__(self, checkpoint: Path, release: Release, backbone: str | None = None) -> None:
         self.model, self.release = _for_answering(checkpoint, backbone), release
