@@ -1,0 +1,1 @@
+"""Five made-up scenarios, their fact sheets, and a scorer of everyday questions about them."""
