@@ -94,11 +94,11 @@ FACTS = {
     ],
     "fall": [
         ("FALLS forwards", 'who(ever(doing("fall")))', ["1"]),
-        ("for 2 min 10 s so far", 'about(person("Anna"), duration(doing("lie")))', 130),
+        ("for 2 min 9 s so far", 'about(person("Anna"), duration(doing("lie")))', 129),
     ],
     "visitors": [
         ("In view now: 2", "count(who(now(in_view())))", 2),
-        ("min 21 s, 2x", 'about(person("Clara"), times(doing("sit")))', 2),
+        ("sitting: 11 min 23 s, 2x", 'about(person("Clara"), times(doing("sit")))', 2),
     ],
 }
 

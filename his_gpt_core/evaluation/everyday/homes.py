@@ -167,7 +167,7 @@ def _gaps_along_m(obstacles: list[Bounds], start: np.ndarray, end: np.ndarray) -
 
 def _shell(bounds: Bounds) -> Float[np.ndarray, "points 3"]:
     counts = np.ceil(np.ptp(bounds, axis=1) / _POINT_SPACING_M).astype(int) + 1
-    ticks = [np.linspace(*ends, count) for ends, count in zip(bounds, counts, strict=True)]
+    ticks = [np.linspace(*ends) for ends in zip(bounds[:, 0], bounds[:, 1], counts, strict=True)]
     grid = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 3)
     return grid[np.isclose(grid[..., None], bounds).any(axis=(1, 2))]
 

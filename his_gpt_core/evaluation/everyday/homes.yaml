@@ -35,7 +35,7 @@ open plan:
     middle: {place: [3.3, 3.0], heading_deg: -90}
     kitchen: {place: [5.0, 3.6], heading_deg: 180}
     beside the table: {place: [4.7, 2.5]}
-    sofa's end: {place: [3.0, 1.45]}
+    sofa's end: {place: [3.4, 1.9]}
     sofa: {place: [1.85, 1.3], heading_deg: 90, seat: [1.85, 0.75]}
     armchair: {place: [1.3, 3.35], heading_deg: 0, seat: [0.75, 3.35]}
     yellow chair: {place: [5.2, 2.3], heading_deg: -90, seat: [5.75, 2.3]}

@@ -31,7 +31,8 @@ def describe_objects(home: BoxHome) -> Iterator[str]:
         yield f"- {_identity(piece)}; {_setting(home, piece)}"
     counts = Counter(piece.label for piece in home.pieces.values())
     repeated = ", ".join(f"{label} x{count}" for label, count in counts.items() if count > 1)
-    yield f"Labels that occur more than once: {repeated}. An armchair may count as a chair."
+    yield f"Labels that occur more than once: {repeated}."
+    yield "Accept a count of chairs with or without the armchair."
     yield "DISTANCES between large objects with no wall between, edge to edge (centre to centre)"
     large = [piece for piece in home.pieces.values() if np.ptp(piece.bounds, 1).max() > _LARGE_M]
     rows: dict[str, list[str]] = {}

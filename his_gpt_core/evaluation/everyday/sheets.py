@@ -129,7 +129,8 @@ def _describe_person(scenario: EverydayScenario, person: ScriptedPerson) -> Iter
     yield "AREAS in order (do not ask about the count of visits where some only pass through)"
     for area, start_s, end_s in stays:
         yield f"- {_from_to(start_s, end_s)}: {area}"
-    yield from _totals([*_doings(person), *((f"in the {area}", *rest) for area, *rest in stays)])
+    in_areas = [(f"in the {area}", start_s, end_s) for area, start_s, end_s in stays]
+    yield from _totals([*_doings(person), *in_areas])
     yield from _untouched(home, person)
 
 
