@@ -88,7 +88,7 @@ class _Replay:
         self._snapshot: bytes | None = None
         self._is_in_range = False
 
-    def add(self, record: bags.Record, is_in_range: bool) -> None:
+    def add(self, record: bags.BagMessage, is_in_range: bool) -> None:
         """Queue one message. Poses reach the agent only while `is_in_range`."""
         self._is_in_range = is_in_range
         message = record.message

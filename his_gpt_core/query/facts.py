@@ -48,6 +48,7 @@ class Happened(Fact):
     records: tuple[Record, ...] = ()
     goes_on: bool = False
     began_unseen: bool = False
+    lasted_s: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

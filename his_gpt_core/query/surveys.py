@@ -148,6 +148,7 @@ class Survey:
             records_in(self.timeline.records, Intervals.between(start_s, end_s)),
             goes_on=end_s >= subject.latest_s and subject.is_present and not is_event,
             began_unseen=not (is_event or is_cut or began_in_view(self.timeline, start_s)),
+            lasted_s=end_s - start_s,
         )
 
 

@@ -42,7 +42,7 @@ class BagOptions(Conventions):
 
 
 @dataclass(frozen=True)
-class Record:
+class BagMessage:
     """One message. `time_s` is when it was recorded, and `elapsed_s` counts from the start."""
 
     type_name: str
@@ -63,7 +63,9 @@ def type_store() -> Any:
     return store
 
 
-def read_bag(path: Path | str, options: BagOptions, end_s: float | None = None) -> Iterator[Record]:
+def read_bag(
+    path: Path | str, options: BagOptions, end_s: float | None = None
+) -> Iterator[BagMessage]:
     """The messages that the agent uses, in the order recorded.
 
     Args:
@@ -81,7 +83,7 @@ def read_bag(path: Path | str, options: BagOptions, end_s: float | None = None) 
             stop_ns = None if end_s is None else _stop_ns(reader, end_s, path)
             connections = _chosen_connections(reader.connections, options, path)
             for connection, time_ns, data in reader.messages(connections, stop=stop_ns):
-                yield Record(
+                yield BagMessage(
                     type_name=connection.msgtype,
                     topic=connection.topic,
                     time_s=time_ns * NANOSECOND_S,

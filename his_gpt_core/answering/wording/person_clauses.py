@@ -25,6 +25,7 @@ from his_gpt_core.world.intervals import INSTANT_S
 _LIKELY = 0.5
 _WORTH_NAMING = 0.2  # the probability of a second goal
 _UPRIGHT = ("stand", "crouch", "bend")  # These go unsaid beside whatever the hands do.
+_LONG_STRETCH_S = 120.0  # When it began does not say enough of anything this long.
 _RESTS = ("sit", "lie")
 _USES = {"sit": "sit down on", "lie": "sit or lie down on"}
 
@@ -79,14 +80,21 @@ def _did(telling: Telling, phrase: Predicate) -> str:
     return f"{voice.he} {phrase.past}" if phrase.past else f"{voice.he_was} {phrase.ongoing}"
 
 
+def _how_it_went_on(fact: facts.Happened, telling: Telling) -> str:
+    if not fact.goes_on:
+        is_long = fact.lasted_s >= _LONG_STRETCH_S and not telling.is_coarse
+        return f", for {lasting(fact.lasted_s)}" if is_long else ""
+    is_resting = any(record.value in _RESTS for record in fact.records)
+    verb = telling.voice.he_is.split()[-1]
+    return f", and {verb} still {'there' if is_resting else 'at it'}"
+
+
 @clause.register
 def _happened(fact: facts.Happened, telling: Telling) -> str:
     voice = telling.voice
     phrase = _as_observed(telling, fact.state, fact.records)
     when = telling.when(fact.start_s)
-    still = f", and {voice.he_is.split()[-1]} still at it" if fact.goes_on else ""
-    if fact.goes_on and any(record.value in _RESTS for record in fact.records):
-        still = f", and {voice.he_is.split()[-1]} still there"
+    still = _how_it_went_on(fact, telling)
     if fact.began_unseen:
         return f"{voice.he_was} already {phrase.ongoing} when I saw {voice.him} {when}{still}"
     if fact.goes_on and not phrase.past:

@@ -127,6 +127,8 @@ def render(result: Result, context: Context, voice: Voice, is_coarse: bool = Fal
     assert result.query is not None
     is_past = any(part.name == "at" for part in result.query.walk())
     telling = Telling(context, voice, is_past, is_coarse)
+    if voice == Voice() and context.person is not None and context.person.name:
+        telling = telling.about(context.person)
     facts = list(each_fact(result.facts))
     answer = Answer(
         _text(result, telling),
