@@ -14,7 +14,7 @@ from his_gpt_core.training import his_gpt, stages
 from his_gpt_core.world.errors import require_choice
 
 _SUFFIX = "_stage"
-_RELEASED_NAMES = {"second-opinion": "linear-probe"}
+_RELEASED_NAMES = {"second-opinion": "parser", "linear-probe": "parser"}
 
 
 def stage_modules() -> dict[str, str]:

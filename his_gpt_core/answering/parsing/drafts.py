@@ -3,6 +3,8 @@
 Each of those is a span, copied from the question. `grounding.py` turns a draft into a query.
 """
 
+import re
+from collections.abc import Callable
 from typing import Annotated
 
 from his_gpt_core.query.context import LaterQuestion
@@ -36,12 +38,38 @@ DRAFTS.declare("again", Report, "The last question, about another side.", side=S
 
 
 def spans_of(draft: Query) -> list[str]:
-    return [
-        str(part.arguments[parameter.name])
-        for part in draft.walk()
-        for parameter in part.operator.parameters
-        if parameter.type == SPAN and parameter.name in part.arguments
-    ]
+    return [span_of(part) for part in draft.walk() if span_of(part)]
+
+
+def span_of(part: Query) -> str:
+    """The words that this operator itself holds, if any."""
+    holds_words = any(parameter.type == SPAN for parameter in part.operator.parameters)
+    return str(next(iter(part.arguments.values()), "")) if holds_words else ""
+
+
+def rewritten(draft: Query, change: Callable[[Query], Query]) -> Query:
+    """The draft with `change` applied to each of its parts, the innermost first."""
+    arguments = {
+        name: rewritten(argument, change) if isinstance(argument, Query) else argument
+        for name, argument in draft.arguments.items()
+    }
+    return change(Query(draft.operator, arguments))
+
+
+def respelt(draft: Query, change: Callable[[str], str]) -> Query:
+    """The draft with `change` applied to each of its spans."""
+
+    def changed(part: Query) -> Query:
+        if not span_of(part):
+            return part
+        return Query(part.operator, dict.fromkeys(part.arguments, change(span_of(part))))
+
+    return rewritten(draft, changed)
+
+
+def whole_words(phrase: str) -> re.Pattern[str]:
+    """Finds the phrase in any case, but not inside a longer word."""
+    return re.compile(rf"(?<![^\W_]){re.escape(phrase)}(?![^\W_])", re.IGNORECASE)
 
 
 def read_example(line: str) -> tuple[str, Query]:

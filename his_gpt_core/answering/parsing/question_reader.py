@@ -1,22 +1,171 @@
-"""From a question to a draft."""
+"""From a question in anyone's words to a draft, or to none where it is not understood."""
 
+from __future__ import annotations
+
+from collections import defaultdict
 from functools import cache
+from pathlib import Path
 
+from his_gpt_core.answering.parsing.beam_search import ScoredDraft, likeliest_drafts
+from his_gpt_core.answering.parsing.conditions import invents_a_condition, unused_words
+from his_gpt_core.answering.parsing.draft_steps import DraftSteps
+from his_gpt_core.answering.parsing.drafts import DRAFTS
+from his_gpt_core.answering.parsing.meaning import meaning_of
+from his_gpt_core.answering.parsing.question_tokens import QuestionTokens
 from his_gpt_core.answering.parsing.reading import ParsedQuestion, RoomNames
+from his_gpt_core.answering.parsing.sentences import (
+    asks_something,
+    is_a_call_for_help,
+    is_in_another_script,
+    may_be_an_order,
+    sentences_of,
+)
+from his_gpt_core.answering.parsing.spelling import Speller
+from his_gpt_core.answering.parsing.stand_ins import StandIns
+from his_gpt_core.formats.stored.weights_file import load_weights
+from his_gpt_core.model.runtime.hub import LOADING, SHIPPED_WEIGHTS
+from his_gpt_core.model.text.encoder import TEXT_ENCODER
+from his_gpt_core.model.text.question_parser import (
+    PARSER_FOLDER,
+    PARSER_FORMAT,
+    ParserConfig,
+    QuestionParser,
+)
+from his_gpt_core.query.language import Query
+from his_gpt_core.world.errors import ErrorCode, HisError
+
+# The probability that a draft needs, by the operator in it that has the gravest consequence.
+_LEAST_PROBABILITY = 0.5
+_LEAST_PROBABILITIES = {"order": 0.8, "watch": 0.7}
+_LEAST_ALARM_PROBABILITY = 0.2
+_LEAST_ALARM_PROBABILITY_IN_CHATTER = 0.7
+_LEAST_RUNNER_UP_PROBABILITY = 0.1  # However many likelier drafts the checks have ruled out.
+_MOST_SENTENCES = 3  # The network was trained on no longer messages.
+_MOST_PIECES = 256
+
+_ALARM = DRAFTS.make("alarm")
+_FOREIGN = DRAFTS.make("reply", "foreign")
+
+
+def _load_network(folder: Path) -> QuestionParser:
+    config, state = load_weights(folder, PARSER_FORMAT)
+    if "tokens" not in config:
+        message = f"the parser in {folder} is of release 0.1.0: retrain with `his-gpt train parser`"
+        raise HisError(ErrorCode.MODEL_UNAVAILABLE, message)
+    network = QuestionParser(ParserConfig(**config))
+    network.load_state_dict(network.encoder.state_dict(prefix="encoder.") | state)
+    network.finish()
+    return network
+
+
+def _by_meaning(drafts: list[ScoredDraft]) -> list[ScoredDraft]:
+    """The likeliest draft of each meaning, with the probability of them all."""
+    groups = defaultdict(list)
+    for each in drafts:
+        groups[meaning_of(each.draft)].append(each)
+    merged = [
+        ScoredDraft(group[0].draft, sum(each.probability for each in group))
+        for group in groups.values()
+    ]
+    return sorted(merged, key=lambda each: -each.probability)
+
+
+def _alarm_probability(drafts: list[ScoredDraft]) -> float:
+    return sum(each.probability for each in drafts if each.draft == _ALARM)
+
+
+def _operators(draft: Query) -> set[str]:
+    return {part.name for part in draft.walk()}
+
+
+def chosen_draft(text: str, drafts: list[ScoredDraft], names: RoomNames) -> ParsedQuestion:
+    """The likeliest draft that passes the checks, if it is likely enough among those left."""
+    if _alarm_probability(drafts) >= _LEAST_ALARM_PROBABILITY:
+        return ParsedQuestion(_ALARM)
+    ruled_out = 0.0
+    first_unused = ""
+    for each in drafts:
+        operators = _operators(each.draft)
+        unused = unused_words(text, each.draft, names)
+        is_barred = "order" in operators and not may_be_an_order(text)
+        if unused or is_barred or invents_a_condition(text, each.draft):
+            first_unused = unused if each is drafts[0] else first_unused
+            ruled_out += each.probability
+            continue
+        if operators & _LEAST_PROBABILITIES.keys():
+            least = max(_LEAST_PROBABILITIES.get(name, 0.0) for name in operators)
+        else:
+            least = max(_LEAST_PROBABILITY * (1 - ruled_out), _LEAST_RUNNER_UP_PROBABILITY)
+        if each.probability >= least:
+            return ParsedQuestion(each.draft)
+        break
+    return ParsedQuestion(None, first_unused)
 
 
 class QuestionReader:
+    """Any thread may use it.
+
+    Args:
+        folder: Holds the folder of the parser's weights.
+    """
+
+    def __init__(self, folder: Path = SHIPPED_WEIGHTS) -> None:
+        self._network = _load_network(folder / PARSER_FOLDER)
+        config = self._network.config
+        self._steps = DraftSteps(config.tokens, config.slots)
+        self._speller = Speller(config.spellings, self._network.tokenizer.get_vocab())
+
     def read(self, question: str, names: RoomNames) -> ParsedQuestion:
-        return ParsedQuestion(None)
+        """The question's draft, whose spans are as typed but for slips in known words."""
+        typed = " ".join(question.replace("\u2019", "'").encode(errors="replace").decode().split())
+        if is_a_call_for_help(typed):
+            return ParsedQuestion(_ALARM)
+        stand_ins = StandIns(typed, names)
+        if is_in_another_script(stand_ins.text):
+            return ParsedQuestion(_FOREIGN)
+        if not stand_ins.is_complete or not any(map(str.isalnum, typed)):
+            return ParsedQuestion(None)
+        text = self._speller.corrected(stand_ins.text, (*names.objects, *names.areas))
+        parsed = self._read_message(text, stand_ins.names)
+        if parsed.draft is None:
+            return ParsedQuestion(None, stand_ins.as_typed(parsed.unused))
+        return ParsedQuestion(stand_ins.restored(parsed.draft))
+
+    def drafts(self, text: str, names: RoomNames) -> list[ScoredDraft]:
+        """The network's unchecked readings: one for each meaning, the likeliest first."""
+        tokens = QuestionTokens(self._network.tokenizer, text, names)
+        if len(tokens) > _MOST_PIECES:
+            return []
+        return _by_meaning(likeliest_drafts(self._network, self._steps, tokens))
 
     def warm_up(self) -> None:
-        pass
+        self.read("Where is the sofa?", RoomNames())
+
+    def _read_message(self, text: str, names: RoomNames) -> ParsedQuestion:
+        """Of a long message, only the sentences that ask something are read together."""
+        sentences = sentences_of(text)
+        if len(sentences) <= _MOST_SENTENCES:
+            return chosen_draft(text, self.drafts(text, names), names)
+        for sentence in dict.fromkeys(sentences):
+            probability = _alarm_probability(self.drafts(sentence, names))
+            if probability >= _LEAST_ALARM_PROBABILITY_IN_CHATTER:
+                return ParsedQuestion(_ALARM)
+        kept = [
+            sentence
+            for sentence in sentences
+            if asks_something(sentence) or any(name in sentence for name in names.people)
+        ]
+        passage = " ".join(kept or sentences[-_MOST_SENTENCES:])
+        return chosen_draft(text, self.drafts(passage, names), names)
 
 
 @cache
 def shipped_reader() -> QuestionReader:
-    return QuestionReader()
+    """One for the whole process."""
+    with LOADING:
+        return QuestionReader()
 
 
 def required_models() -> list[str]:
-    return []
+    """The Hugging Face models that the reader loads."""
+    return [TEXT_ENCODER]

@@ -60,11 +60,13 @@ _IDLE = (
     r"|so far|earlier|o'?clock|time|long|course|any|point|some|ish|sharp|exactly|roughly|just"
     r"|like|entire|duration|first thing)\b"
 )
+_RECORDING = r"(the|this) (clip|recording|sequence|motion|video)"
+_AT_FIRST = LANGUAGE.make("into", 0.0)
 _FIXED_PERIODS = {
-    r"(at |in )?(the )?(very )?(first|start|beginning|outset)|initially|to (begin|start) with": (
-        LANGUAGE.make("into", 0.0)
-    ),
-    r"(just )?(before|prior to) (this|that|now)|previously|beforehand": LANGUAGE.make("before"),
+    rf"(at |in )?(the )?(very )?(first|start|beginning|outset)( of {_RECORDING})?": _AT_FIRST,
+    r"initial(ly)?|originally|earliest|opening|begin|to (begin|start) with": _AT_FIRST,
+    rf"when ({_RECORDING} (began|started)|you (began|started) watching)": _AT_FIRST,
+    r"(just )?(before|prior to) (this|that|now)|previous(ly)?|beforehand": LANGUAGE.make("before"),
     r"(at |by )?this time yesterday": LANGUAGE.make("ago", 86_400.0),
     r"just( now)?": LANGUAGE.make("last", _JUST_NOW_S),
     r"(just )?(1|3) moments? (ago|back)": LANGUAGE.make("ago", _A_MOMENT_AGO_S),

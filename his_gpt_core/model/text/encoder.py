@@ -33,7 +33,7 @@ def load_encoder(name: str) -> tuple[Any, Any]:
 
 
 class EightBitEncoder(nn.Module):
-    """Stands in for a BERT or an MPNet, whose layers it takes away and runs in ONNX Runtime."""
+    """Stands in for a BERT, whose layers it takes away and runs in ONNX Runtime."""
 
     def __init__(self, network: Any) -> None:
         super().__init__()
@@ -50,41 +50,30 @@ class EightBitEncoder(nn.Module):
 
         network.encoder.layer = nn.ModuleList()
         # Without a copy, what is left would keep the whole file of weights mapped in memory.
-        network = copy.deepcopy(network)
-        self._embeddings = network.embeddings
-        self._position_bias = network.encoder.compute_position_bias if self._is_mpnet else None
+        self._embeddings = copy.deepcopy(network.embeddings)
 
     def forward(
-        self, input_ids: Int[Tensor, "batch tokens"], attention_mask: Int[Tensor, "batch tokens"]
+        self,
+        input_ids: Int[Tensor, "batch tokens"],
+        attention_mask: Int[Tensor, "batch tokens"],
+        token_type_ids: Int[Tensor, "batch tokens"] | None = None,
     ) -> BaseModelOutput:
         batch, tokens = input_ids.shape
-        embeddings = self._embeddings(input_ids)
+        embeddings = self._embeddings(input_ids, token_type_ids)
         bias = MASKED_LOGIT * (attention_mask[:, None, None] == 0)
-        if self._position_bias:
-            bias = bias + self._position_bias(embeddings)
         bias = bias.expand(batch, self.config.num_attention_heads, tokens, tokens).contiguous()
         inputs = {"embeddings": embeddings.numpy(), "bias": bias.numpy()}
         (states,) = self._session.run(None, inputs)
         return BaseModelOutput(torch.from_numpy(states))  # type: ignore[arg-type]
 
-    @property
-    def _is_mpnet(self) -> bool:
-        return self.config.model_type == "mpnet"
-
     def _write_attention(self, graph: Graph, block: Any, state: str, bias: str) -> str:
-        if self._is_mpnet:
-            projections = (block.attn.q, block.attn.k, block.attn.v)
-            output = block.attn.o
-            norm = block.LayerNorm
-        else:
-            projections = (block.self.query, block.self.key, block.self.value)
-            output = block.output.dense
-            norm = block.output.LayerNorm
+        projections = (block.self.query, block.self.key, block.self.value)
         query, key, value = graph.linears(state, *projections)
         inputs = (query, key, value, OMITTED, OMITTED, bias)  # No projection bias, no padding mask.
         heads = self.config.num_attention_heads
         attended = graph.apply("MultiHeadAttention", *inputs, num_heads=heads)
-        return _add_and_norm(graph, state, graph.linear(attended, output), norm)
+        update = graph.linear(attended, block.output.dense)
+        return _add_and_norm(graph, state, update, block.output.LayerNorm)
 
 
 def _add_and_norm(graph: Graph, state: str, update: str, norm: nn.LayerNorm) -> str:

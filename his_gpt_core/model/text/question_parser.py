@@ -1,88 +1,85 @@
-"""The sentence encoder, adapted with LoRA to fill a question's slots and tag its spans."""
+"""A fine-tuned sentence encoder, with a decoder that writes a question's draft."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 import torch
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 
-from his_gpt_core.model.text.encoder import (
-    MASKED_LOGIT,
-    TEXT_ENCODER,
-    EightBitEncoder,
-    load_encoder,
-)
+from his_gpt_core.model.text.draft_decoder import DraftDecoder
+from his_gpt_core.model.text.encoder import TEXT_ENCODER, EightBitEncoder, load_encoder
+
+PARSER_FOLDER = "question_parser"
+PARSER_FORMAT = 2  # The first release sorted questions into intents.
+_WORD_KIND_SCALE = 0.02  # Of the random offsets that first tell the kinds apart.
 
 
 @dataclass(frozen=True)
 class ParserConfig:
-    slot_values: dict[str, list[str]]
+    """What the network's inputs and outputs stand for.
+
+    Attributes:
+        tokens: The operators and choices that it writes.
+        slots: The arguments that it fills.
+        word_kinds: What a word may be known to name.
+        tags: The kinds of span that a word may be part of.
+        spellings: The words that it was trained on, the commonest first.
+    """
+
+    tokens: list[str]
+    slots: list[str]
+    word_kinds: list[str]
     tags: list[str]
-    spellings: list[str]  # The words that it was trained on, the commonest first.
+    spellings: list[str]
     encoder: str = TEXT_ENCODER
-    rank: int = 24
-
-
-@dataclass(frozen=True)
-class Parse:
-    """Logits: of each slot's values, and of each token's tags."""
-
-    slots: dict[str, Float[Tensor, "batch values"]]
-    tags: Float[Tensor, "batch tokens tags"]
-
-
-class _LowRankUpdate(nn.Module):
-    """Adds to a frozen layer's output until it is merged into it."""
-
-    def __init__(self, layer: nn.Linear, rank: int) -> None:
-        super().__init__()
-        self._weight = [layer.weight]  # In a list, so that it is not saved as ours.
-        self._hook = layer.register_forward_hook(lambda _, inputs, output: output + self(inputs[0]))
-        self.down = nn.Parameter(torch.randn(rank, layer.in_features) / layer.in_features**0.5)
-        self.up = nn.Parameter(torch.zeros(layer.out_features, rank))
-
-    def forward(self, states: Tensor) -> Tensor:
-        return states @ self.down.T @ self.up.T
-
-    @torch.no_grad()
-    def merge(self) -> None:
-        self._weight[0] += self.up @ self.down
-        self._hook.remove()
+    frozen_layers: int = 1
+    decoder_width: int = 256
 
 
 class QuestionParser(nn.Module):
-    """Slot filling by attention pooling over the tokens, and a tag for each token."""
+    """The embeddings of words and positions, and the lowest layers, are frozen and not saved."""
 
     def __init__(self, config: ParserConfig) -> None:
         super().__init__()
         self.config = config
         self.tokenizer, self.encoder = load_encoder(config.encoder)
-        layers = [layer for layer in self.encoder.encoder.modules() if isinstance(layer, nn.Linear)]
-        self.updates = nn.ModuleList(_LowRankUpdate(layer, config.rank) for layer in layers)
+        self.tokenizer.backend_tokenizer.no_padding()
+        self.tokenizer.backend_tokenizer.no_truncation()
+        self.encoder.pooler = None
+        self.encoder.encoder.layer[config.frozen_layers :].requires_grad_(True)
         width = self.encoder.config.hidden_size
-        self.attend = nn.Linear(width, len(config.slot_values))  # Each slot reads its own words.
-        self.heads = nn.ModuleDict(
-            {slot: nn.Linear(width, len(values)) for slot, values in config.slot_values.items()}
-        )
+
+        # BERT's segment embeddings are put to use for the kinds of word.
+        embeddings = self.encoder.embeddings
+        offsets = _WORD_KIND_SCALE * torch.randn(len(config.word_kinds), width)
+        offsets[0] = 0
+        kinds = embeddings.token_type_embeddings.weight[0] + offsets
+        embeddings.token_type_embeddings = nn.Embedding.from_pretrained(kinds, freeze=False)
+
+        tokens, slots = len(config.tokens), len(config.slots)
+        self.decoder = DraftDecoder(tokens, slots, width, config.decoder_width)
+        self.norm = nn.LayerNorm(width)  # The pretrained states are too small to learn from fast.
         self.tagger = nn.Linear(width, len(config.tags))
 
+    def train(self, mode: bool = True) -> QuestionParser:
+        """The encoder never takes dropout, which slows so short a training more than it helps."""
+        super().train(mode)
+        self.encoder.eval()
+        return self
+
     def finish(self) -> None:
-        """Fold the updates into the encoder, and run that at 8 bits. This ends training."""
-        for update in self.updates:
-            assert isinstance(update, _LowRankUpdate)
-            update.merge()
-        self.updates = nn.ModuleList()
+        """Run the encoder at 8 bits. This ends training."""
+        self.eval().requires_grad_(False)
         self.encoder = EightBitEncoder(self.encoder)
 
     def forward(
-        self, token_ids: Int[Tensor, "batch tokens"], mask: Int[Tensor, "batch tokens"]
-    ) -> Parse:
-        states = self.encoder(input_ids=token_ids, attention_mask=mask).last_hidden_state
-        attention_logits = self.attend(states).masked_fill(mask[..., None] == 0, MASKED_LOGIT)
-        pooled = attention_logits.softmax(dim=1).transpose(1, 2) @ states
-        slots = {}
-        for index, (slot, head) in enumerate(self.heads.items()):
-            slots[slot] = head(pooled[:, index])
-        return Parse(slots, self.tagger(states))
+        self,
+        token_ids: Int[Tensor, "batch positions"],
+        word_kinds: Int[Tensor, "batch positions"],
+        mask: Bool[Tensor, "batch positions"],
+    ) -> Float[Tensor, "batch positions width"]:
+        """The encoder's states, which `decoder` and `tagger` read."""
+        output = self.encoder(input_ids=token_ids, attention_mask=mask, token_type_ids=word_kinds)
+        return self.norm(output.last_hidden_state)

@@ -1,39 +1,49 @@
-"""Train the question parser on the wordings. It needs no corpus."""
+"""Train the question parser on the written questions and the wordings. It needs no corpus."""
 
 from __future__ import annotations
 
 import random
-import re
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import torch
-from jaxtyping import Float, Int
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from his_gpt_core.answering.parsing.query import SLOTS, TAGS
-from his_gpt_core.corpus.text.wordings.grammar import Wording, everyday_wordings, sample_wording
-from his_gpt_core.corpus.text.wordings.typing_noise import roughened
+from his_gpt_core.answering.parsing.draft_steps import SLOTS, TOKENS, DraftSteps
+from his_gpt_core.answering.parsing.question_tokens import TAGS, WORD_KINDS
+from his_gpt_core.corpus.text.examples.example import Example, written_examples
+from his_gpt_core.corpus.text.examples.mixture import names_known, training_examples, training_words
 from his_gpt_core.formats.stored.weights_file import save_weights
-from his_gpt_core.model.text.question_parser import ParserConfig, QuestionParser
+from his_gpt_core.model.text.encoder import MASKED_LOGIT, TEXT_ENCODER, load_encoder
+from his_gpt_core.model.text.question_parser import (
+    PARSER_FOLDER,
+    PARSER_FORMAT,
+    ParserConfig,
+    QuestionParser,
+)
+from his_gpt_core.training.loop.run_folder import stored_classes
 from his_gpt_core.training.loop.stage import Schedule, Stage, StageOptions
-from his_gpt_core.training.loop.trainer import is_main_process, train
-from his_gpt_core.training.stages.slot_labels import IGNORED, exact_match, slot_labels, slot_values
+from his_gpt_core.training.loop.trainer import is_main_process, to_device, train
+from his_gpt_core.training.stages.parser_batches import IGNORED, DraftBatch, encoded, stacked
+from his_gpt_core.world.errors import ErrorCode, HisError
 
-NAME = "question_parser"
-_STEPS = 2800
-_LEARNING_RATE = 1.2e-3
-_BATCH_SIZE = 32
-_WORDINGS = 90_000
-_TINY_WORDINGS = 400
-_SAMPLED_SHARE = 0.75  # The rest are the whole sentences, repeated as often as it takes.
-_LENGTH_JITTER = 1.8  # Lengths are scaled by up to this before sorting, to mix the batches.
+_STEPS = 4800
+_WARMUP_STEPS = 40
+_LEARNING_RATE = 1.5e-3
+_ENCODER_LEARNING_RATE = 1.8e-4
+_LINES_A_ROUND = 480  # Written lines whose questions are made together, and batched by length.
+_BATCHES_A_ROUND = 32
+_TINY_LINES = 48
 # Unknown words make it read the rest of the sentence, as it must when a word is new to it.
-_WORD_DROPOUT = 0.06
-_LABEL_SMOOTHING = 0.03
-_PSEUDO_COUNT = 4  # Added to a slot's count of labels, so that one or two do not weigh as a batch.
+_WORD_DROPOUT = 0.02
+_LABEL_SMOOTHING = 0.02
+_TAG_WEIGHT = 2.0
+_EVIDENCE_WEIGHT = 0.5
+_EVIDENCE_SCALE = 8.0  # Of a token's first weights, which are the unit embedding of its name.
+_EVIDENCE_THRESHOLD = 5.0  # The logit from which a word's evidence counts as a token's presence.
 
 
 @dataclass(frozen=True)
@@ -41,108 +51,141 @@ class ParserOptions(StageOptions):
     pass
 
 
-@dataclass(frozen=True)
-class Questions:
-    """`slots` and `tags` are the targets, and IGNORED where there is none."""
-
-    token_ids: Int[Tensor, "batch tokens"]
-    mask: Int[Tensor, "batch tokens"]
-    slots: Int[Tensor, "batch slots"]
-    tags: Int[Tensor, "batch tokens"]
+def _by_length(examples: list[DraftBatch], batches: int) -> list[DraftBatch]:
+    """Like lengths waste no padding."""
+    examples = sorted(examples, key=lambda each: (len(each.token_ids), len(each.steps)))
+    parts = np.array_split(np.arange(len(examples)), min(batches, len(examples)))
+    return [stacked([examples[index] for index in part]) for part in parts]
 
 
-def _tidy_wordings(count: int, rng: random.Random) -> list[Wording]:
-    """At least `count`."""
-    wordings = [sample_wording(rng) for _ in range(int(count * _SAMPLED_SHARE))]
-    while len(wordings) < count:
-        wordings += everyday_wordings(rng)
-    return wordings
-
-
-def _words_by_frequency(wordings: list[Wording]) -> list[str]:
-    counts: Counter[str] = Counter()
-    for wording in wordings:
-        counts.update(re.findall("[a-z]+", wording.query.text.lower()))
-    return [word for word, _ in counts.most_common()]
-
-
-def _token_tags(wording: Wording, offsets: Int[Tensor, "tokens 2"]) -> Int[Tensor, " tokens"]:
-    """The tag of each token's first character. Special tokens and padding have no characters."""
-    by_character = torch.tensor([TAGS.index(tag) for tag, text in wording.pieces for _ in text])
-    starts, ends = offsets.T
-    has_text = ends > 0
-    tags = torch.full_like(starts, IGNORED)
-    tags[has_text] = by_character[starts[has_text]]
-    return tags
-
-
-def _slot_loss(logits: Float[Tensor, "batch values"], labels: Int[Tensor, " batch"]) -> Tensor:
-    total = cross_entropy(logits.float(), labels, reduction="sum", label_smoothing=_LABEL_SMOOTHING)
-    labelled = int((labels != IGNORED).sum())
-    return total / (labelled + _PSEUDO_COUNT)
-
-
-class ParserStage(Stage[Questions]):
-    """Slot filling and span tagging, on at least `count` generated questions."""
+class ParserStage(Stage[DraftBatch]):
+    """Teacher forcing of a draft's steps. Two more losses teach the encoder directly: each word's
+    kind of span, and which tokens the draft holds.
+    """
 
     network: QuestionParser
 
-    def __init__(self, count: int, seed: int) -> None:
-        rng = random.Random(seed)
-        tidy = _tidy_wordings(count, rng)
-        config = ParserConfig(slot_values(tidy), list(TAGS), _words_by_frequency(tidy))
+    def __init__(self, written: Sequence[Example], held_back: Sequence[Example], seed: int) -> None:
+        spellings = training_words(load_encoder(TEXT_ENCODER)[0].get_vocab())
+        config = ParserConfig(list(TOKENS), list(SLOTS), list(WORD_KINDS), list(TAGS), spellings)
         self.network = QuestionParser(config)
-        rough = [roughened(wording, rng) for wording in tidy]
-        self._validation = everyday_wordings(rng, kept_back=True)
-        # A batch is a stretch of this list, since like lengths waste no padding.
-        self._by_length = sorted(
-            rough, key=lambda wording: len(wording.query.text) * rng.uniform(1, _LENGTH_JITTER)
-        )
+        self.classes = {"tokens": config.tokens, "slots": config.slots}
+        self._steps = DraftSteps()
+        self._written = written
+        self._seed = seed
+        self._round: tuple[int, list[DraftBatch]] = (-1, [])
+        validation = self._encoded(held_back, random.Random(seed))
+        self._validation = _by_length(validation, _BATCHES_A_ROUND)
+        self._start_evidence_from_names()
 
-    def _encoded(self, wordings: list[Wording]) -> Questions:
-        texts = [wording.query.text for wording in wordings]
-        tokens = self.network.tokenizer(
-            texts, padding=True, return_offsets_mapping=True, return_tensors="pt"
-        )
-        tags = torch.stack(list(map(_token_tags, wordings, tokens["offset_mapping"])))
-        slots = slot_labels(wordings, self.network.config.slot_values)
-        return Questions(tokens["input_ids"], tokens["attention_mask"], slots, tags)
+    @torch.no_grad()
+    def _start_evidence_from_names(self) -> None:
+        """From the first step, a word such as `thirsty` then speaks for the token `drink`."""
+        names = [token.split("/")[0].split("=")[-1].replace("_", " ") for token in TOKENS]
+        pieces = self.network.tokenizer(names, padding=True, return_tensors="pt")
+        mask = pieces["attention_mask"].bool()
+        states = self.network(pieces["input_ids"], pieces["token_type_ids"], mask)
+        vectors = torch.nn.functional.normalize((states * mask[..., None]).sum(dim=1), dim=-1)
+        scale = _EVIDENCE_SCALE / states[mask].norm(dim=-1).mean()
+        self.network.decoder.evidence.weight.copy_(scale * (vectors - vectors.mean(dim=0)))
 
-    def batch(self, rng: np.random.Generator, step: int) -> Questions:
-        batches = len(self._by_length) // _BATCH_SIZE
-        first = int(rng.integers(batches)) * _BATCH_SIZE
-        return self._encoded(self._by_length[first : first + _BATCH_SIZE])
+    def _encoded(self, examples: Sequence[Example], rng: random.Random) -> list[DraftBatch]:
+        tokenizer = self.network.tokenizer
+        usable = [each for each in examples if each.has_its_spans]
+        return [encoded(each, names_known(each, rng), tokenizer, self._steps) for each in usable]
 
-    def losses(self, batch: Questions) -> dict[str, Tensor]:
-        dropped = (torch.rand(batch.tags.shape) < _WORD_DROPOUT) & (batch.tags != IGNORED)
+    def _batches_of_round(self, number: int) -> list[DraftBatch]:
+        """Rounds go through the written lines, in a new order each time."""
+        rounds_an_epoch = max(len(self._written) // _LINES_A_ROUND, 1)
+        epoch, part = divmod(number, rounds_an_epoch)
+        lines = list(self._written)
+        random.Random(f"{self._seed} epoch {epoch}").shuffle(lines)
+        rng = random.Random(f"{self._seed} round {number}")
+        examples = self._encoded(training_examples(lines[part::rounds_an_epoch], rng), rng)
+        batches = _by_length(examples, _BATCHES_A_ROUND)
+        rng.shuffle(batches)
+        return batches
+
+    def batch(self, rng: np.random.Generator, step: int) -> DraftBatch:
+        processes = torch.distributed.get_world_size() if torch.distributed.is_initialized() else 1
+        rank = torch.distributed.get_rank() if processes > 1 else 0
+        number, index = divmod(step * processes + rank, _BATCHES_A_ROUND)
+        if self._round[0] != number:
+            self._round = (number, self._batches_of_round(number))
+        return self._round[1][index]
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        pretrained = set(self.network.encoder.encoder.parameters())
+        groups = []
+        for group in super().parameter_groups():
+            old = [each for each in group["params"] if each in pretrained]
+            new = [each for each in group["params"] if each not in pretrained]
+            groups += [
+                group | {"params": old, "lr": _ENCODER_LEARNING_RATE},
+                group | {"params": new},
+            ]
+        return groups
+
+    def _outputs(self, batch: DraftBatch, token_ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Logits of the steps, of the tags, and of each token's being anywhere in the draft."""
+        mask = batch.tags != IGNORED
+        states = self.network(token_ids, batch.word_kinds, mask)
+        question, hidden = self.network.decoder.start(states, mask)
+        previous = torch.nn.functional.pad(batch.steps[:, :-1].clamp(min=0), (1, 0))
+        logits, _ = self.network.decoder(question, hidden, previous, batch.slots)
+        logits = logits.float().masked_fill(~batch.allowed, MASKED_LOGIT)
+        evidence = question.evidence.float().masked_fill(~mask[..., None], MASKED_LOGIT)
+        presence = evidence.amax(dim=1) - _EVIDENCE_THRESHOLD
+        return logits, self.network.tagger(states).float(), presence
+
+    def losses(self, batch: DraftBatch) -> dict[str, Tensor]:
+        is_word = batch.token_ids > self.network.tokenizer.mask_token_id
+        dropped = is_word & (torch.rand_like(is_word, dtype=torch.float) < _WORD_DROPOUT)
         token_ids = batch.token_ids.masked_fill(dropped, self.network.tokenizer.unk_token_id)
-        parse = self.network(token_ids, batch.mask)
-        losses = {
-            slot: _slot_loss(parse.slots[slot], batch.slots[:, index])
-            for index, slot in enumerate(SLOTS)
-        }
-        losses["tags"] = cross_entropy(parse.tags.flatten(0, 1).float(), batch.tags.flatten())
-        each_once = torch.stack(list(losses.values())).sum()
-        # The intent and the tags count double.
-        return {"loss": each_once + losses["intent"] + losses["tags"], **losses}
+        logits, tag_logits, presence = self._outputs(batch, token_ids)
+
+        is_step = batch.steps != IGNORED
+        log_odds = logits[is_step].log_softmax(dim=-1)
+        allowed = batch.allowed[is_step]
+        right = log_odds.take_along_dim(batch.steps[is_step][:, None], dim=1).sum()
+        uniform = ((log_odds * allowed).sum(dim=1) / allowed.sum(dim=1)).sum()
+        steps = -torch.lerp(right, uniform, _LABEL_SMOOTHING) / len(logits)
+
+        tags = cross_entropy(tag_logits.flatten(0, 1), batch.tags.flatten())
+        tokens = torch.arange(presence.shape[1], device=presence.device)
+        is_present = (batch.steps[..., None] == tokens).any(dim=1).float()
+        bag = torch.nn.functional.binary_cross_entropy_with_logits(
+            presence, is_present, reduction="sum"
+        ) / len(logits)
+        loss = steps + _TAG_WEIGHT * tags + _EVIDENCE_WEIGHT * bag
+        return {"loss": loss, "steps": steps, "tags": tags, "tokens": bag}
 
     def validate(self) -> dict[str, float]:
-        batch = self._encoded(self._validation)
-        parse = self.network(batch.token_ids, batch.mask)
-        guesses = torch.stack([parse.slots[slot].argmax(-1) for slot in SLOTS], dim=1)
-        return {
-            "slots_accuracy": exact_match(guesses, batch.slots),
-            "spans_accuracy": exact_match(parse.tags.argmax(-1), batch.tags),
-        }
+        exact = []
+        for batch in self._validation:
+            batch = to_device(batch, self.device)
+            guesses = self._outputs(batch, batch.token_ids)[0].argmax(dim=-1)
+            exact += ((guesses == batch.steps) | (batch.steps == IGNORED)).all(dim=1).tolist()
+        return {"exact_drafts": float(np.mean(exact))}
 
 
 def run(options: ParserOptions) -> dict[str, float]:
     """Train the parser, save its weights, and return the validation's figures."""
+    folder = options.out / PARSER_FOLDER
+    if stored_classes(folder) not in (None, {"tokens": list(TOKENS), "slots": list(SLOTS)}):
+        message = f"{folder} holds a run of another release's parser: retrain, with another --out"
+        raise HisError(ErrorCode.BAD_REQUEST, message)
     torch.manual_seed(options.seed)
-    stage = ParserStage(_TINY_WORDINGS if options.tiny else _WORDINGS, options.seed)
-    schedule = Schedule(options.step_count(full=_STEPS), _LEARNING_RATE)
-    figures = train(NAME, stage, schedule, options)
+    torch.set_flush_denormal(True)
+    written, held_back = written_examples(), written_examples(held_back=True)
+    if options.tiny:
+        rng = random.Random(options.seed)
+        written, held_back = rng.sample(written, _TINY_LINES), rng.sample(held_back, _TINY_LINES)
+    stage = ParserStage(written, held_back, options.seed)
+    schedule = Schedule(options.step_count(full=_STEPS), _LEARNING_RATE, _WARMUP_STEPS)
+    figures = train(PARSER_FOLDER, stage, schedule, options)
     if is_main_process():
         config = asdict(stage.network.config)
-        save_weights(options.weights_folder(NAME), config, stage.trained_state())
+        weights_folder = options.weights_folder(PARSER_FOLDER)
+        save_weights(weights_folder, config, stage.trained_state(), PARSER_FORMAT)
     return figures

@@ -1,60 +1,31 @@
-"""Expands the wording files into questions whose meaning is known.
+"""Expands the wording files into questions with their drafts.
 
 The notation of those files:
 
-- `@rule slot=value` starts a section of lines.
-- `{rule}` draws a section of that name, then one of its lines, and sets its slots.
+- `@rule => meaning` starts a section of lines. A line may end in a meaning of its own. The rules
+  `question` and `everyday` also name a topic, by which their sections can be picked.
+- `{rule}` draws a section of that name, then one of its lines.
+- In a meaning, `$rule` is what the first such rule in the line meant, `$rule2` the second, and
+  `$words` the line's own text.
 - `(a|b|)` draws one part.
-- `{he}`, `{object}`, `{doing}` and `<wish>` come from the vocabulary and the needs.
+- `{event:did}` draws a rule in which `[go/going/went/gone]` and `{act}` take that form.
+- `{he}`, `{object}`, `{doing}`, `<noun>` and `<wish>` come from the vocabulary and the needs.
 """
 
+import json
 import random
 import re
-import zlib
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from his_gpt_core.answering.parsing.query import Query
+from his_gpt_core.answering.parsing.drafts import DRAFTS
+from his_gpt_core.corpus.text.examples.example import Example
 from his_gpt_core.corpus.text.wordings.expansion import Expansion, Section, rules
 from his_gpt_core.corpus.text.wordings.vocabulary import ROLES, SHE, Subject
+from his_gpt_core.query.notation import read_query
 
-_MARKED = re.compile(r"\[(\w+):([^\]]*)\]")
 _WISH_WEIGHT = 3  # Sections that voice a wish are drawn this many times as often.
-_KEPT_BACK_ONE_IN = 8
 _SOMEONE_ELSE_SHARE = 0.5  # The whole sentences are written about "him".
-
-
-@dataclass(frozen=True)
-class Wording:
-    """`marked` is the text with its spans, as in `where is the [object:sofa]`."""
-
-    marked: str
-    slots: dict[str, str]
-
-    @property
-    def pieces(self) -> list[tuple[str, str]]:
-        """The text, cut into (tag, words). The tag is empty between spans."""
-        first, *parts = _MARKED.split(self.marked)
-        pieces = [("", first)]
-        for tag, inside, after in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-            pieces += [(tag, inside), ("", after)]
-        return pieces
-
-    @property
-    def query(self) -> Query:
-        """What a faultless parser would make of it."""
-        pieces = self.pieces
-        spans = defaultdict(list)
-        for tag, text in pieces:
-            spans[tag].append(text)
-        return Query(
-            text="".join(text for _, text in pieces),
-            objects=tuple(spans["object"]),
-            landmark="".join(spans["landmark"][:1]),
-            name="".join(spans["name"][:1]),
-            **self.slots,
-        )
 
 
 def _weight(section: Section) -> int:
@@ -64,24 +35,35 @@ def _weight(section: Section) -> int:
     return weight
 
 
-def sample_wording(rng: random.Random, intent: str = "", nouns: Sequence[str] = ()) -> Wording:
-    """A tidy question.
+def _expanded(section: Section, rng: random.Random, nouns: Sequence[str]) -> Example:
+    expansion = Expansion(rng, nouns)
+    text = expansion.section(section)
+    meaning = expansion.meaning
+    if expansion.name and not meaning.startswith(("reply", "cannot", "again")):
+        meaning = f"about(person({json.dumps(expansion.name)}), {meaning})"
+    return Example(text, read_query(DRAFTS, meaning))
+
+
+def _sections(rule: str, topic: str) -> list[Section]:
+    return [section for section in rules()[rule] if topic in ("", section.topic)]
+
+
+def sample_wording(rng: random.Random, topic: str = "", nouns: Sequence[str] = ()) -> Example:
+    """A tidy question of the grammar, with no closing mark.
 
     Args:
-        intent: Empty for any.
+        topic: Empty for any.
         nouns: If given, the question's objects are plainly named ones from this list.
     """
-    sections = [each for each in rules()["question"] if intent in ("", each.slots["intent"])]
-    expansion = Expansion(rng, nouns)
+    sections = _sections("question", topic)
     (section,) = rng.choices(sections, [_weight(each) for each in sections])
-    text = " ".join(expansion.section(section).split())
-    text = re.sub(r" ([,.:;])", r"\1", text)
-    return Wording(text, expansion.slots)
+    return _expanded(section, rng, nouns)
 
 
-def _is_kept_back(line: str) -> bool:
-    """By a checksum, so that adding a line moves no other between training and validation."""
-    return zlib.crc32(line.encode()) % _KEPT_BACK_ONE_IN == 0
+def combined_wording(rng: random.Random) -> Example:
+    """A tidy question with several conditions."""
+    (section,) = rules()["combined"]
+    return _expanded(replace(section, lines=[rng.choice(section.lines)]), rng, ())
 
 
 def _about_someone_else(text: str, rng: random.Random) -> str:
@@ -91,19 +73,15 @@ def _about_someone_else(text: str, rng: random.Random) -> str:
     return re.sub(r"\b(he|him|his)\b", lambda match: forms[match[0].lower()], text, flags=re.I)
 
 
-def everyday_wordings(rng: random.Random, kept_back: bool = False) -> list[Wording]:
-    """Each of the whole sentences once, with its objects and its person drawn anew.
-
-    Args:
-        kept_back: Give the sentences that are kept for validation, and not the others.
-    """
-    wordings = []
-    for section in rules()["everyday"]:
-        for line in section.lines:
-            if _is_kept_back(line) != kept_back:
-                continue
-            text = Expansion(rng).section(Section({}, [line]))
-            if rng.random() < _SOMEONE_ELSE_SHARE:
-                text = _about_someone_else(text, rng)
-            wordings.append(Wording(text.rstrip("?."), section.slots))
-    return wordings
+def everyday_wording(
+    rng: random.Random, topic: str = "", nouns: Sequence[str] = ()
+) -> Example | None:
+    """Like `sample_wording`, but one of the whole sentences. None if the topic has none."""
+    sections = _sections("everyday", topic)
+    if not sections:
+        return None
+    (section,) = rng.choices(sections, [len(each.lines) for each in sections])
+    example = _expanded(replace(section, lines=[rng.choice(section.lines)]), rng, nouns)
+    text = example.text.rstrip("?.")
+    is_about_him = rng.random() >= _SOMEONE_ELSE_SHARE
+    return replace(example, text=text if is_about_him else _about_someone_else(text, rng))

@@ -1,0 +1,133 @@
+"""A small recurrent decoder that writes tokens, and points at the question's words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+
+from his_gpt_core.model.text.encoder import MASKED_LOGIT
+
+_HEADS = 4
+_LAYERS = 2
+_DROPOUT = 0.1
+_EMBEDDING_SCALE = 0.5
+
+
+@dataclass(frozen=True)
+class EncodedQuestion:
+    """All that the decoder's steps read of a question, computed once.
+
+    Attributes:
+        inputs: What stands for each position, in the step after it was pointed at.
+        keys: For each layer's attention, as are `values`.
+        pointers: Keys of the positions, as outputs.
+        evidence: How much each position speaks for each token.
+    """
+
+    mask: Bool[Tensor, "batch positions"]
+    inputs: Float[Tensor, "batch positions width"]
+    keys: list[Float[Tensor, "batch heads positions head_width"]]
+    values: list[Float[Tensor, "batch heads positions head_width"]]
+    pointers: Float[Tensor, "batch positions width"]
+    evidence_keys: Float[Tensor, "batch positions width"]
+    evidence: Float[Tensor, "batch positions tokens"]
+
+
+def _split_heads(states: Tensor) -> Tensor:
+    return states.unflatten(-1, (_HEADS, -1)).transpose(1, 2)
+
+
+class _DecoderLayer(nn.Module):
+    """A GRU, and then attention to the question."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.recurrence = nn.GRU(width, width, batch_first=True)
+        self.query = nn.Linear(width, width)
+        self.output = nn.Linear(width, width)
+        self.norm = nn.LayerNorm(width)
+        self.dropout = nn.Dropout(_DROPOUT)
+
+    def forward(
+        self, states: Tensor, hidden: Tensor, keys: Tensor, values: Tensor, mask: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        update, hidden = self.recurrence(states, hidden)
+        states = states + update
+        queries = _split_heads(self.query(states))
+        attended = scaled_dot_product_attention(queries, keys, values, mask[:, None, None])
+        update = self.output(attended.transpose(1, 2).flatten(2))
+        return self.norm(states + self.dropout(update)), hidden
+
+
+class DraftDecoder(nn.Module):
+    """Each step is told the step before it, and which argument it fills."""
+
+    def __init__(self, tokens: int, slots: int, encoder_width: int, width: int) -> None:
+        super().__init__()
+        self.token_embeddings = nn.Embedding(tokens, width)
+        self.slot_embeddings = nn.Embedding(slots, width)
+        nn.init.normal_(self.token_embeddings.weight, std=_EMBEDDING_SCALE)
+        nn.init.normal_(self.slot_embeddings.weight, std=_EMBEDDING_SCALE)
+        self.read = nn.Linear(encoder_width, (2 * _LAYERS + 3) * width)
+        self.first_hidden = nn.Linear(encoder_width, _LAYERS * width)
+        self.layers = nn.ModuleList(_DecoderLayer(width) for _ in range(_LAYERS))
+        self.mix = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, width))
+        self.queries = nn.Linear(width, 2 * width)
+        self.token_head = nn.Linear(width, tokens)
+        self.evidence = nn.Linear(encoder_width, tokens)
+
+    def start(
+        self, states: Float[Tensor, "batch positions width"], mask: Bool[Tensor, "batch positions"]
+    ) -> tuple[EncodedQuestion, Float[Tensor, "layers batch width"]]:
+        """From the encoder's output: what the steps read, and the first hidden state."""
+        width = self.token_head.in_features
+        inputs, pointers, evidence_keys, *attended = self.read(states).split(width, dim=-1)
+        heads = [_split_heads(each) for each in attended]
+        keys, values = heads[:_LAYERS], heads[_LAYERS:]
+        evidence = self.evidence(states)
+        question = EncodedQuestion(mask, inputs, keys, values, pointers, evidence_keys, evidence)
+        mean = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+        hidden = self.first_hidden(mean).tanh().unflatten(-1, (_LAYERS, width))
+        return question, hidden.transpose(0, 1).contiguous()
+
+    def forward(
+        self,
+        question: EncodedQuestion,
+        hidden: Float[Tensor, "layers batch width"],
+        previous: Int[Tensor, "batch steps"],
+        slots: Int[Tensor, "batch steps"],
+    ) -> tuple[Float[Tensor, "batch steps outputs"], Float[Tensor, "layers batch width"]]:
+        """Logits of the tokens and then of the positions, and the next hidden state.
+
+        One question may serve a whole batch, as in a beam search.
+        """
+        states = self._embedded(question, previous) + self.slot_embeddings(slots)
+        batch = len(states)
+        next_hidden = []
+        for index, layer in enumerate(self.layers):
+            keys = question.keys[index].expand(batch, -1, -1, -1)
+            values = question.values[index].expand(batch, -1, -1, -1)
+            states, last = layer(states, hidden[index, None], keys, values, question.mask)
+            next_hidden.append(last)
+        states = states + self.mix(states)
+        return self._logits(question, states), torch.cat(next_hidden)
+
+    def _embedded(self, question: EncodedQuestion, steps: Int[Tensor, "batch steps"]) -> Tensor:
+        tokens = self.token_embeddings.num_embeddings
+        positions = (steps - tokens).clamp(min=0)
+        inputs = question.inputs.expand(len(steps), -1, -1)
+        pointed = inputs.take_along_dim(positions[..., None], dim=1)
+        written = self.token_embeddings(steps.clamp(max=tokens - 1))
+        return torch.where(steps[..., None] < tokens, written, pointed)
+
+    def _logits(self, question: EncodedQuestion, states: Tensor) -> Tensor:
+        queries = self.queries(states) / states.shape[-1] ** 0.5
+        pointer_queries, evidence_queries = queries.chunk(2, dim=-1)
+        attention = evidence_queries @ question.evidence_keys.mT
+        attention = attention.masked_fill(~question.mask[:, None], MASKED_LOGIT).softmax(dim=-1)
+        token_logits = self.token_head(states) + attention @ question.evidence
+        return torch.cat([token_logits, pointer_queries @ question.pointers.mT], dim=-1)
