@@ -64,7 +64,7 @@ class StatePublisher:
         self._objects: msg.SceneObjects | None = None
         self._snapshots: deque[msg.SceneSnapshot] = deque(maxlen=1)
         self._problems: dict[str, HisError] = {}
-        self._agent_problems = agent.problems()  # Read on the thread that changes them.
+        self._agent_problems = agent.problems()  # Copied, so that no report waits for a check.
         self._wake = threading.Event()
         self._is_urgent = False
         self._is_closed = False

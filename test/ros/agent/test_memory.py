@@ -115,7 +115,8 @@ def test_the_commands_name_watch_and_query(seated, capsys):
 def test_the_map_names_watches_and_history_outlive_a_restart(running, tmp_path):
     home = tmp_path / "home"
     at_home = {"home": str(home)}
-    robot = running.reset(at_home, at_home | {"watch_file": str(WATCH_FILE)})
+    with_watches = at_home | {"watch_file": str(WATCH_FILE)}
+    robot = running.reset(at_home, with_watches)
     robot.show(SCENE)
     robot.play(MOTION, "7")
     robot.client.name_person("7", "Anna")
@@ -127,7 +128,7 @@ def test_the_map_names_watches_and_history_outlive_a_restart(running, tmp_path):
     robot.nodes.restart("agent_node")
     assert not (home / "memory.sqlite-wal").exists(), "the file was closed"
     robot.wait_for_restart()
-    robot.reset(at_home, at_home)
+    robot.reset(at_home, with_watches)
     robot.wait_for_scene()
 
     assert stat.S_IMODE(home.stat().st_mode) == 0o700
