@@ -13,7 +13,7 @@ from his_gpt_core.speed.rows import hardware, table
 from his_gpt_core.speed.subject import Workload
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-Part = Literal["plain", "llama-cpp", "clouds", "scaling"]
+Part = Literal["plain", "llama-cpp", "clouds", "scaling", "memory"]
 _BASELINE_PACKAGES = {"llama-cpp": "gguf", "clouds": "open3d"}
 _ROUNDS_PER_SCALING_ROUND = 3
 
@@ -25,7 +25,8 @@ class SpeedOptions:
 
     subject: Workload = field(default_factory=Workload)
     parts: tuple[Part, ...] = ("plain", "llama-cpp", "clouds", "scaling")
-    """What to measure. A part whose baseline is not installed is left out, and named."""
+    """What to measure. A part whose baseline is not installed is left out, and named.
+    memory simulates a week in the demo's room, whatever the scene."""
     rounds: int = 10
     """How often each measurement is repeated. Scaling takes a third as many."""
     llama_server: str = "llama-server"
@@ -47,7 +48,7 @@ def main(arguments: Sequence[str]) -> None:
     if options.rounds < 1:
         raise HisError(ErrorCode.BAD_REQUEST, f"--rounds must be at least 1, not {options.rounds}")
     scene, motion = options.subject.open()
-    from his_gpt_core.speed import clouds, language, scaling
+    from his_gpt_core.speed import clouds, language, memory, scaling
 
     causes = {part: _lacking(part, options) for part in options.parts}
     lacking = {part: cause for part, cause in causes.items() if cause}
@@ -63,6 +64,11 @@ def main(arguments: Sequence[str]) -> None:
         rows.append(clouds.beside_open3d(options.rounds))
     if "scaling" in parts:
         rows += scaling.tenfold(scene, motion, max(options.rounds // _ROUNDS_PER_SCALING_ROUND, 1))
-    print(f"{hardware()}\n\n{table(rows)}")
+    notes = []
+    if "memory" in parts:
+        memory_rows, accuracy = memory.week_beside_minute(options.rounds)
+        rows += memory_rows
+        notes.append(accuracy)
+    print(f"{hardware()}\n\n{table(rows)}", *notes, sep="\n")
     for part, cause in lacking.items():
         print(f"Not measured, {part}: {cause}")

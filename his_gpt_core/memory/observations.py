@@ -103,9 +103,12 @@ class Observations:
         label = item.label if item else ""
         return Record(channel, span.activity, span.start_s, span.end_s, span.object_id, label)
 
-    def _frames(self, lead_in_s: float) -> slice:
-        first = np.searchsorted(self._situation.track.times, self._start_s - lead_in_s)
-        return slice(min(int(first), len(self._situation.track.times) - 1), None)
+    def _frames(self, margin_s: float) -> slice:
+        """Those from the start to the end, with a margin on either side. There is at least one."""
+        times_s = self._situation.track.times
+        first, stop = np.searchsorted(times_s, [self._start_s - margin_s, self._end_s + margin_s])
+        first = min(first, len(times_s) - 1)
+        return slice(first, max(stop, first + 1))
 
     def _while(self, frames: slice, holds: Bool[np.ndarray, " time"], gap_s: float) -> Intervals:
         times_s = self._situation.track.times[frames][holds]

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from his_gpt_core.memory.database import BRIEF_WAIT_S, Database
-from his_gpt_core.memory.records import PLACE, SEAM_S, SEEN, Record, intervals_of
+from his_gpt_core.memory.records import PLACE, SEAM_S, SEEN, Record
 from his_gpt_core.memory.schema import LAST_MS, LONGEST_ROW_S, MS_PER_S, to_ms
 from his_gpt_core.world.answer import Watch
 from his_gpt_core.world.intervals import Intervals
@@ -58,13 +61,28 @@ class ObjectStay:
     y: float
 
 
-def _rows_of(key: int, record: Record) -> Iterator[tuple]:
+class _IntervalRow(NamedTuple):
+    """The columns of the table `intervals`."""
+
+    person: int
+    channel: str
+    value: str
+    start_ms: int
+    object_id: int
+    end_ms: int
+    label: str
+    x: float
+    y: float
+
+
+def _rows_of(key: int, record: Record) -> Iterator[_IntervalRow]:
     """A record, cut so that no piece is longer than a row may be."""
-    channel, value, _, _, object_id, *label_and_place = record
+    channel, value, _, _, object_id, label, x, y = record
     for index in range(math.ceil(record.duration_s / LONGEST_ROW_S)):
         start_s = record.start_s + index * LONGEST_ROW_S
-        end_s = min(start_s + LONGEST_ROW_S, record.end_s)
-        yield key, channel, value, to_ms(start_s), object_id, to_ms(end_s), *label_and_place
+        start_ms = to_ms(start_s)
+        end_ms = to_ms(min(start_s + LONGEST_ROW_S, record.end_s))
+        yield _IntervalRow(key, channel, value, start_ms, object_id, end_ms, label, x, y)
 
 
 @dataclass(frozen=True)
@@ -127,13 +145,13 @@ class Store:
 
     def add(self, key: int, records: Iterable[Record]) -> None:
         """Keep the next records of the person with this key, given in order of their start."""
-        listed = list(records)
-        rows = [row for record in listed for row in _rows_of(key, record)]
+        rows = [row for record in records for row in _rows_of(key, record)]
         with self.database.lock:
             self.database.put("intervals", rows)
             if key in self._seen:
-                seen = intervals_of(record for record in listed if record.channel == SEEN)
-                either = self._seen[key] | seen
+                # From the rows, so that it is rounded just as the other channels are.
+                added_ms = [(row.start_ms, row.end_ms) for row in rows if row.channel == SEEN]
+                either = self._seen[key] | Intervals.of(np.array(added_ms) / MS_PER_S)
                 self._seen[key] = Intervals.of(either.bounds, SEAM_S)
 
     def people(self) -> list[StoredPerson]:

@@ -83,10 +83,11 @@ class _ActiveWatch:
         start_s = max(start_s, end_s - _LONGEST_CATCH_UP_S)
         self.checked_s = end_s
         # A time ahead of now is from before the clock was set back.
+        keys = {key for person in context.everyone() for key in person.keys}
         self.progress = {
             key: progress
             for key, progress in self.progress.items()
-            if start_s - _LOOK_BACK_S - _NEW_OCCASION_S < progress.held_until_s <= context.now_s
+            if key in keys and progress.held_until_s <= context.now_s
         }
         people = _watched(context.everyone(), self.watch.person, start_s - _LOOK_BACK_S)
         self.problem = ""

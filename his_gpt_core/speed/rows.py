@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import track
 
 T = TypeVar("T")
+_FEW_UNITS = 10  # A smaller figure is printed with a decimal.
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Row:
 
     def _spread(self, samples: Sequence[float]) -> str:
         median, slow = np.percentile(samples, [50, 95])
-        return f"{median:.0f}, {slow:.0f} {self.unit}"
+        decimals = 1 if median < _FEW_UNITS else 0
+        return f"{median:.{decimals}f}, {slow:.{decimals}f} {self.unit}"
 
 
 def table(rows: Iterable[Row]) -> str:

@@ -25,17 +25,18 @@ def test_the_window_is_ordered_and_bounded_whatever_arrives(times):
     assert np.abs(np.subtract.outer(times, motion.times)).min(axis=1).max() <= 1 / FASTEST_HZ
 
 
-def test_the_log_outlives_the_window():
+def test_the_memory_outlives_the_window():
     agent = watching(window_s=20)
     agent.observe_motion(person())
     agent.observe_motion(held(SEATED_S, 100, start_s=14.1))
     agent.observe_motion(held(0, 30, start_s=3700))
     situation = agent.situation()
     assert situation.motion.end_s - situation.motion.start_s <= 20
-    assert [span.object_id for span in situation.story if span.activity == "sit"] == ids("sofa")
-    assert (
-        agent.ask("When did she last sit down?").text == "She sat down on the sofa 62 minutes ago."
-    )
+    assert agent.query('times(doing("sit"))').value == 1
+    assert agent.query('involved(doing("sit"), so_far())').value == ids("sofa")
+    answer = agent.ask("When did she last sit down?")
+    assert answer.value == pytest.approx(11.2, abs=0.3)
+    assert answer.text.startswith("She sat down on the sofa 62 minutes ago")
 
 
 def test_a_situation_kept_up_as_poses_arrive_tells_the_story_of_the_whole_recording():
@@ -50,21 +51,18 @@ def test_a_situation_kept_up_as_poses_arrive_tells_the_story_of_the_whole_record
         for agent in (live, afterwards)
     ]
     assert stories[0] == stories[1] and len(stories[0]) > 3
-    for question in (
-        "What was he doing ten seconds ago?",
-        "What was in front of him eight seconds ago?",
-    ):
-        assert live.ask(question).object_ids == afterwards.ask(question).object_ids
+    for query in ("activity(ago(10))", 'at(ago(9), on_side(objects(), "front"))'):
+        assert live.query(query).object_ids == afterwards.query(query).object_ids != ()
 
 
 @pytest.mark.parametrize(("later_s", "is_current"), [(0.2, False), (0.5, True)])
 def test_an_answer_lags_the_poses_by_no_more_than_a_moment(later_s, is_current):
-    agent, question = watching(), "How far is he from the sofa?"
+    agent, query = watching(), 'distance(objects("sofa"))'
     agent.observe_motion(held(0, 2))
     agent.update(2.0)
-    before = agent.ask(question).text
+    before = agent.query(query).value
     agent.observe_pose(held(AT_THE_FRIDGE_S, 1).joints[0], agent.situation().now_s + later_s)
-    assert (agent.ask(question).text != before) == is_current
+    assert (agent.query(query).value != before) == is_current
 
 
 def test_time_that_jumps_back_starts_afresh():
