@@ -41,6 +41,7 @@ class Context:
         everyone: Gives all who are in view or in the memory, the most recently seen first.
         person: Whom the query is about, if anyone has been seen.
         is_person_named: The query or its caller chose them, so they are not just a default.
+        is_one_of_all: Everyone else is asked the same, and one yes is enough.
         at_s: The past moment that the query is about. By default, the present.
         recent_ids: The objects that the conversation was last about.
         offered_ids: The choices of a question that was just asked back.
@@ -58,6 +59,7 @@ class Context:
     recent_ids: tuple[int, ...] = ()
     offered_ids: tuple[int, ...] = ()
     has_scene: bool = True
+    is_one_of_all: bool = False
     sightings: set[float] = field(default_factory=set)
 
     @property

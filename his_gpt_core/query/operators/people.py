@@ -104,7 +104,7 @@ def who(context: Context, truth: LaterTruth | None = None) -> Persons:
         return Persons(
             present, facts=(Headcount(len(present)), *told) if present else _nobody(context)
         )
-    results = _for_each(context, truth)
+    results = _for_each(replace(context, is_one_of_all=True), truth)
     found = tuple(each for each, result in results if verdict(result))
     anybody = decided_by(True, [result for _, result in results])
     lead = (Remark("nobody"),) if verdict(anybody) is False else ()
@@ -113,7 +113,8 @@ def who(context: Context, truth: LaterTruth | None = None) -> Persons:
 
 
 def _over_everyone(context: Context, truth: Query, decisive: bool) -> Truth:
-    decided = decided_by(decisive, [result for _, result in _for_each(context, truth)])
+    results = _for_each(replace(context, is_one_of_all=decisive), truth)
+    decided = decided_by(decisive, [result for _, result in results])
     return replace(decided, facts=decided.facts[:_MOST_TOLD])
 
 

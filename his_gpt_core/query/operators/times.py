@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from his_gpt_core.memory.history import History
 from his_gpt_core.memory.records import Record, intervals_of
 from his_gpt_core.query.context import LANGUAGE, Context, evaluate
 from his_gpt_core.query.facts import (
@@ -71,13 +72,21 @@ def now(context: Context, state: State) -> Truth:
     return truth
 
 
+def _unnamed_others(found: Survey, period: Period | None) -> list[History]:
+    """Those who may be this person under another id, where that could change the answer."""
+    context = found.context
+    if context.is_one_of_all or (found.coverage.is_whole and period is not None):
+        return []
+    keys = context.subject.keys
+    return [each for each in context.everyone() if not each.name and each.keys != keys]
+
+
 def _strangers(found: Survey, period: Period | None) -> tuple[Fact, ...]:
     """The state as it held of someone who, for all that the tracker shows, may be this person."""
     context, subject = found.context, found.context.subject
-    if found.state.query is None or (found.coverage.is_whole and period is not None):
+    if found.state.query is None:
         return ()
-    unnamed = [each for each in context.everyone() if not each.name and each.keys != subject.keys]
-    for other in unnamed[:_MOST_STRANGERS]:
+    for other in _unnamed_others(found, period)[:_MOST_STRANGERS]:
         if subject.seen(Intervals.between(other.first_seen_s, other.last_seen_s)):
             continue  # They were seen together.
         theirs = replace(context, person=other, sightings=set())
@@ -92,7 +101,8 @@ def _strangers(found: Survey, period: Period | None) -> tuple[Fact, ...]:
 def _never(found: Survey, period: Period | None) -> Truth:
     """Unobserved is not no."""
     strangers = _strangers(found, period) if found.timeline.reason == NOT_OBSERVED else ()
-    reason = "" if found.coverage.is_whole and not strangers else found.timeline.reason
+    may_be_another = strangers or len(_unnamed_others(found, period)) > _MOST_STRANGERS
+    reason = "" if found.coverage.is_whole and not may_be_another else found.timeline.reason
     return Truth(False, facts=(*found.absence, *strangers), reason=reason, observed=found.observed)
 
 
