@@ -112,6 +112,7 @@ class Agent:
         self._watches.add(Watch(name, condition, person))
 
     def remove_watch(self, name: str) -> None:
+        """One from `watch_file` is back at the next start."""
         self._watches.remove(name)
 
     def watches(self) -> list[Watch]:
@@ -121,7 +122,8 @@ class Agent:
         """What is wrong but stops no answer: a memory file that is not written, a blind watch."""
         watches = self._watches.problems().items()
         blind = [f"the watch {name!r} cannot fire: {reason}" for name, reason in watches]
-        return [*filter(None, [self._household.store.database.problem]), *blind]
+        unwritten = self._household.store.database.problem
+        return [unwritten, *blind] if unwritten else blind
 
     def warm_up(self) -> None:
         """Load the models now, rather than at the first question."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import time
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -186,7 +187,7 @@ class Household:
 
     def name(self, person_id: str, name: str) -> None:
         """Name one body by its id, or by their old name all the bodies that are one person."""
-        name = " ".join(name.split())
+        name = unicodedata.normalize("NFC", " ".join(name.split()))
         if len(name) > _LONGEST_NAME or not name.isprintable():
             message = f"a name is plain text of at most {_LONGEST_NAME} characters"
             raise HisError(ErrorCode.BAD_REQUEST, message)

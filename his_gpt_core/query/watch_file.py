@@ -1,5 +1,6 @@
 """Watches as users write them: a YAML list."""
 
+import unicodedata
 from pathlib import Path
 
 import yaml
@@ -54,4 +55,4 @@ def _watch_of(entry: yaml.Node) -> Watch:
 def _text_of(node: yaml.Node) -> str:
     if not isinstance(node, yaml.ScalarNode):
         raise HisError(ErrorCode.BAD_FILE, f"{_FORM}, each of them as text")
-    return "" if node.tag == _NULL_TAG else node.value.strip()
+    return "" if node.tag == _NULL_TAG else unicodedata.normalize("NFC", node.value.strip())

@@ -243,3 +243,15 @@ def test_a_looped_bag_costs_no_stored_history(tmp_path, start_s, sat_s):
         agent.observe_motion(sitting(4, start_s))
     with watching(memory_file=tmp_path / "m") as agent:
         assert agent.query(SITTING_S).value == approx(sat_s, abs=0.1)
+
+
+@pytest.mark.parametrize("visits_since", [1, 12])
+def test_a_fall_under_an_earlier_id_is_never_denied(tmp_path, visits_since):
+    with watching(memory_file=tmp_path / "m") as agent:
+        agent.observe_motion(falling(6, NOON), "first")
+    for visit in range(1, visits_since):
+        store_sitting(tmp_path / "m", visit, "", NOON + 600 * visit, NOON + 600 * visit + 60)
+    with watching(memory_file=tmp_path / "m") as agent:
+        agent.observe_motion(standing(2, NOON + 9000), "last")
+        assert agent.query(FELL).value is None
+        assert agent.query(f"who({FELL})").value == ["first"]
