@@ -140,10 +140,10 @@ def _watched(everyone: Sequence[History], whose: str, since_s: float) -> list[Hi
 
 
 class Watches:
-    """Kept in the store, so that with a memory file they outlive a restart.
+    """Those that are added are kept in the store, so with a memory file they outlive a restart.
 
     Args:
-        listed: Those of the user's own file, which take the place of stored ones of their names.
+        listed: Those of the user's own file. They are not stored, so that it stays in charge.
     """
 
     def __init__(self, store: Store, listed: Sequence[Watch] = ()) -> None:
@@ -152,10 +152,8 @@ class Watches:
         self._checked_s = -math.inf
         self._lock = threading.RLock()
         self._has_read_the_file = not store.database.problem
-        for watch in store.watches():
+        for watch in [*store.watches(), *listed]:
             self._activate(watch)
-        for watch in listed:
-            self.add(watch)
 
     def listed(self) -> list[Watch]:
         """By their names."""

@@ -113,7 +113,7 @@ def _ask(agent: Agent, question: str) -> None:
         raise RuntimeError(f"{question!r} was not understood, so its time would mean nothing")
 
 
-def _in_turn(works: list[Callable[[], object]], samples: int) -> list[list[float]]:
+def _in_turn(works: Sequence[Callable[[], object]], samples: int) -> list[list[float]]:
     """Each work's times in milliseconds. They take turns, so that a busy moment slows all."""
     turns = [[time_ms(work) for work in works] for _ in range(samples)]
     return [list(times_ms) for times_ms in zip(*turns, strict=True)]

@@ -127,7 +127,7 @@ def test_a_watch_that_cannot_fire_is_a_problem(condition, whose, cause):
     assert problem.startswith(f"the watch 'blind' cannot fire: {cause}")
 
 
-def test_watches_are_replaced_and_removed_for_good(tmp_path):
+def test_watches_are_replaced_and_removed_for_good_and_the_yaml_file_stays_in_charge(tmp_path):
     (tmp_path / "w.yaml").write_text("- {name: listed, condition: moving()}")
     with guarding("floor", memory_file=tmp_path / "m", watch_file=tmp_path / "w.yaml") as agent:
         agent.add_watch("kept", "moving()")
@@ -138,7 +138,7 @@ def test_watches_are_replaced_and_removed_for_good(tmp_path):
         with pytest.raises(HisError, match="takes a state"):
             agent.add_watch("kept", "where()")
     with watching(memory_file=tmp_path / "m") as agent:
-        assert agent.watches() == [Watch("kept", "in_view()", "Anna"), Watch("listed", "moving()")]
+        assert agent.watches() == [Watch("kept", "in_view()", "Anna")]
 
 
 _ENTRY = "- name: Zoë\n  condition: moving()\n  person: 007\n"
