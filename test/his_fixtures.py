@@ -138,9 +138,15 @@ def random_inputs(objects, steps, seed=0):
 
 
 @cache
-def annotation_at(now_s):
+def annotated_at(now_s, spans=DEMO_SPANS):
+    """The arguments of `true_context`."""
     situation = Situation(room(), walk().between(None, now_s), recogniser=None)
-    return annotate(situation, room().things, DEMO_SPANS, np.arange(now_s, 0, -0.4)[::-1])
+    times = np.arange(now_s, 0, -0.4)[::-1]
+    return situation, annotate(situation, room().things, spans, times), times
+
+
+def annotation_at(now_s):
+    return annotated_at(now_s)[1]
 
 
 def write_corpus(folder):

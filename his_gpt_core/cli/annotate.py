@@ -27,7 +27,7 @@ class AnnotateOptions:
     """For each episode."""
     writer: str = ""
     """A Hugging Face chat model, or an OpenAI-compatible server's URL, to write the texts.
-    By default templates do."""
+    By default the agent's own queries and wording do."""
     server_model: str = ""
     """The model to ask that server for."""
     limit: int | None = None
@@ -41,10 +41,13 @@ def _records(options: AnnotateOptions) -> Iterator[dict[str, Any]]:
 
     from his_gpt_core.answering.generation.chat import open_chat
     from his_gpt_core.corpus.store import Corpus
-    from his_gpt_core.corpus.text.annotations import annotate_episode
+    from his_gpt_core.corpus.text.annotations import annotate, moment_times
     from his_gpt_core.corpus.text.captions import joint_captions
-    from his_gpt_core.corpus.text.questions import TASKS, write_questions
+    from his_gpt_core.corpus.text.question_forms import TASKS
+    from his_gpt_core.corpus.text.questions import answer_queries
+    from his_gpt_core.corpus.text.true_context import true_context
     from his_gpt_core.corpus.text.written_texts import chat_writer, write_caption, write_exchanges
+    from his_gpt_core.situation.situation import Situation
 
     episodes = islice(Corpus(options.corpus).episodes(options.split), options.limit)
     writer = None
@@ -52,7 +55,10 @@ def _records(options: AnnotateOptions) -> Iterator[dict[str, Any]]:
         writer = chat_writer(open_chat(options.writer, options.server_model))
     rng = random.Random(options.seed)
     for episode in track(episodes, "annotating", total=options.limit, console=Console(stderr=True)):
-        annotation = annotate_episode(episode)
+        situation = Situation(episode.scene, episode.motion, recogniser=None)
+        items = [placement.item for placement in situation.placements]
+        times = moment_times(situation)
+        annotation = annotate(situation, items, episode.whole_spans, times)
         if writer:
             copies = math.ceil(options.questions / len(TASKS))
             tasks = rng.sample(TASKS * copies, options.questions)
@@ -61,7 +67,9 @@ def _records(options: AnnotateOptions) -> Iterator[dict[str, Any]]:
         else:
             sentences = joint_captions(annotation, rng)[:_SENTENCES_PER_CAPTION]
             caption = " ".join(text for _, text in sentences)
-            exchanges = write_questions(annotation, options.questions, rng)
+            context = true_context(situation, annotation, times)
+            answered = answer_queries(context, annotation, options.questions, rng)
+            exchanges = [query.worded(rng) for query in answered]
         yield {
             "episode": episode.name,
             "end": episode.motion.end_s,

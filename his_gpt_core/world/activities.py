@@ -34,7 +34,6 @@ class Activity:
         occupies_hands: The hands do only one such activity at a time.
         acts_on_object: Its object is whatever the hands are at.
         annotated_as: The activity that annotations call it, where it is the start of another.
-        intention: Completes "She will probably ... the sofa".
         reason: Completes "She is sitting, perhaps ...".
         asked_why: Completes "Why did she ...?" and "Perhaps she ...".
         training_weight: How often HIS-GPT's training draws a moment of it, relative to the rest.
@@ -57,7 +56,6 @@ class Activity:
     occupies_hands: bool = False
     acts_on_object: bool = False
     annotated_as: str = ""
-    intention: str = "use"
     reason: str = "as part of a chore"
     asked_why: tuple[str, ...] = ()
     training_weight: float = 0.5

@@ -43,7 +43,6 @@ sit:
   preposition: "on"
   need: drink
   caption_before_object: sitting on
-  intention: sit on
   reason: to rest
   asked_why: [sit down, sat down]
   training_weight: 2.0
@@ -68,7 +67,6 @@ lie:
   preposition: "on"
   need: dim
   caption_before_object: lying on
-  intention: lie on
   reason: to rest or sleep
   asked_why: [lie down, lay down]
   training_weight: 1.0
@@ -107,7 +105,6 @@ pick up:
   also_counts: [put down, crouch, bend]
   need: set down
   caption_before_object: picking up
-  intention: pick up
   reason: to tidy up
   asked_why: [pick that up, picked that up]
   training_weight: 1.0
@@ -133,7 +130,6 @@ reach:
   acts_on_object: true
   caption: reaching out
   caption_before_object: reaching for
-  intention: reach for
   reason: to take something
   asked_why: [reach out, reached out]
   training_weight: 2.5
@@ -186,7 +182,6 @@ wipe:
   acts_on_object: true
   caption: wiping something
   caption_before_object: wiping
-  intention: wipe
   reason: to clean up
   asked_why: [wipe it, wiped it]
   training_weight: 1.5
@@ -197,7 +192,6 @@ wash:
   need: dishes
   occupies_hands: true
   acts_on_object: true
-  intention: wash at
   reason: to clean up
 sweep:
   verbs: [sweep/sweeping/swept/swept, mop/mopping/mopped/mopped]
@@ -218,7 +212,6 @@ open:
   acts_on_object: true
   caption: opening something
   caption_before_object: opening
-  intention: open
 push:
   verbs: [push/pushing/pushed/pushed]
   asked_about: false

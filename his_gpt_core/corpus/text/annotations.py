@@ -1,6 +1,6 @@
 """What is true of one person in one room at one moment (appendix A.1).
 
-Captions and answers are written from it.
+Captions are written from it, and queries are run on its `true_context`.
 """
 
 from __future__ import annotations
@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from his_gpt_core.corpus.store import Episode
 from his_gpt_core.corpus.text.pose_narration import narrate_pose
 from his_gpt_core.corpus.text.scene_graph import Edge, referring_expressions, scene_graph
 from his_gpt_core.model.his_gpt.cue_words import SIDES, phases
@@ -257,9 +256,7 @@ def annotate(
     )
 
 
-def annotate_episode(episode: Episode) -> Annotation:
-    """Annotate an episode at its end, about every object."""
-    situation = Situation(episode.scene, episode.motion, recogniser=None)
-    items = [placement.item for placement in situation.placements]
-    backwards = np.arange(situation.now_s, episode.motion.start_s - _ROUNDING_S, -_MOMENT_STEP_S)
-    return annotate(situation, items, episode.whole_spans, backwards[::-1])
+def moment_times(situation: Situation) -> Float[np.ndarray, " steps"]:
+    """Even steps through all of the motion, ending now, for where no encoder sets them."""
+    start_s = situation.motion.start_s - _ROUNDING_S
+    return np.arange(situation.now_s, start_s, -_MOMENT_STEP_S)[::-1]

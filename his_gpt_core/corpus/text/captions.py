@@ -3,23 +3,16 @@
 import random
 from dataclasses import replace
 
+from his_gpt_core.answering.wording.english import indefinite, listed, metres, sentence
+from his_gpt_core.answering.wording.voice import Voice
 from his_gpt_core.corpus.text.annotations import Annotation, ObjectNote
-from his_gpt_core.corpus.text.phrasing import (
-    Pronouns,
-    doing,
-    doing_now,
-    indefinite,
-    listed,
-    metres,
-    sentence,
-    whereabouts,
-)
+from his_gpt_core.corpus.text.phrasing import doing, doing_now, whereabouts
 from his_gpt_core.model.his_gpt.cue_words import SIDES
 from his_gpt_core.world.skeleton import BODY_PARTS, JOINT_NAMES
 
 Pair = tuple[str, str]  # A request, and the caption that answers it.
 
-_PERSON = Pronouns()
+_PERSON = Voice()
 _SCENE_REQUESTS = ("Describe the scene.", "What is in this room?", "List some of the furniture.")
 _MOTION_REQUESTS = ("Describe the motion.", "What does the person do?", "Caption this movement.")
 _JOINT_REQUESTS = (
@@ -44,7 +37,7 @@ def inventory(annotation: Annotation, most: int = 4) -> str:
     return f"I can see {listed([indefinite(kind) for kind in kinds])}."
 
 
-def told_story(annotation: Annotation, person: Pronouns) -> str:
+def told_story(annotation: Annotation, person: Voice) -> str:
     """Such as `She was walking, then sitting on the sofa.`"""
     activities = ", then ".join(doing(annotation, moment) for moment in annotation.story)
     return sentence(f"{person.he_was} {activities}")
@@ -55,7 +48,7 @@ def _present_activity(annotation: Annotation) -> str:
 
 
 def _objects_by_side(annotation: Annotation) -> dict[str, ObjectNote]:
-    """Keyed by words such as `on their left`. A side with nothing on it is left out."""
+    """Keyed by words such as `to their left`. A side with nothing on it is left out."""
     notes = {side: annotation.pointed(side) for side in SIDES}
     return {_PERSON.side(side): note for side, note in notes.items() if note}
 
@@ -101,7 +94,7 @@ def _position_captions(annotation: Annotation, rng: random.Random) -> list[Pair]
     for kind in rng.sample(kinds, min(_MOST_PLACED_BY_PERSON, len(kinds))):
         note = annotation.nearest(kind)
         if note:
-            caption = f"It is {_PERSON.side(note.side)}, {metres(note)} away."
+            caption = f"It is {metres(note.distance_m, is_coarse=True)} {_PERSON.side(note.side)}."
             pairs.append((f"Place the {note.kind}.", caption))
     return pairs
 

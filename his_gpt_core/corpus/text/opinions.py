@@ -5,9 +5,11 @@ Model-written.
 
 import random
 
+from his_gpt_core.answering.wording.english import sentence
+from his_gpt_core.answering.wording.voice import Voice, voice_of
 from his_gpt_core.corpus.text.annotations import Annotation
 from his_gpt_core.corpus.text.captions import inventory
-from his_gpt_core.corpus.text.phrasing import Pronouns, doing_now, sentence, whereabouts
+from his_gpt_core.corpus.text.phrasing import doing_now, whereabouts
 from his_gpt_core.corpus.text.questions import Exchange
 from his_gpt_core.world.activities import ACTIVITY_TABLE, OTHER, Activity
 from his_gpt_core.world.kinds import KINDS, Kind
@@ -115,16 +117,16 @@ def _pastimes(facts: Annotation) -> str:
 
 
 def _question(topic: str, past_activity: Activity, rng: random.Random) -> str:
-    person = Pronouns.in_reply_to(rng.choice(["he", "she", "they", "person"]))
+    person = voice_of(rng.choice(["he", "she", "they", "person"]))
     do, did = past_activity.asked_why
     template = rng.choice(_QUESTIONS[topic])
-    is_he = f"{person.be} {person.he}"
+    is_he = f"{'are' if person.is_plural else 'is'} {person.he}"
     return sentence(
         template.format(**vars(person), he_is=person.he_is, is_he=is_he, do=do, did=did)
     )
 
 
-def _replies(facts: Annotation, person: Pronouns, past_activity: Activity) -> dict[str, str]:
+def _replies(facts: Annotation, person: Voice, past_activity: Activity) -> dict[str, str]:
     """One for each topic."""
     activity = facts.now.activity
     state = f"{person.he_is} {doing_now(facts)}"
@@ -155,5 +157,5 @@ def open_question(facts: Annotation, rng: random.Random) -> Exchange:
     topic = rng.choice([topic for topic in _QUESTIONS if explicable or topic != "motive"])
     past_activity = rng.choice(explicable or [ACTIVITY_TABLE["walk"]])
     question = _question(topic, past_activity, rng)
-    replies = _replies(facts, Pronouns.in_reply_to(question), past_activity)
+    replies = _replies(facts, voice_of(question), past_activity)
     return Exchange("open", question, sentence(replies[topic]))

@@ -1,47 +1,31 @@
-"""Stage 2's questions: the paper's 16 tasks, in the grammar's many wordings."""
+"""Stage 2's questions: what is asked about a moment, and then in which words."""
 
 import random
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
-from itertools import cycle
 
-from his_gpt_core.answering.parsing.query import Query
 from his_gpt_core.corpus.text.annotations import Annotation
+from his_gpt_core.corpus.text.question_bank import BankedQuestion, question_bank
+from his_gpt_core.corpus.text.question_forms import FORMS, QuestionForm
 from his_gpt_core.corpus.text.reference_answers import reference_answer
-from his_gpt_core.corpus.text.wordings.grammar import Wording, everyday_wordings, sample_wording
-from his_gpt_core.corpus.text.wordings.typing_noise import roughened
+from his_gpt_core.query.context import Context
+from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.kinds import KIND_OF_NAME, KINDS
 
-_ATTEMPTS = 12  # Wordings tried for one that the moment can answer.
-_SEQUENCE_ATTEMPTS = 36  # The activity that such a wording names must also have occurred.
+_ATTEMPTS = 12  # Questions tried for one that the moment can answer.
 _REPEAT_DECAY = 0.5  # Of a form's weight, each time that it is asked about one moment.
+_DENIAL_SHARE = 0.12  # How often an answer such as "I can't see a bathtub" may be kept.
 
 # Which object is asked about.
 _ABSENT_SHARE = 0.06
-_ABSENT_SHARE_OF_EXISTS = 0.45
 _NEVER_ABSENT = ("floor", "wall", "ceiling", "rug")
-_CONTACT_INTENTS = ("interaction", "contact_parts", "contact_check")
-_USED_OBJECT_SHARE = 0.97  # Of questions with those intents.
+_IN_USE = ("used", "touched")
+_USED_OBJECT_SHARE = 0.97  # Of the questions about using or touching one.
 _USED_OBJECT_WEIGHT = 3  # Against the floor's 1.
-_SEAT_SHARE = 0.12  # Of `locate` questions.
+_SEAT_SHARE = 0.12  # Of the questions about where one is.
 _SEAT_NAMES = ("nearest seat", "closest seat", "seat")
 _NAME_WEIGHTS = (7, 1, 2)  # An object is called by its kind, that kind's last word, or any name.
-
-# How it is worded.
-_EVERYDAY_SHARE = 0.3
-_EVERYDAY_VARIANTS = 3
-_ROUGHENED_SHARE = 0.3
-_ASKS = re.compile(
-    r"(^|[.,:;!] )(wh|how|is|are|am|was|were|do|did|has|can|could|would|will|should|any)"
-)
-
-# Which answers are kept.
-_DENIAL = "I can't see"
-_NEED_INTENTS = ("advice", "help", "steps")
-_UNSERVED_NEED_SHARE = 0.12  # How often a request with such an intent may be denied.
-_NAMED_OBJECT_DROP_SHARE = 0.7  # Requests that name a need and no object are harder to learn.
 
 
 @dataclass(frozen=True)
@@ -54,53 +38,23 @@ class Exchange:
 
 
 @dataclass(frozen=True)
-class QuestionForm:
-    """One kind of question.
+class AnsweredQuery:
+    """An exchange whose question has no words yet.
 
     Attributes:
-        weight: Its share of the corpus, relative to the other forms.
-        fits: Picks among the wordings of its intent.
+        meaning: That of the bank's questions which ask it.
+        nouns: The objects that it names.
     """
 
     task: str
-    intent: str
-    weight: float
-    fits: Callable[[Query], object] = lambda _: True
+    meaning: str
+    nouns: Sequence[str]
+    answer: str
 
-
-FORMS = (
-    QuestionForm("single activity", "activity", 4, lambda query: not query.when),
-    QuestionForm("single activity", "activity_check", 2, lambda query: not query.when),
-    QuestionForm("sequential activity", "activity", 9, lambda query: query.when),
-    QuestionForm("sequential activity", "activity_check", 1, lambda query: query.when),
-    QuestionForm("sequential activity", "summary", 0.7),
-    QuestionForm("human position", "position", 3.5),
-    QuestionForm("human position", "distance", 5),
-    QuestionForm("body orientation", "side", 3.5, lambda query: query.side == "front"),
-    QuestionForm("body orientation", "side_check", 3),
-    QuestionForm("body orientation", "locate", 5),
-    QuestionForm("object orientation", "side", 6, lambda query: query.side != "front"),
-    QuestionForm("interaction type", "interaction", 6),
-    QuestionForm("interacting object", "touched", 6),
-    QuestionForm("contact part", "contact_parts", 5),
-    QuestionForm("contact part", "contact_check", 1),
-    QuestionForm("focus analysis", "focus", 3.5),
-    QuestionForm("situated analysis", "reach_check", 3.5),
-    QuestionForm("situated analysis", "out_of_reach_check", 0.4),
-    QuestionForm("situated analysis", "closer", 4),
-    QuestionForm("situated analysis", "farther", 0.4),
-    QuestionForm("situated analysis", "exists", 2),
-    QuestionForm("situated analysis", "inventory", 0.4),
-    QuestionForm("situated analysis", "wellbeing", 0.4),
-    QuestionForm("situated analysis", "unobservable", 0.5),
-    QuestionForm("intent prediction", "intent", 8),
-    QuestionForm("movement prediction", "destination", 7),
-    QuestionForm("situated dialogue", "advice", 9),
-    QuestionForm("high-level task", "help", 6),
-    QuestionForm("low-level task", "steps", 1.3),
-    QuestionForm("navigation", "route", 1.3),
-)
-TASKS = tuple(dict.fromkeys(form.task for form in FORMS))
+    def worded(self, rng: random.Random) -> Exchange:
+        """In one of its wordings, tidy or as someone might type it."""
+        question = rng.choice(question_bank().by_meaning[self.meaning])
+        return Exchange(self.task, question.text(self.nouns, rng), self.answer)
 
 
 @cache
@@ -109,7 +63,8 @@ def _names(kind: str) -> list[str]:
 
 
 def _some_name(kind: str, rng: random.Random) -> str:
-    names = [kind, kind.split()[-1], rng.choice(_names(kind))]
+    last_word = kind.split()[-1]
+    names = [kind, last_word if last_word in KIND_OF_NAME else kind, rng.choice(_names(kind))]
     return rng.choices(names, _NAME_WEIGHTS)[0]
 
 
@@ -121,104 +76,90 @@ def _used_kinds(facts: Annotation) -> list[str]:
     return [note.kind for note in notes if note]
 
 
-def _nouns(facts: Annotation, intent: str, absent: bool, rng: random.Random) -> list[str]:
-    """What to ask about: an object for which the answer is of interest, or with `absent` any."""
-    present = [note.kind for note in facts.objects]
-    if absent or not present:
-        candidates = [kind for kind in KINDS if kind not in _NEVER_ABSENT]
-    elif intent in _CONTACT_INTENTS and rng.random() < _USED_OBJECT_SHARE:
+def _noun(facts: Annotation, form: QuestionForm, absent: bool, rng: random.Random) -> str:
+    """An object for which the answer is of interest, or with `absent` one that is not there."""
+    candidates = [note.kind for note in facts.objects]
+    if absent or not candidates:
+        unwanted = (*_NEVER_ABSENT, *candidates)
+        candidates = [kind for kind in KINDS if kind not in unwanted]
+    elif form.about in _IN_USE and rng.random() < _USED_OBJECT_SHARE:
         touched = _used_kinds(facts) * _USED_OBJECT_WEIGHT
-        if intent == "contact_parts":
+        if form.about == "touched":
             touched.append("floor")
-        candidates = touched or present
-    elif intent == "locate" and rng.random() < _SEAT_SHARE:
-        return [rng.choice(_SEAT_NAMES)]
-    else:
-        candidates = present
-    chosen = [rng.choice(candidates)]
-    if intent in ("closer", "farther") and present:
-        chosen.append(rng.choice(present))
-    return [_some_name(kind, rng) for kind in chosen]
+        candidates = touched or candidates
+    elif form.about == "seats too" and rng.random() < _SEAT_SHARE:
+        return rng.choice(_SEAT_NAMES)
+    return _some_name(rng.choice(candidates), rng)
 
 
-@cache
-def _all_everyday() -> list[Wording]:
-    wordings = []
-    for seed in range(_EVERYDAY_VARIANTS):
-        wordings += everyday_wordings(random.Random(seed))
-    return wordings
+def _nouns(
+    facts: Annotation, form: QuestionForm, count: int, absent: bool, rng: random.Random
+) -> list[str] | None:
+    """None if two were drawn that name one kind."""
+    nouns = [_noun(facts, form, absent and not index, rng) for index in range(count)]
+    kinds = {KIND_OF_NAME.get(noun, noun) for noun in nouns}
+    return nouns if len(kinds) == count else None
 
 
-@cache
-def _everyday(intent: str) -> list[Wording]:
-    """The whole sentences of an intent, but for those with a landmark or an `it`."""
-    fitting = [each for each in _all_everyday() if each.slots["intent"] == intent]
-    return [each for each in fitting if not re.search(r"\[landmark|:it]", each.marked)]
+def _candidates(facts: Annotation, form: QuestionForm, wants_yes: bool) -> list[BankedQuestion]:
+    """Only a question that is to be answered with no may name an activity that was not done."""
+    done = set()
+    for moment in facts.story:
+        done |= {moment.activity, moment.posture}
+    return [
+        question
+        for question in question_bank().by_form[form]
+        if question.activities <= done or (question.type == "truth" and not wants_yes)
+    ]
 
 
-def _wording(intent: str, nouns: list[str], rng: random.Random) -> Wording:
-    if not _everyday(intent) or rng.random() > _EVERYDAY_SHARE:
-        return sample_wording(rng, intent, nouns)
-    wording = rng.choice(_everyday(intent))
-    names = cycle(rng.sample(nouns, len(nouns)))
-    marked = re.sub(r"\[object:[^]]*]", lambda _: f"[object:{next(names)}]", wording.marked)
-    return replace(wording, marked=marked)
+def _is_denial(answer: Answer, form: QuestionForm) -> bool:
+    """It says that the room lacks something, or that nothing is used."""
+    return bool(answer.reason) or (form.about in _IN_USE and answer.value == [])
 
 
-def _tidied(text: str) -> str:
-    """With capitals, and a closing mark."""
-    text = re.sub(r"\bi\b", "I", text)
-    text = re.sub(r"(^|[.!?] )([a-z])", lambda match: match[1] + match[2].upper(), text)
-    if text[-1] in '.!?"':
-        return text
-    return text + ("?" if _ASKS.search(text.lower()) else ".")
+def ask(
+    context: Context, facts: Annotation, form: QuestionForm, rng: random.Random
+) -> AnsweredQuery | None:
+    """A query of this form with its answer, or None if none that was tried has one.
 
-
-def _unwanted_openings(intent: str, rng: random.Random) -> tuple[str, ...]:
-    """Keeps yes and no about as common as each other, and needs that the room cannot serve rare."""
-    openings = []
-    if intent.endswith("_check"):
-        openings.append(rng.choice(["Yes", "No"]))
-    denial_share = _UNSERVED_NEED_SHARE if intent in _NEED_INTENTS else 1
-    if rng.random() >= denial_share:
-        openings.append(_DENIAL)
-    return tuple(openings)
-
-
-def ask(facts: Annotation, form: QuestionForm, rng: random.Random) -> Exchange | None:
-    """A question of this form with its answer, or None if no wording that was tried has one."""
-    unwanted = _unwanted_openings(form.intent, rng)
-    absent_share = _ABSENT_SHARE_OF_EXISTS if form.intent == "exists" else _ABSENT_SHARE
-    absent = rng.random() < absent_share
-    attempts = _SEQUENCE_ATTEMPTS if form.task == "sequential activity" else _ATTEMPTS
-    for _ in range(attempts):
-        nouns = _nouns(facts, form.intent, absent, rng)
-        wording = _wording(form.intent, nouns, rng)
-        query = wording.query
-        is_easy = form.intent in ("advice", "help") and bool(query.objects)
-        if is_easy and rng.random() < _NAMED_OBJECT_DROP_SHARE:
+    Yes and no are about as common as each other, and what the room lacks is rarely asked for.
+    """
+    wants_yes = rng.choice([True, False])
+    absent = not wants_yes if form.about == "absent too" else rng.random() < _ABSENT_SHARE
+    allows_denial = absent or rng.random() < _DENIAL_SHARE
+    candidates = _candidates(facts, form, wants_yes)
+    for question in rng.sample(candidates, min(_ATTEMPTS, len(candidates))):
+        nouns = _nouns(facts, form, question.noun_count, absent, rng)
+        if nouns is None:
             continue
-        if not form.fits(query):
+        answer = reference_answer(context, question.request(context.scene, nouns), question.voice)
+        if answer is None:
             continue
-        answer = reference_answer(facts, query)
-        if not answer or answer.startswith(unwanted):
-            continue
-        if rng.random() < _ROUGHENED_SHARE:
-            return Exchange(form.task, roughened(wording, rng).query.text, answer)
-        return Exchange(form.task, _tidied(query.text), answer)
+        is_wanted = question.type != "truth" or answer.value == wants_yes
+        if _is_denial(answer, form):
+            is_wanted = allows_denial
+        if is_wanted:
+            return AnsweredQuery(form.task, question.meaning, nouns, answer.text)
     return None
 
 
-def write_questions(facts: Annotation, count: int, rng: random.Random) -> list[Exchange]:
-    """Up to `count` exchanges. A form that this moment gives no answer to is dropped."""
+def answer_queries(
+    context: Context, facts: Annotation, count: int, rng: random.Random
+) -> list[AnsweredQuery]:
+    """Up to `count` on the 16 tasks. A form that this moment gives no answer to is dropped.
+
+    Args:
+        context: The `true_context` of `facts`.
+    """
     weights = [form.weight for form in FORMS]
-    exchanges: list[Exchange] = []
-    while len(exchanges) < count and any(weights):
+    answered: list[AnsweredQuery] = []
+    while len(answered) < count and any(weights):
         (index,) = rng.choices(range(len(FORMS)), weights)
-        exchange = ask(facts, FORMS[index], rng)
-        if exchange:
-            exchanges.append(exchange)
+        query = ask(context, facts, FORMS[index], rng)
+        if query:
+            answered.append(query)
             weights[index] *= _REPEAT_DECAY
         else:
             weights[index] = 0
-    return exchanges
+    return answered

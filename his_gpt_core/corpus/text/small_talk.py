@@ -6,7 +6,6 @@ Model-written.
 import random
 from collections.abc import Sequence
 
-from his_gpt_core.corpus.text.phrasing import split_list
 from his_gpt_core.corpus.text.questions import Exchange
 
 _OWN_REPLY_SHARE = 0.68  # The rest are pleasantries.
@@ -146,13 +145,18 @@ _TEMPLATES = {
 }
 
 
+def _split_list(text: str, separator: str) -> list[str]:
+    """The entries of a list that is written as text, which may wrap anywhere."""
+    return [" ".join(part.split()) for part in text.split(separator)]
+
+
 def general_prompts() -> list[str]:
     """For the backbone to answer before it is tuned: it is then trained to keep its own replies."""
     prompts = []
     for entries, templates in _TEMPLATES.items():
-        for entry in split_list(entries, ","):
+        for entry in _split_list(entries, ","):
             prompts += [template.format(entry) for template in templates]
-    return prompts + split_list(_OTHERS, ";")
+    return prompts + _split_list(_OTHERS, ";")
 
 
 def small_talk(own_replies: Sequence[tuple[str, str]], rng: random.Random) -> Exchange:
@@ -165,7 +169,7 @@ def small_talk(own_replies: Sequence[tuple[str, str]], rng: random.Random) -> Ex
         prompt, reply = rng.choice(own_replies)
     else:
         reply = rng.choice(list(_PLEASANTRIES))
-        prompt = rng.choice(split_list(_PLEASANTRIES[reply], ";"))
+        prompt = rng.choice(_split_list(_PLEASANTRIES[reply], ";"))
     if rng.random() < _UNPUNCTUATED_SHARE:
         prompt = prompt.lower().rstrip("?.!")
     return Exchange("conversation", prompt, reply)

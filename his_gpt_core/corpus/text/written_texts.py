@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from his_gpt_core.answering.generation.chat import Chat
+from his_gpt_core.answering.wording.english import listed, sentence
+from his_gpt_core.answering.wording.voice import Voice
 from his_gpt_core.corpus.text.annotations import Annotation, ObjectNote
 from his_gpt_core.corpus.text.captions import told_story
-from his_gpt_core.corpus.text.phrasing import Pronouns, doing_now, listed, sentence
+from his_gpt_core.corpus.text.phrasing import doing_now
 from his_gpt_core.corpus.text.questions import Exchange
 from his_gpt_core.formats.json_lines import read_records
 
 Writer = Callable[[str], str]  # From a prompt to a reply.
 
-_PERSON = Pronouns()
+_PERSON = Voice()
 _MOST_OBJECTS_BRIEFED = 12
 _MOST_REPLY_TOKENS = 80
 

@@ -1,15 +1,14 @@
-"""Training samples from the corpus's encoded examples. Texts are written afresh at every draw."""
+"""Training samples from the corpus's encoded examples. Texts are worded afresh at every draw."""
 
 import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, cycle, islice
 
 import torch
 
-from his_gpt_core.query.needs import known_needs
 from his_gpt_core.corpus.text.annotations import Annotation
 from his_gpt_core.corpus.text.captions import (
     facts_of,
@@ -18,13 +17,13 @@ from his_gpt_core.corpus.text.captions import (
     scene_captions,
 )
 from his_gpt_core.corpus.text.opinions import open_question
-from his_gpt_core.corpus.text.questions import Exchange, write_questions
+from his_gpt_core.corpus.text.questions import Exchange
 from his_gpt_core.corpus.text.small_talk import small_talk
 from his_gpt_core.corpus.text.written_texts import WrittenTexts
 from his_gpt_core.model.his_gpt.classes import HisGptClasses
 from his_gpt_core.model.his_gpt.inputs import HisInputs
-from his_gpt_core.model.text.encoder import name_feature
 from his_gpt_core.training.his_gpt.examples import EncodedExample
+from his_gpt_core.training.his_gpt.renaming import renamed_annotation, renamed_inputs
 from his_gpt_core.training.his_gpt.samples import (
     TrainingSample,
     cue_labels,
@@ -32,15 +31,11 @@ from his_gpt_core.training.his_gpt.samples import (
     up_to,
 )
 from his_gpt_core.world.activities import ACTIVITY_TABLE, OTHER
-from his_gpt_core.world.kinds import WIDER_WORDS, is_a
-from his_gpt_core.world.scene import FLOOR_LABELS, STRUCTURE_LABELS
 
 # Shares of stage 2's samples.
 _FACTS_SHARE = 0.14
 _ONE_MODALITY_SHARE = 0.02  # These are captions of the scene alone, or of the motion alone.
 
-_RENAMED_SHARE = 0.22  # Of the objects that play no part.
-_OLD_FEATURE_WEIGHT = 0.15  # In a renamed object's feature, where its new label weighs 1.
 _MOST_EARLIER_TURNS = 2
 
 
@@ -71,7 +66,6 @@ class CorpusSampler:
         replies: Prompts and the untuned backbone's replies, mixed in for self-distillation.
         texts: The user's own, which take the place of generated ones for their examples.
         plain: Keep to the 16 tasks, with no facts, history or small talk.
-        rename: Give some objects other kinds, as augmentation.
     """
 
     examples: Sequence[EncodedExample]
@@ -80,7 +74,6 @@ class CorpusSampler:
     replies: Sequence[tuple[str, str]] = ()
     texts: Sequence[WrittenTexts] = ()
     plain: bool = False
-    rename: bool = False
 
     @cached_property
     def _cumulative_weights(self) -> list[float]:
@@ -91,8 +84,8 @@ class CorpusSampler:
         (example,) = rng.choices(self.examples, cum_weights=self._cumulative_weights)
         if self.shuffle_objects:
             example = _shuffled(example, rng)
-        if kind == "questions" and self.rename and example.written is None:
-            example = _renamed(example, rng)
+        if kind == "questions" and example.new_kinds:
+            example = _renamed(example)
         if kind == "questions" and not self.plain and rng.random() < _ONE_MODALITY_SHARE:
             kind = rng.choice(["scene", "motion"])
         annotation = example.annotation
@@ -119,13 +112,14 @@ class CorpusSampler:
         if written and written.exchanges:
             return replace(sample, exchanges=up_to(count, written.exchanges, rng))
         if self.plain:
-            return replace(sample, exchanges=write_questions(annotation, count, rng))
-        return self._with_conversation(sample, annotation, count, rng)
+            return replace(sample, exchanges=_questions(example, count, rng))
+        return self._with_conversation(sample, example, count, rng)
 
     def _with_conversation(
-        self, sample: TrainingSample, annotation: Annotation, count: int, rng: random.Random
+        self, sample: TrainingSample, example: EncodedExample, count: int, rng: random.Random
     ) -> TrainingSample:
         """Questions on the tasks, small talk and open questions, perhaps after facts or history."""
+        annotation = example.annotation
         facts = facts_of(annotation, rng) if rng.random() < _FACTS_SHARE else None
         mix = _MIX_WITH_FACTS if facts else _MIX_WITHOUT_FACTS
         draws = [rng.random() for _ in range(count)]
@@ -133,7 +127,7 @@ class CorpusSampler:
         open_count = sum(draw > 1 - mix.open_questions for draw in draws)
         exchanges = [small_talk(self.replies, rng) for _ in range(small_talk_count)]
         exchanges += [open_question(annotation, rng) for _ in range(open_count)]
-        exchanges += write_questions(annotation, count - len(exchanges), rng)
+        exchanges += _questions(example, count - len(exchanges), rng)
         rng.shuffle(exchanges)
 
         earlier = 0
@@ -148,7 +142,7 @@ def _sampling_weight(annotation: Annotation) -> float:
 
     And people at home sit more than the corpus's do.
     """
-    activity = ACTIVITY_TABLE[annotation.now.activity or OTHER]
+    activity = ACTIVITY_TABLE.get(annotation.now.activity, ACTIVITY_TABLE[OTHER])
     has_goal = bool(annotation.pointed("heading"))
     has_support = bool(annotation.pointed("on"))
     return activity.training_weight + has_goal + has_support
@@ -173,37 +167,19 @@ def _shuffled(example: EncodedExample, rng: random.Random) -> EncodedExample:
     )
 
 
-def _renamed(example: EncodedExample, rng: random.Random) -> EncodedExample:
-    """Some objects that play no part become other kinds, since few rooms hold a piano."""
-    annotation = example.annotation
-    in_use = {annotation.pointers.get("heading")}
-    for moment in annotation.moments:
-        in_use |= {moment.object_id, moment.support_id}
-    notes = list(annotation.objects)
-    features = example.inputs.objects.float().clone()
-    for row, note in enumerate(notes):
-        if note.id in in_use or is_a(note.kind, "seat") or rng.random() >= _RENAMED_SHARE:
-            continue
-        kind = rng.choice(_other_kinds())
-        notes[row] = replace(note, kind=kind, expression=f"the {kind}")
-        old = features[0, row]
-        length = old.norm()
-        mixed = torch.from_numpy(name_feature(kind)) + _OLD_FEATURE_WEIGHT * old / length
-        features[0, row] = length * mixed / mixed.norm()
+def _renamed(example: EncodedExample) -> EncodedExample:
+    """With the kinds that its queries were answered with."""
     return replace(
         example,
-        annotation=replace(annotation, objects=notes),
-        inputs=replace(example.inputs, objects=features),
+        annotation=renamed_annotation(example.annotation, example.new_kinds),
+        inputs=renamed_inputs(example.inputs, example.annotation, example.new_kinds),
     )
 
 
-@cache
-def _other_kinds() -> list[str]:
-    """Every known kind but seats and structure, and more often those that serve a need."""
-    serving = [kind for need in known_needs().values() for kind in need.choices[0][0]]
-    kinds = [kind for kind in (*WIDER_WORDS, *serving, *serving) if kind in WIDER_WORDS]
-    structure = STRUCTURE_LABELS | FLOOR_LABELS
-    return [kind for kind in kinds if not is_a(kind, "seat") and kind not in structure]
+def _questions(example: EncodedExample, count: int, rng: random.Random) -> list[Exchange]:
+    """Its queries in fresh wordings. One is asked twice only once all have been asked."""
+    queries = up_to(len(example.queries), example.queries, rng)
+    return [query.worded(rng) for query in islice(cycle(queries), count)]
 
 
 def _captions(pairs: list[tuple[str, str]], count: int, rng: random.Random) -> list[Exchange]:

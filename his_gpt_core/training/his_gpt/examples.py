@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import random
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -26,6 +27,9 @@ from his_gpt_core.answering.generation.his_features import (
 from his_gpt_core.corpus.motion.augmentation import TrackerFaults
 from his_gpt_core.corpus.store import Corpus, Episode
 from his_gpt_core.corpus.text.annotations import Annotation, annotate, moment_at, upcoming
+from his_gpt_core.corpus.text.question_bank import question_bank
+from his_gpt_core.corpus.text.questions import AnsweredQuery, answer_queries
+from his_gpt_core.corpus.text.true_context import true_context
 from his_gpt_core.corpus.text.written_texts import WrittenTexts
 from his_gpt_core.formats.stored.checkpoint_file import Checkpoint, load_checkpoint, save_checkpoint
 from his_gpt_core.model.his_gpt.config import HisGptConfig
@@ -33,18 +37,20 @@ from his_gpt_core.model.his_gpt.inputs import HisInputs
 from his_gpt_core.situation.contact import FLESH, PAPER, contacts
 from his_gpt_core.situation.relations import relations
 from his_gpt_core.situation.situation import Situation
+from his_gpt_core.training.his_gpt.renaming import draw_new_kinds, renamed_annotation
 from his_gpt_core.world.activities import Span
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.motion import Motion
 from his_gpt_core.world.scene import Scene
 
 # These two are part of a cached file's name, so that a change encodes the rooms again.
-_FORMAT = 1
+_FORMAT = 2
 _ENCODING_SETTINGS = ("frame", "cues", "max_objects", "max_steps", "codes_per_step", "name_weight")
 _DIGEST_DIGITS = 16
 
 # Tokens are the cost of a step, so most examples have few objects.
 _OBJECT_LIMITS = (8, 10, 10, 12, 12, 14, 16, 24, 32)
+_QUERIES_PER_EXAMPLE = 24  # A step of the default stage 2 asks up to 22.
 _TRACKED_SHARE = 0.4  # Of the clips go through a simulated tracker.
 _CLIP_RANGE_S = (2.5, 13)
 _EARLIEST_CUT_S = 1.0  # After the episode's start.
@@ -70,6 +76,8 @@ class EncodedExample:
 
     Attributes:
         relations: Indices into RELATIONS.
+        queries: Answered as if the objects were of `new_kinds`.
+        new_kinds: By id, what some objects become in a sample with questions.
         written: The index of the record of WrittenTexts that it was cut for, if it was.
     """
 
@@ -77,6 +85,8 @@ class EncodedExample:
     inputs: HisInputs
     relations: Int[Tensor, "objects steps"]
     contacts: Bool[Tensor, "objects steps 22"]
+    queries: Sequence[AnsweredQuery]
+    new_kinds: Mapping[int, str]
     written: int | None = None
 
 
@@ -115,10 +125,15 @@ def _ids_in_use(spans: Sequence[Span], times_s: np.ndarray, now_s: float) -> set
 
 @dataclass(frozen=True)
 class ExampleEncoder:
-    """Runs the frozen encoders and the annotation pipeline over clips."""
+    """Runs the frozen encoders, the annotation pipeline and some queries over clips.
+
+    Attributes:
+        rename: Give some objects other kinds, as augmentation.
+    """
 
     config: HisGptConfig
     encoders: Encoders
+    rename: bool = False
 
     def example(
         self,
@@ -149,11 +164,20 @@ class ExampleEncoder:
         kept = Scene(tuple(items), floor_z=scene.floor_z)
         related = relations(kept, steps.joints)
         touching = contacts(kept, steps.joints, FLESH if config.cues else PAPER)
+
+        annotation = annotate(situation, items, spans, steps.times)
+        # Its own generator, so that the clips do not depend on the wordings.
+        rng = random.Random(f"{episode.name} {motion.end_s}")
+        new_kinds = draw_new_kinds(annotation, rng) if self.rename and written is None else {}
+        renamed = renamed_annotation(annotation, new_kinds)
+        context = true_context(situation, renamed, steps.times)
         return EncodedExample(
-            annotation=annotate(situation, items, spans, steps.times),
+            annotation=annotation,
             inputs=measured_inputs(config, items, rows, steps, motion_width, scene.floor_z),
             relations=torch.from_numpy(related.T.astype(np.int8)),
             contacts=torch.from_numpy(touching).transpose(0, 1),
+            queries=answer_queries(context, renamed, _QUERIES_PER_EXAMPLE, rng),
+            new_kinds=new_kinds,
             written=written,
         )
 
@@ -197,7 +221,13 @@ def _save(examples: Sequence[EncodedExample], path: Path) -> None:
         for name, tensor in (vars(example.inputs) | labels).items():
             stored = tensor.half() if tensor.is_floating_point() else tensor
             tensors[f"{index}/{name}"] = stored.contiguous()
-        rows.append({"annotation": asdict(example.annotation), "written": example.written})
+        row = {
+            "annotation": asdict(example.annotation),
+            "queries": [asdict(query) for query in example.queries],
+            "new_kinds": list(example.new_kinds.items()),  # JSON's keys cannot be numbers.
+            "written": example.written,
+        }
+        rows.append(row)
     save_checkpoint(Checkpoint(tensors, {"examples": rows}), path)
 
 
@@ -210,6 +240,8 @@ def _load(path: Path) -> Iterator[EncodedExample]:
             inputs=HisInputs(**{name: stored.tensors[f"{index}/{name}"] for name in input_names}),
             relations=stored.tensors[f"{index}/relations"],
             contacts=stored.tensors[f"{index}/contacts"],
+            queries=[AnsweredQuery(**query) for query in row["queries"]],
+            new_kinds=dict(row["new_kinds"]),
             written=row["written"],
         )
 
@@ -219,7 +251,8 @@ def _cache_key(encoder: ExampleEncoder, cuts: int, texts: Sequence[WrittenTexts]
     settings = [getattr(encoder.config, name) for name in _ENCODING_SETTINGS]
     signatures = (encoder.encoders.objects.signature, encoder.encoders.motion.signature)
     clips = json.dumps([(text.episode, text.end_s) for text in texts])
-    return (repr((_FORMAT, settings, signatures, cuts)) + clips).encode()
+    meanings = sorted(question_bank().by_meaning)
+    return repr((_FORMAT, settings, signatures, encoder.rename, cuts, clips, meanings)).encode()
 
 
 def _in_this_process_order(rooms: Sequence[str]) -> list[str]:

@@ -152,10 +152,11 @@ def _corpus_setup(options: HisOptions, config: HisGptConfig, encoders: Encoders)
 
     def examples_of(split: str) -> list[EncodedExample]:
         most_rooms = 1 if options.tiny else options.rooms
+        rename = split == "train" and config.name_weight > _RENAMING_NAME_WEIGHT
         return prepare_examples(
             corpus,
             split,
-            ExampleEncoder(config, encoders),
+            ExampleEncoder(config, encoders, rename),
             cache,
             options.cuts_per_episode,
             texts,
@@ -171,7 +172,6 @@ def _corpus_setup(options: HisOptions, config: HisGptConfig, encoders: Encoders)
         config.shuffle_objects,
         replies=backbone_replies(model, cache) if config.lora_rank and not options.tiny else [],
         texts=texts,
-        rename=config.name_weight > _RENAMING_NAME_WEIGHT,
     )
     validation = CorpusSampler(
         validation_examples, model.classes, config.shuffle_objects, texts=texts, plain=True

@@ -12,10 +12,16 @@ from jaxtyping import Bool, Int
 from torch import Tensor
 
 from his_gpt_core.corpus.text.annotations import Annotation
-from his_gpt_core.corpus.text.phrasing import distance_step
 from his_gpt_core.corpus.text.questions import Exchange
 from his_gpt_core.model.his_gpt.classes import HisGptClasses
-from his_gpt_core.model.his_gpt.cue_words import HANDS, POINTERS, SIDES, CueLabels
+from his_gpt_core.model.his_gpt.cue_words import (
+    DISTANCE_STEP_M,
+    DISTANCES,
+    HANDS,
+    POINTERS,
+    SIDES,
+    CueLabels,
+)
 from his_gpt_core.model.his_gpt.inputs import IGNORED, Batched, HisInputs
 from his_gpt_core.world.scene import FLOOR_LABELS, NO_OBJECT
 from his_gpt_core.world.skeleton import JOINT_COUNT
@@ -92,8 +98,13 @@ def interaction_labels(
     )
 
 
+def _distance_step(distance_m: float) -> int:
+    """An index into the cue reader's DISTANCES."""
+    return min(round(distance_m / DISTANCE_STEP_M), len(DISTANCES) - 1)
+
+
 def cue_labels(annotation: Annotation, classes: HisGptClasses) -> CueLabels:
-    """The cue reader's labels, as a batch of one."""
+    """The cue reader's labels, as a batch of one. What is not in `classes` gives no loss."""
     notes = annotation.objects
     moments = annotation.moments
     activity_index = {name: index for index, name in enumerate(classes.cue_words)}
@@ -105,10 +116,11 @@ def cue_labels(annotation: Annotation, classes: HisGptClasses) -> CueLabels:
     }
     rows = {
         "sides": [SIDES.index(note.side) for note in notes],
-        "distances": [distance_step(note) for note in notes],
+        "distances": [_distance_step(note.distance_m) for note in notes],
         "activities": [activity_index.get(moment.activity, IGNORED) for moment in moments],
         "postures": [
-            activity_index[moment.posture] if moment.activity else IGNORED for moment in moments
+            activity_index.get(moment.posture, IGNORED) if moment.activity else IGNORED
+            for moment in moments
         ],
         "involved": [object_index.get(moment.object_id, _NOTHING) for moment in moments],
         "pointers": [pointed.get(pointer, IGNORED) for pointer in POINTERS],

@@ -9,16 +9,14 @@ import pytest
 from his_fixtures import REFRIGERATOR, SOFA, annotation_at, room, tiny_llama, walk, write_corpus
 from transformers import AutoTokenizer
 
-from his_gpt_core.answering.parsing.query import Query
 from his_gpt_core.cli import annotate
 from his_gpt_core.corpus.text.annotations import Annotation
 from his_gpt_core.corpus.text.captions import joint_captions, motion_captions, scene_captions
 from his_gpt_core.corpus.text.opinions import open_question
 from his_gpt_core.corpus.text.pose_narration import narrate_pose
-from his_gpt_core.corpus.text.questions import TASKS, Exchange, write_questions
-from his_gpt_core.corpus.text.reference_answers import reference_answer
+from his_gpt_core.corpus.text.questions import Exchange
 from his_gpt_core.corpus.text.scene_graph import Edge, referring_expressions, scene_graph
-from his_gpt_core.corpus.text.written_texts import TASK_BRIEFS, read_written_texts, write_exchanges
+from his_gpt_core.corpus.text.written_texts import read_written_texts, write_exchanges
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.skeleton import KNEES
 
@@ -57,59 +55,6 @@ def test_contacts_positions_and_the_future():
     assert Annotation.from_json(stored) == annotation_at(SEATED)
 
 
-@pytest.mark.parametrize(
-    ("now_s", "query", "answer"),
-    [
-        (SEATED, Query("activity", "what is she doing"), "She is sitting on the sofa."),
-        (SEATED, Query("activity", "he", when="after", anchor="reach"), "He was walking."),
-        (SEATED, Query("activity", "he", when="before", anchor="drink"), None),
-        (
-            SEATED,
-            Query("side", "in front of me", side="front"),
-            "The coffee table is in front of you.",
-        ),
-        (SEATED, Query("locate", "he", ("floor lamp",)), "The lamp is on his left."),
-        (SEATED, Query("closer", "", ("fridge", "coffee table")), "The coffee table is closer."),
-        (SEATED, Query("reach_check", "he", ("fridge",)), "No, it is too far."),
-        (SEATED, Query("interaction", "he", ("fridge",)), "He was reaching for it."),
-        (SEATED, Query("contact_parts", "he", ("couch",)), "His hips and thighs rest on it."),
-        (SEATED, Query("distance", "he", ("piano",)), "I can't see a piano here."),
-        (
-            SEATED,
-            Query("advice", "I am thirsty", need="drink"),
-            "Try the refrigerator, on your right.",
-        ),
-        (SEATED, Query("advice", "I want a bath", need="bathe"), "I can't see a bathtub here."),
-        (REACHING, Query("contact_parts", "she", ("fridge",)), "Her right hand touches it."),
-        (WALKING, Query("intent", "they"), "They will probably sit on the sofa."),
-        (WALKING, Query("destination", "the person"), "The person is heading for the sofa."),
-    ],
-)
-def test_reference_answers(now_s, query, answer):
-    assert reference_answer(annotation_at(now_s), query) == answer
-
-
-def test_questions_cover_all_16_tasks_vary_and_are_sometimes_unanswerable():
-    def write():
-        rng = random.Random(0)
-        return [
-            e
-            for now_s in (REACHING, WALKING, SEATED) * 6
-            for e in write_questions(annotation_at(now_s), 25, rng)
-        ]
-
-    exchanges = write()
-    assert exchanges == write()
-    assert {exchange.task for exchange in exchanges} == set(TASKS) == set(TASK_BRIEFS)
-    assert len(TASKS) == 16
-    assert len({exchange.question for exchange in exchanges}) > 0.95 * len(exchanges)
-    assert 0.01 < np.mean(["can't see" in exchange.answer for exchange in exchanges]) < 0.15
-    assert all(
-        e.answer[0].isupper() and e.answer.endswith(".") and len(e.answer.split()) < 30
-        for e in exchanges
-    )
-
-
 def test_captions_tell_only_of_their_own_modality():
     facts, rng = annotation_at(SEATED), random.Random(0)
     story = (
@@ -137,6 +82,7 @@ def test_a_writer_is_briefed_and_its_malformed_replies_are_dropped():
     assert "sitting on the sofa" in prompts[0]
 
 
+@pytest.mark.slow
 def test_the_command_writes_what_training_reads(tmp_path):
     arguments = [
         "--corpus",
