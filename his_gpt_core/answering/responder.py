@@ -81,7 +81,7 @@ def _about_whom(answer: Answer, person: History | None) -> Answer:
 
 
 def _uses_the_default_person(query: Query) -> bool:
-    if query.name in _CHOOSE_THEIR_OWN_PEOPLE:
+    if query.name in _CHOOSE_THEIR_OWN_PEOPLE or query.type == Persons.type_name:
         return False
     is_personal = query.type in _PERSONAL_TYPES or query.name in _PERSONAL_OPERATORS
     is_from_them = query.name in _FROM_THE_PERSON_BY_DEFAULT and "of" not in query.arguments

@@ -20,6 +20,8 @@ from his_gpt_core.world.scene import Scene
 
 LANGUAGE = Language()  # The modules of `operators/` fill it.
 LaterTruth = Annotated[Query, DEFERRED, "truth"]
+LaterState = Annotated[Query, DEFERRED, "state"]
+LaterPeriod = Annotated[Query, DEFERRED, "period"]
 LaterQuestion = Annotated[Query, DEFERRED, QUESTION]
 
 

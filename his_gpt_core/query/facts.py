@@ -52,6 +52,22 @@ class Happened(Fact):
 
 
 @dataclass(frozen=True, eq=False)
+class Earlier(Fact):
+    """The other times that a state began in the period asked about."""
+
+    starts_s: tuple[float, ...]
+    count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Touched(Fact):
+    """The last touch of an object that the memory holds."""
+
+    record: Record
+    parts: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Neighbour(Fact):
     """What was done just `before` or `after` something, or `during` it; no records if nothing."""
 
@@ -93,6 +109,7 @@ class Lasted(Fact):
     began_unseen: bool = False
     is_total: bool = False
     period: Query | None = None
+    in_all_s: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,6 +201,11 @@ class Position(Fact):
     placement: Placement | None
     area: Area | None
     is_past: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectIn(Fact):
+    area: Area
 
 
 @dataclass(frozen=True, eq=False)
@@ -336,6 +358,21 @@ class About(Fact):
     person: History
     facts: tuple[Fact, ...]
     is_maybe_the_same: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Winner(Fact):
+    """The people who are the answer. `leads_in`: their measures follow."""
+
+    people: tuple[History, ...]
+    leads_in: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Apart(Fact):
+    one: History
+    other: History
+    metres: float
 
 
 @dataclass(frozen=True, eq=False)

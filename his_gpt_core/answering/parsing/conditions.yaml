@@ -20,9 +20,9 @@ conditions:
   red|blue|green|white|black|brown|gr[ae]y|yellow|pink|purple: colour
   # Negation, but not in "she's not up, is she?" or "or not"
   not(?!.*, \w+ s?he\?)(?<!or not)|without|never|except|apart from|other than: >-
-    not ends choose always rank compare lasting can_reach can_see locate in_the_way again
+    not ends choose always rank compare lasting can_reach can_see locate in_the_way again but
   # People
-  (any|every|some)(one|body)|who: who anyone everyone about watch phone talk wave
+  (any|every|some)(one|body)|who: who anyone everyone about watch phone talk wave together
   # Activities
   fall(s|en|ing)?|fell: fall sleep
   sit(s|ting)?|sat|seated: >-

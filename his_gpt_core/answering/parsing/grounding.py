@@ -36,6 +36,12 @@ _IDLE = {
     "office", "hall", "favourite", "favorite", "usual", "own", "two", "both", "different", "same",
     "piece", "pieces", "of",
 }  # fmt: skip
+_UNSEEN_QUALITIES = {
+    "free", "empty", "spare", "available", "vacant", "unoccupied", "occupied", "full", "clean",
+    "dirty", "broken", "open", "closed", "shut", "locked", "wet", "hot", "cold", "heavy", "sturdy",
+    "soft", "hard", "sharp", "loose", "comfortable", "safe",
+}  # fmt: skip
+_ANYTHING_OF_A_COLOUR = re.compile(rf"^(?:\w+thing )?({'|'.join(COLOURS)}|gray)$", re.IGNORECASE)
 _MODIFIERS = {*COLOURS, "gray", "other", "another", "second", *_SUPERLATIVES, *_SIDES, *_IDLE}
 _UNIT_OF = {
     "distance": "m",
@@ -82,7 +88,9 @@ def _split(scene: Scene, phrase: str) -> tuple[list[str], str]:
 
 
 def _objects(scene: Scene, phrase: str) -> Query:
-    modifiers, noun = _split(scene, phrase)
+    modifiers, noun = _split(scene, _ANYTHING_OF_A_COLOUR.sub(r"\1 thing", phrase))
+    if noun.split()[0] in _UNSEEN_QUALITIES and noun not in KIND_OF_NAME:
+        raise UnsupportedError(noun.split()[0])
     query = LANGUAGE.make("objects") if noun in _ANYTHING else LANGUAGE.make("objects", noun)
     if noun in _PRONOUNS:
         query = LANGUAGE.make("it")

@@ -53,6 +53,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _JUST_NOW_S = 60.0
 _A_MOMENT_AGO_S = 3.0
 _FIRST_WAKING_HOUR = 7  # A bare hour below this is in the afternoon.
+_EVENING = PARTS_OF_DAY["evening"]
 _LATE = "21:00"  # "After" so late a time lasts until the morning.
 _CLOCK = r"(\d{1,2})(?:[:. ]([0-5]\d))? ?(am|pm)?"
 _IDLE = (
@@ -225,7 +226,8 @@ def _hours(text: str, part: str) -> tuple[str, ...] | None:
     if times is None or words == text:
         return times
     if link in ("before", "by", "until"):
-        return first, times[0]
+        is_before_the_night = part == "night" and _EVENING[0] < times[0] <= first
+        return _EVENING[0] if is_before_the_night else first, times[0]
     if link == "since":
         return times[:1]
     runs_into_the_night = times[-1] >= _LATE and not part

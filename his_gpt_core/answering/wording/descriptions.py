@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from his_gpt_core.answering.wording.english import indefinite, lasting, metres
 from his_gpt_core.answering.wording.telling import Telling, activity_phrase
+from his_gpt_core.answering.wording.voice import Voice
 from his_gpt_core.query.language import Query
 from his_gpt_core.query.lookup import plain_name
 from his_gpt_core.query.operators.words import WEEKDAYS
@@ -49,6 +50,9 @@ def _qualifiers(telling: Telling, query: Query) -> tuple[list[str], str, list[st
             if "objects" in state.arguments
             else ([], "object", [])
         )
+    if query.name == "but":
+        before, noun, after = _qualifiers(telling, query.part("objects"))
+        return before, noun, [*after, f"other than {definite(telling, query.part('without'))}"]
     if query.name == "or":
         return (
             [],
@@ -96,6 +100,8 @@ def definite(telling: Telling, query: Query) -> str:
         return "it"
     if query.name == "objects" and not query.arguments:
         return "anything"
+    if query.name == "but" and not query.part("objects").arguments:
+        return f"anything other than {definite(telling, query.part('without'))}"
     return f"the {noun_phrase(telling, query)}"
 
 
@@ -120,6 +126,13 @@ def _target(telling: Telling, state: Query) -> str:
     return definite(telling, state.part(named[0])) if named else ""
 
 
+def _whom(query: Query, otherwise: str) -> str:
+    """The names that a query's `people` gives."""
+    parts = query.part("people").walk() if "people" in query.arguments else ()
+    names = [str(part.arguments["name"]) for part in parts if part.name == "person"]
+    return " or ".join(name[0].upper() + name[1:] for name in names) or otherwise
+
+
 def predicate(telling: Telling, state: Query) -> Predicate:
     name, arguments = state.name, state.arguments
     if state.type == "period":
@@ -129,6 +142,8 @@ def predicate(telling: Telling, state: Query) -> Predicate:
         return Predicate(activity_phrase(activity, target), activity_phrase(activity, target, True))
     if name in _FIXED:
         return Predicate(_FIXED[name])
+    if name == "together":
+        return Predicate(f"with {_whom(state, 'someone else')}")
     if name in _LINKS:
         part = f" with {telling.voice.his} {arguments['part']}" if "part" in arguments else ""
         return Predicate(f"{_LINKS[name]} {_target(telling, state) or 'something'}{part}")
@@ -136,6 +151,8 @@ def predicate(telling: Telling, state: Query) -> Predicate:
         return _joined(telling, state)
     inner = state.part("state")
     phrase = predicate(telling, inner)
+    if name == "not" and inner.name == "together" and not inner.arguments:
+        return Predicate("alone")
     if name == "not":
         return Predicate(_OPPOSITES.get(inner.name, f"not {phrase.ongoing}"))
     if name == "lasting":
@@ -190,6 +207,10 @@ def period_phrase(telling: Telling, period: Query) -> str:
     if name == "hours":
         start, end, day = (str(arguments.get(key, "")) for key in ("start", "end", "day"))
         return _hours_phrase(start, end, day)
+    if name == "by":
+        whom = _whom(period, "the other person")
+        theirs = replace(telling, voice=Voice(whom, whom, f"{whom}'s"))
+        return period_phrase(theirs, period.part("period"))
     if name == "day":
         return _day_phrase(str(arguments["day"]))
     if name == "and":

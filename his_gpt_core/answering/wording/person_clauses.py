@@ -184,6 +184,8 @@ def _lasted(fact: facts.Lasted, telling: Telling) -> str:
     told = f"{subject} {ongoing} for {lasting(fact.seconds)}"
     if fact.is_total:
         return f"{told} {period_phrase(telling, fact.period) if fact.period else 'in all'}"
+    if fact.in_all_s:
+        told = f"{told}, and {lasting(fact.in_all_s)} in all"
     return f"{told} that I saw, and maybe longer" if fact.began_unseen else told
 
 
@@ -290,6 +292,33 @@ def _heading(fact: facts.Heading, telling: Telling) -> str:
     if rival.probability > _WORTH_NAMING and rival.item.label != first.item.label:
         return f"{text}, or else {the(rival.item)}"
     return text
+
+
+@clause.register
+def _winner(fact: facts.Winner, telling: Telling) -> str:
+    return listed(list(map(telling.name_of, fact.people))) + ":" * fact.leads_in
+
+
+@clause.register
+def _apart(fact: facts.Apart, telling: Telling) -> str:
+    pair = f"{telling.name_of(fact.one)} and {telling.name_of(fact.other)}"
+    return (
+        f"{pair} {'were' if telling.is_past else 'are'} about {telling.metres(fact.metres)} apart"
+    )
+
+
+@clause.register
+def _earlier(fact: facts.Earlier, telling: Telling) -> str:
+    times = listed([telling.when(start_s, is_brief=True) for start_s in fact.starts_s])
+    if fact.count > len(fact.starts_s):
+        return f". The first of {fact.count + 1} times was {times}"
+    return f", and before that {times}"
+
+
+@clause.register
+def _touched(fact: facts.Touched, telling: Telling) -> str:
+    thing, when = telling.thing(fact.record), telling.when(fact.record.start_s)
+    return f"{telling.parts(fact.parts)}, on {thing}, {when}"
 
 
 @clause.register

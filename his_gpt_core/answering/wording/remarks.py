@@ -27,6 +27,8 @@ REMARKS = {
     "nothing in reach": "nothing that I can see is within {his} reach",
     "no goal": "I can't see anything that {he} might be heading for",
     "out of view": "I can't see {him} now",
+    "nobody else": "I see nobody else",
+    "several people": "I can't tell which of several people is meant",
     "nobody now": "I can't see anybody now",
     "nobody yet": "I haven't seen anybody yet",
     "check on them": ". Please check on {him}",

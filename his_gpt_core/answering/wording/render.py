@@ -68,7 +68,7 @@ def told(facts: Sequence[Fact], telling: Telling) -> str:
     is_stale = any(isinstance(fact, LastSeen) for fact in facts)
     is_a_plan = any(isinstance(fact, Itinerary) for fact in facts)
     tensed = replace(telling, is_past=telling.is_past or (is_stale and not is_a_plan))
-    clauses = list(dict.fromkeys(clause(fact, tensed) for fact in facts)) or [""]
+    clauses = list(dict.fromkeys(filter(None, (clause(fact, tensed) for fact in facts)))) or [""]
     text = clauses[0].lstrip(",. ")
     for last, words in pairwise(clauses):
         text = _joined(text, last, words)

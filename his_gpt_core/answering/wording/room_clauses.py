@@ -62,6 +62,11 @@ def _position(fact: facts.Position, telling: Telling) -> str:
 
 
 @clause.register
+def _object_in(fact: facts.ObjectIn, telling: Telling) -> str:
+    return "" if telling.is_coarse else _in_area(fact.area)
+
+
+@clause.register
 def _area_now(fact: facts.InArea, telling: Telling) -> str:
     where = f"in {area_phrase(fact.area)}" if fact.area else "outside the areas that I know"
     return f"{telling.he_is(fact.is_past)} {where}"

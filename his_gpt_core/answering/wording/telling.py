@@ -79,8 +79,8 @@ class Telling:
         """A record as `sitting on the sofa` or, in the past, `sat down on the sofa`."""
         return activity_phrase(record.value, self.thing(record), is_past)
 
-    def when(self, time_s: float) -> str:
-        """Such as `5 minutes ago` or `at 14:05 yesterday`."""
+    def when(self, time_s: float, is_brief: bool = False) -> str:
+        """Such as `5 minutes ago` or `at 14:05 yesterday`. A brief one gives no two forms."""
         if self.is_coarse:
             return "just now"
         now_s, clock = self.context.now_s, self.context.clock
@@ -90,7 +90,7 @@ class Telling:
         then = clock.local(time_s)
         days = (clock.local(now_s).date() - then.date()).days
         if days == 0:
-            return f"at {then:%H:%M}, {ago}"
+            return f"at {then:%H:%M}" if is_brief else f"at {then:%H:%M}, {ago}"
         date = "yesterday" if days == 1 else f"on {WEEKDAYS[then.weekday()].title()}"
         return f"at {then:%H:%M} {date}" + (f" {then:%Y-%m-%d}" if days >= len(WEEKDAYS) else "")
 

@@ -38,7 +38,7 @@ _VOICES = {
         "she", "her", "her"
     ),
     r"person|human|user|resident|subject|occupant|patient|individual|client": Voice(),
-    r"they|their": Voice("they", "them", "their", is_plural=True),
+    r"they|them|their": Voice("they", "them", "their", is_plural=True),
     r"i|im|ive|my|wanna|(?<!tell )(?<!give )me": YOU,
 }
 

@@ -37,10 +37,7 @@ _RESTING_M = 0.15
 _ON_THE_FLOOR_M = 0.2
 _SMALLEST_SIDE_M = 0.05
 # Lighting shifts a colour to its neighbour.
-_NEIGHBOURING_COLOUR = {
-    "red": "orange", "orange": "red", "white": "beige", "beige": "white", "blue": "black",
-    "brown": "beige",
-}  # fmt: skip
+_NEIGHBOURING_COLOUR = {"red": "orange", "orange": "red", "white": "beige", "beige": "white"}
 
 
 def rests_on(upper: SceneObject, lower: SceneObject) -> bool:
@@ -191,6 +188,14 @@ def both_objects(context: Context, first: Objects, second: Objects) -> Objects:
         return Objects(items, facts=first.facts)
     difference = (Remark("not the same"),) if second.items else second.facts
     return Objects((), facts=(*first.facts, *difference))
+
+
+@LANGUAGE.operator
+def but(context: Context, objects: Objects, without: Objects) -> Objects:
+    """Those of the first set that are not in the second."""
+    left_out = (*without.items, *without.preferred)
+    kept = (item for item in objects.items if item not in left_out)
+    return narrowed(context, objects, kept, ("but", without.query))
 
 
 def _measures(

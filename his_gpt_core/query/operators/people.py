@@ -35,7 +35,8 @@ _MOST_TOLD = 4
 _OF_THE_PAST = ("ever", "always", "times")
 
 
-def _about(context: Context, person: History, query: Query) -> Result:
+def about_one(context: Context, person: History, query: Query) -> Result:
+    """A query's result for one of several people, with facts that say whose they are."""
     result = evaluate_about(replace(context, is_person_named=True), person, query)
     return replace(result, facts=(About(person, result.facts),))
 
@@ -68,7 +69,7 @@ def _for_each(context: Context, truth: Query) -> list[tuple[History, Result]]:
     parts = list(truth.walk())
     is_about_the_past = any(part.name in _OF_THE_PAST or part.type == "period" for part in parts)
     people = context.everyone() if is_about_the_past else in_play(context)
-    results = [(person, _about(context, person, truth)) for person in people]
+    results = [(person, about_one(context, person, truth)) for person in people]
     if is_about_the_past:
         results = [pair for pair in results if not _was_away(*pair)] or results[:1]
     if not results:
@@ -153,7 +154,7 @@ def about(context: Context, people: Persons, question: LaterQuestion) -> Result:
         members = tuple(in_play(context))
     if not members:
         raise UnknownError(NOT_OBSERVED, *people.facts, observed=0.0)
-    results = [_about(context, member, question) for member in members]
+    results = [about_one(context, member, question) for member in members]
     if len(results) == 1:
         return results[0]
     facts = tuple(fact for result in sorted(results, key=_is_calm) for fact in result.facts)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from his_gpt_core.memory import records as channels
+from his_gpt_core.memory.observations import PART_NAMES
 from his_gpt_core.memory.records import Record, intervals_of
 from his_gpt_core.query.context import LANGUAGE, Context, evaluate, evaluate_about
 from his_gpt_core.query.facts import (
@@ -19,6 +20,7 @@ from his_gpt_core.query.facts import (
     Remark,
     Staying,
     Story,
+    Touched,
     WatchWanted,
 )
 from his_gpt_core.query.lookup import is_among, require_some
@@ -149,9 +151,22 @@ def _handover(context: Context, asked: Intervals) -> Handover:
     return Handover(tuple(postures), tuple(events), sum(total.end_s for total in on_floor))
 
 
+def _parts_then(context: Context, state: State, period: Period) -> Report:
+    found = survey_of_last(context, state, period)
+    if not found.stretches:
+        raise UnknownError(found.timeline.reason, *found.absence, observed=found.observed)
+    touches = [record for record in found.happening(-1).records if record.value in PART_NAMES]
+    if not touches:
+        raise UnknownError(NOT_VISIBLE, Remark("cannot make out"))
+    names = tuple(dict.fromkeys(record.value for record in touches))
+    return Report(list(names), facts=(Touched(touches[-1], names),), observed=found.observed)
+
+
 @LANGUAGE.operator
-def parts(context: Context, state: State) -> Report:
-    """The parts of the body that a `touching` or `raised` state is about."""
+def parts(context: Context, state: State, period: Period | None = None) -> Report:
+    """The parts of the body that a `touching` or `raised` state is about: now, or when it last held."""
+    if period is not None:
+        return _parts_then(context, state, period)
     timeline = state.over(context.moment)
     if not timeline.known:
         raise UnknownError(timeline.reason, *timeline.facts)

@@ -10,6 +10,7 @@ from his_gpt_core.memory.records import Record, intervals_of
 from his_gpt_core.query.context import LANGUAGE, Context, evaluate
 from his_gpt_core.query.facts import (
     About,
+    Earlier,
     Fact,
     Involved,
     Lasted,
@@ -47,6 +48,8 @@ from his_gpt_core.world.intervals import Intervals
 
 _MOST_STRANGERS = 8  # of those who were never told apart from the person, the latest are checked
 _HAND_HELD = ("pick up", "put down", "carry", "drink", "eat", "phone")
+_MOST_EARLIER = 3
+_SHORT_PAST_S = 3600.0  # In so short a past, "how long" may as well mean "in all".
 _TIE_S = 0.5
 _ABOUT_THEN_S = 900.0
 
@@ -177,17 +180,21 @@ def always(context: Context, state: State, period: Period | None = None) -> Trut
 
 @LANGUAGE.operator
 def when(
-    context: Context, state: State, period: Period | None = None, occasion: Occasion = "last"
+    context: Context, state: State, period: Period | None = None, occasion: Occasion = ""
 ) -> Report:
     """When the state last began, or first did. Its value is that time, on the poses' clock."""
-    found = (survey if occasion == "first" else survey_of_last)(context, state, period)
+    tells_all = period is not None and not occasion
+    found = (survey if occasion == "first" or tells_all else survey_of_last)(context, state, period)
     _require_some(found, period)
     index = 0 if occasion == "first" else -1
     began_within = found.stretches.bounds[:, 0] >= found.asked.start_s
     if occasion == "first" and began_within.any():
         index = int(began_within.argmax())
     happened = found.happening(index)
-    facts = (happened, *found.caveats)
+    earlier_s = found.stretches.bounds[began_within, 0][:-1].tolist() if tells_all else []
+    told_s = earlier_s if len(earlier_s) <= _MOST_EARLIER else earlier_s[:1]
+    others = (Earlier(tuple(told_s), len(earlier_s)),) if earlier_s else ()
+    facts = (happened, *others, *found.caveats)
     return Report(round(happened.start_s, 3), "s", facts=facts, observed=found.observed)
 
 
@@ -205,6 +212,14 @@ def times(context: Context, state: State, period: Period | None = None) -> Numbe
     return Number(count, unseen=unseen, facts=facts, observed=found.observed)
 
 
+def _in_all_s(context: Context, state: State) -> float:
+    """The sum of a state's stretches in a short past. Zero where there is only one."""
+    if context.now_s - context.subject.first_seen_s > _SHORT_PAST_S:
+        return 0.0
+    found = survey(context, state, None)
+    return found.true.total_s if len(found.stretches) > 1 else 0.0
+
+
 @LANGUAGE.operator
 def duration(context: Context, state: State, period: Period | None = None) -> Number:
     """For how long in all the state held in the period. With none, how long it last did."""
@@ -216,6 +231,7 @@ def duration(context: Context, state: State, period: Period | None = None) -> Nu
     if period is None:
         seconds = float(found.stretches.lengths_s[-1])
         told = Lasted(last.state, seconds, last.records, last.goes_on, last.began_unseen)
+        told = replace(told, in_all_s=_in_all_s(context, state))
         ended_unseen = not (
             last.goes_on or found.timeline.false.meets(found.stretches.bounds[-1:] + 1)[0]
         )

@@ -12,6 +12,7 @@ from his_gpt_core.query.facts import (
     AreaMarks,
     Fact,
     Located,
+    ObjectIn,
     Position,
     Remark,
     Standing,
@@ -132,6 +133,10 @@ def locate(context: Context, objects: Objects) -> Report:
         facts.append(beside(item, others))
     if not facts:
         facts.append(Standing(item, None))
+    areas = areas_of(context.scene)
+    area = areas.by_id.get(int(areas.at(item.centre)))
+    if area is not None and len(areas.areas) > 1:
+        facts.append(ObjectIn(area))
     return Report(item.centre.round(3).tolist(), "m", facts=tuple(facts))
 
 
