@@ -142,12 +142,15 @@ class Survey:
         assert self.state.query is not None
         is_event = end_s - start_s < 2 * INSTANT_S
         is_cut = start_s <= self.asked.start_s - BRIDGED_LOSS_S + INSTANT_S
+        is_seen_to_begin = self.state.query.name == "in_view" or began_in_view(
+            self.timeline, start_s
+        )
         return Happened(
             self.state.query,
             start_s,
             records_in(self.timeline.records, Intervals.between(start_s, end_s)),
             goes_on=end_s >= subject.latest_s and subject.is_present and not is_event,
-            began_unseen=not (is_event or is_cut or began_in_view(self.timeline, start_s)),
+            began_unseen=not (is_event or is_cut or is_seen_to_begin),
             lasted_s=end_s - start_s,
         )
 

@@ -1,6 +1,6 @@
 """The executor, held to plain loops over random timelines and rooms."""
 
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
@@ -86,7 +86,7 @@ def test_when_and_for_how_long_at_a_stretch(steps, state):
         )
     lasted = value_of(context, f"ever(lasting({text}, {2.5 * STEP_S}))")
     assert (lasted is True) == any(length > 2 for _, length in runs)
-    seen_to_end = [pair for pair in zip(truths, truths[1:], strict=False) if pair == (True, False)]
+    seen_to_end = [pair for pair in pairwise(truths) if pair == (True, False)]
     assert (value_of(context, f"times(ends({text}))") or 0) == len(seen_to_end)
 
 

@@ -141,7 +141,7 @@ def predicate(telling: Telling, state: Query) -> Predicate:
         activity, target = str(arguments["activity"]), _target(telling, state)
         return Predicate(activity_phrase(activity, target), activity_phrase(activity, target, True))
     if name in _FIXED:
-        return Predicate(_FIXED[name])
+        return Predicate(_FIXED[name], "came into view" if name == "in_view" else "")
     if name == "together":
         return Predicate(f"with {_whom(state, 'someone else')}")
     if name in _LINKS:

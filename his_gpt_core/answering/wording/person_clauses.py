@@ -85,8 +85,9 @@ def _how_it_went_on(fact: facts.Happened, telling: Telling) -> str:
         is_long = fact.lasted_s >= _LONG_STRETCH_S and not telling.is_coarse
         return f", for {lasting(fact.lasted_s)}" if is_long else ""
     is_resting = any(record.value in _RESTS for record in fact.records)
+    is_a_place = is_resting or fact.state.name == "in_view"
     verb = telling.voice.he_is.split()[-1]
-    return f", and {verb} still {'there' if is_resting else 'at it'}"
+    return f", and {verb} still {'there' if is_a_place else 'at it'}"
 
 
 @clause.register
@@ -309,7 +310,7 @@ def _apart(fact: facts.Apart, telling: Telling) -> str:
 
 @clause.register
 def _earlier(fact: facts.Earlier, telling: Telling) -> str:
-    times = listed([telling.when(start_s, is_brief=True) for start_s in fact.starts_s])
+    times = listed(list(dict.fromkeys(telling.when(each, is_brief=True) for each in fact.starts_s)))
     if fact.count > len(fact.starts_s):
         return f". The first of {fact.count + 1} times was {times}"
     return f", and before that {times}"

@@ -52,7 +52,7 @@ def _joined(text: str, last: str, words: str) -> str:
     """`words` is the next clause, and `last` the one that `text` ends with."""
     is_closed = text.endswith((".", "?"))
     if words.startswith(_CARRIES_ON):
-        return text + (words[1:] if is_closed else words)
+        return text.removesuffix(":") + (words[1:] if is_closed else words)
     if text.endswith(":"):
         return f"{text} {words}"
     if is_closed or ". " in text:

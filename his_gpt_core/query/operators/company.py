@@ -1,4 +1,4 @@
-"""People beside each other: who is with whom, how far apart, and who did something first or most."""
+"""Several people: who is with whom, how far apart, and who did something first or most."""
 
 from __future__ import annotations
 
@@ -159,7 +159,7 @@ def distance_between(context: Context, people: Persons, of: Persons) -> Number:
 
 
 def _winner(results: list[tuple[History, Result]], wants_most: bool) -> Persons:
-    """Whoever has the largest or the smallest value. A tie, or time that was missed, leaves it open."""
+    """Whoever has the largest or the smallest value. A tie leaves it open."""
     known = [(person, result) for person, result in results if not result.reason]
     if not known:
         facts = (fact for _, result in results[:_MOST_TOLD] for fact in result.facts)
@@ -207,7 +207,7 @@ def rank_people(
     order: Order,
     period: LaterPeriod | None = None,
 ) -> Persons:
-    """Who was seen to do something first, last, longest or oftenest. `who()` is all who were seen."""
+    """Who was seen to do something first, last, longest or oftenest. Here `who()` is everyone."""
     members = tuple(context.everyone()) if _are_whoever(people) else ()
     measure = _measure_for(state, order, period or LANGUAGE.make("so_far"))
     results = [(each, about_one(context, each, measure)) for each in members or _some(people)]

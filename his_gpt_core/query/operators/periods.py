@@ -170,12 +170,15 @@ def before(context: Context, state: State | None = None, occasion: Occasion = "l
 
 @LANGUAGE.operator
 def after(context: Context, state: State, occasion: Occasion = "last") -> Period:
-    """Since the time that the state last began, or first did."""
+    """Since the state last began, or first did. After a fall is from its end."""
     if isinstance(state, Period):
         times = state.over(Intervals.between(-float("inf"), context.end_s)).true
         return _fixed(times.start_s if times else context.end_s, context.end_s)
     anchors = _occasions(context, state, occasion)
-    return Period(_fixed(anchors[0].start_s + INSTANT_S, context.end_s).over, "after", anchors)
+    meant = anchors[0]
+    start_s = meant.end_s if meant.value == "fall" else meant.start_s + INSTANT_S
+    start_s = min(start_s, context.end_s - INSTANT_S)
+    return Period(_fixed(start_s, context.end_s).over, "after", anchors)
 
 
 @LANGUAGE.operator

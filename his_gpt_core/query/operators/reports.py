@@ -72,6 +72,8 @@ def activity(
     """What the person is doing, or did in a period; or what they do with one of the objects."""
     if objects is not None:
         return _use_of(context, objects, period)
+    if period is not None and period.relation == "during" and not period.anchors[0].value:
+        return summary(context, period)  # Much may be done during a stay in a room.
     if period is not None and period.relation:
         records, anchor = neighbours(context.subject, period)
         if records:
@@ -122,7 +124,7 @@ def summary(context: Context, period: Period | None = None) -> Report:
     coverage = require_seen(context, asked, period)
     seen = context.subject.seen(asked)
     caveats = () if coverage.is_whole else (coverage,)
-    if seen.total_s <= _STORY_S and len(seen) == 1:
+    if seen.total_s <= _STORY_S and (len(seen) == 1 or coverage.is_whole):
         story = story_in(context.subject, asked)
         told = Story(tuple(story[-_MOST_TOLD:]), is_cut=len(story) > _MOST_TOLD)
         falls = [record for record in story[:-_MOST_TOLD] if record.value == "fall"]
@@ -164,7 +166,7 @@ def _parts_then(context: Context, state: State, period: Period) -> Report:
 
 @LANGUAGE.operator
 def parts(context: Context, state: State, period: Period | None = None) -> Report:
-    """The parts of the body that a `touching` or `raised` state is about: now, or when it last held."""
+    """The body parts of a `touching` or `raised` state: now, or the last touch in the period."""
     if period is not None:
         return _parts_then(context, state, period)
     timeline = state.over(context.moment)

@@ -20,6 +20,7 @@ from his_gpt_core.answering.parsing.time_words import read_amount, read_period
         ("after 11 pm", 'hours("23:00", "07:00")'),
         ("since 8", 'after(hours("08:00"))'),
         ("since Monday", 'after(day("monday"))'),
+        ("before ten last night", 'hours("18:00", "22:00", "yesterday")'),
         ("before lunch", 'hours("00:00", "12:00")'),
         ("in the last ten minutes", "last(600)"),
         ("over the past half hour", "last(1800)"),
