@@ -15,6 +15,7 @@ from his_gpt_core.corpus.demo import demo_motion, demo_scene
 from his_gpt_core.memory.store import Store
 from his_gpt_core.speed.rows import Row, shown, time_ms
 from his_gpt_core.speed.week import NAMES, RESTART_DAYS, ZONE, Week
+from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.scene import Scene
 
 _DAYS = 7
@@ -69,7 +70,7 @@ def week_beside_minute(rounds: int) -> tuple[list[Row], str]:
     minute = Week(week.scene)
     with tempfile.TemporaryDirectory() as folder:
         young = _agent_in(week.scene, Path(folder, "minute.sqlite"))
-        minute.fill(Store(), day=0)  # Only to set its time.
+        minute.fill(Store(), day=0)  # Poses go on from a day, which this agent never sees.
         minute.play(young, demo_motion(), NAMES[-1], rounds=1)
         young.ask("Did she fall?")  # Loads the models.
 
@@ -110,7 +111,8 @@ def _timed_rows(agent: Agent, young: Agent, samples: int) -> Iterator[Row]:
 def _ask(agent: Agent, question: str) -> None:
     answer = agent.ask(question)
     if not answer.query:
-        raise RuntimeError(f"{question!r} was not understood, so its time would mean nothing")
+        message = f"{question!r} was not understood, so its time would mean nothing"
+        raise HisError(ErrorCode.BAD_REQUEST, message)
 
 
 def _in_turn(works: Sequence[Callable[[], object]], samples: int) -> list[list[float]]:
