@@ -126,7 +126,7 @@ def test_a_file_saved_on_windows_is_answered_and_one_bad_question_loses_no_other
     refused, answered = map(json.loads, (folder / "answers.jsonl").read_text().splitlines())
     assert "gone.npz" in refused["error"]
     assert refused.keys() - answered.keys() == {"error"} and refused["value"] is None
-    assert (answered["id"], answered["answer"]) == (7, "He is on the sofa.")
+    assert (answered["id"], answered["answer"]) == (7, "He is on the sofa, in the living room.")
     assert "1 of 2" in capsys.readouterr().err
 
 
