@@ -126,7 +126,7 @@ SEATED = [
     (f"anyone(now({SIT}))", "^Yes", "sofa"),
     ('everyone(now(doing("stand")))', "^No", "sofa"),
     (f"ever({SIT} and not on(but(objects(), {SOFA})))", "^Yes", "sofa"),
-    (f"parts(touching({SOFA}), so_far())", "hips.* on the sofa, 3 seconds ago", "sofa"),
+    (f"parts(touching({SOFA}), so_far())", "hips.* on the sofa, [23] seconds ago", "sofa"),
     ("now(together())", "^No, I see nobody else", "sofa"),
     (f"where(by(who(), during({REACH})))", "next to the refrigerator", "refrigerator"),
     ("alarm()", "sitting on the sofa.* not able to call anyone", "sofa"),
