@@ -8,7 +8,7 @@ from his_gpt_ros.tools.processes import NodeProcesses
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # check the types of fields, as Humble always does
 
 if find_spec("rclpy") is None or find_spec("his_gpt_ros.msg") is None:
-    collect_ignore_glob = ["test_*.py"]
+    collect_ignore_glob = ["test_*.py", "*/test_*.py"]
 
 
 @pytest.fixture(scope="session")
