@@ -3,7 +3,7 @@
 # This is no safety device: an event can be late, missing or wrong.
 
 - name: on the floor for more than a minute
-  condition: lasting(doing("lie", objects("floor")), 60)
+  condition: lasting(on(objects("floor")), 60)
 
 - name: no movement for two hours
   condition: lasting(not moving(), 7200)

@@ -195,7 +195,7 @@ class Agent:
             before_generating: Runs only if a language model is needed, and may wait or raise.
         """
         mode = mode or self.config.mode
-        _check_request(question, mode, actor or "person")
+        check_request(question, mode, actor or "person")
         conversation = self._conversations.get(conversation_id)
         context = self._context(now_s, person_id, actor, robot_pose, conversation)
         asking = Asking(question, context, conversation=conversation)
@@ -278,7 +278,8 @@ def _from_the_model_alone(asking: Asking, generate: Callable[[Asking], Answer]) 
     return replace(answer, person_id=person.id, last_seen_s=person.last_seen_s)
 
 
-def _check_request(question: str, mode: str, actor: str) -> None:
+def check_request(question: str, mode: str, actor: str) -> None:
+    """Refuse what `Agent.ask` cannot take."""
     require_choice("mode", mode, MODES)
     require_choice("actor", actor, ACTORS)
     if len(question) > LONGEST_QUESTION:

@@ -72,3 +72,4 @@ class Asking:
     voice: Voice = field(default_factory=Voice)
     conversation: Conversation = field(default_factory=Conversation)
     is_about_the_room: bool = True
+    is_unread: bool = False  # The parser could not read it, as against finding it an open one.

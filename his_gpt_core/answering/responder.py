@@ -26,7 +26,8 @@ from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 _GENERATED = ("open", "chat")
-_NOT_UNDERSTOOD = ("unsure", "unsupported", "foreign", "no last question")
+_UNREAD = ("unsure", "unsupported")
+_NOT_UNDERSTOOD = (*_UNREAD, "foreign", "no last question")
 # These need no room, so they are answered before one has been seen.
 _ABOUT_PEOPLE_ALONE = {"who", "exists", "count", "alarm"}
 _CHOOSE_THEIR_OWN_PEOPLE = ("about", "who", "anyone", "everyone", "alarm", "watch")
@@ -183,9 +184,8 @@ class Responder:
             premise = run_query(checked, context, voice, self.effects, self.asking.question)
             if premise.reason:
                 return premise
-        goes_to_the_model = request.reply in _GENERATED or (
-            self.has_tools and request.reply == "unsure"
-        )
+        is_for_its_tools = self.has_tools and request.reply in _UNREAD
+        goes_to_the_model = request.reply in _GENERATED or is_for_its_tools
         if goes_to_the_model and self.generate is not None:
             return self._generated(request, voice)
         text = REPLIES[request.reply].format(words=request.words)
@@ -214,5 +214,8 @@ class Responder:
             context = replace(context, person=named, is_person_named=True)
         question = self.asking.question if self.has_tools else question
         asking = replace(self.asking, question=question, context=context, voice=voice)
-        answer = self.generate(replace(asking, is_about_the_room=request.reply != "chat"))
+        is_about_the_room, is_unread = request.reply != "chat", request.reply in _UNREAD
+        answer = self.generate(
+            replace(asking, is_about_the_room=is_about_the_room, is_unread=is_unread)
+        )
         return _about_whom(answer, context.person)

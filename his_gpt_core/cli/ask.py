@@ -50,7 +50,16 @@ class Ask:
 
 def main(arguments: Sequence[str]) -> None:
     options = tyro.cli(Ask, args=arguments, prog="his-gpt ask", config=FLAT)
-    _check_sources(options)
+    check_sources(options)
+    with agent_on_files(options) as (agent, now_s):
+        respond = agent.query if options.query else agent.ask
+        answer = respond(options.question, now_s=now_s)
+    print(json.dumps({"id": "", **answer.to_json()}) if options.json else answer.text)
+
+
+@contextmanager
+def agent_on_files(options: Ask) -> Iterator[tuple[Agent, float | None]]:
+    """An agent that has seen the options' files, and the time at which a bag of them ends."""
     motion = None
     if options.motion:
         motion = options.reading.motion(options.motion).between(options.start, options.end)
@@ -72,12 +81,10 @@ def main(arguments: Sequence[str]) -> None:
                 ignore_labels=options.reading.ignore_labels,
                 options=options.in_bag,
             )
-        respond = agent.query if options.query else agent.ask
-        answer = respond(options.question, now_s=now_s)
-    print(json.dumps({"id": "", **answer.to_json()}) if options.json else answer.text)
+        yield agent, now_s
 
 
-def _check_sources(options: Ask) -> None:
+def check_sources(options: Ask) -> None:
     of_a_recording = (options.motion, options.bag, options.start, options.end)
     has_recording = any(option is not None for option in of_a_recording)
     if options.memory and (has_recording or options.scene is None):

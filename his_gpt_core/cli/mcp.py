@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import tyro
 
-from his_gpt_core.cli.ask import Ask, _agent, _check_sources
+from his_gpt_core.cli.ask import Ask, agent_on_files, check_sources
 from his_gpt_core.cli.options import FLAT
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
@@ -131,28 +131,11 @@ class McpOptions(Ask):
 
 @contextmanager
 def _on_files(options: McpOptions) -> Iterator[McpTools]:
-    from his_gpt_core.replay import replay_bag
-
-    reading = options.reading
-    with _agent(options) as agent:
-        now_s = None
-        if options.scene:
-            agent.observe_scene(reading.scene(options.scene))
-        if options.motion:
-            agent.observe_motion(reading.motion(options.motion).between(options.start, options.end))
-        if options.bag:
-            now_s = replay_bag(
-                agent,
-                options.bag,
-                start_s=options.start,
-                end_s=options.end,
-                ignore_labels=reading.ignore_labels,
-                options=options.in_bag,
-            )
+    with agent_on_files(options) as (agent, now_s):
         yield McpTools(partial(agent.query, now_s=now_s), partial(agent.ask, now_s=now_s))
 
 
 def main(arguments: Sequence[str]) -> None:
     options = tyro.cli(McpOptions, args=arguments, prog="his-gpt mcp", config=FLAT)
-    _check_sources(options)
+    check_sources(options)
     serve(_on_files(options))

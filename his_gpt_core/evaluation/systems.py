@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from his_gpt_core.agent import Agent, AgentConfig
-from his_gpt_core.answering.generation.briefing import full_facts
+from his_gpt_core.answering.generation.briefing import context_of, full_facts
 from his_gpt_core.answering.generation.chat import open_chat
 from his_gpt_core.evaluation.cases import Case
 from his_gpt_core.evaluation.recordings import TrackerOptions
 from his_gpt_core.formats.datasets.his_release import Release
 from his_gpt_core.model.runtime.hub import model_folder
-from his_gpt_core.situation.situation import Situation
 from his_gpt_core.world.answer import MODES, Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
 
@@ -75,7 +74,7 @@ def _language_model(name: str, setup: Setup) -> System:
         context = "A person is in a room."
         if name == "captions":
             scene, motion = case.recording()
-            context = full_facts(scene, Situation(scene, setup.tracker.observe(motion)))
+            context = full_facts(context_of(scene, setup.tracker.observe(motion)))
         prompt = f"{context}\n\n{case.question} {_BRIEF}"
         pieces = chat.reply([{"role": "user", "content": prompt}], _MAX_ANSWER_TOKENS)
         return Answer("".join(pieces).strip(), name)

@@ -28,7 +28,6 @@ class Activity:
         transitive_verbs: Ways to say it before an object, each as `sit/sitting on`.
         asked_about: Whether generated questions use its verbs.
         preposition: Links it to its object in an answer; empty for a direct object.
-        presupposed_by: A pattern for the words of a question that take it for granted.
         also_counts: Activities that count as this one, since a skeleton hardly tells them apart.
         need: What someone who does this may want next, from the planner's table of needs.
         occupies_hands: The hands do only one such activity at a time.
@@ -50,7 +49,6 @@ class Activity:
     transitive_verbs: tuple[str, ...] = ()
     asked_about: bool = True
     preposition: str = "by"
-    presupposed_by: str = ""
     also_counts: tuple[str, ...] = ()
     need: str = "rest"
     occupies_hands: bool = False

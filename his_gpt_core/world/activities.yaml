@@ -21,7 +21,6 @@ walk:
 run:
   verbs: [run/running/ran/run, jog/jogging/jogged/jogged]
   preposition: to
-  presupposed_by: 'ran|running'
 turn:
   role: transition
   verbs: [turn/turning/turned/turned]
@@ -78,7 +77,6 @@ get up:
 fall:
   verbs: [fall/falling/fell/fallen, fall/falling/fell/fallen over,
     collapse/collapsing/collapsed/collapsed, have/having/had/had a fall]
-  presupposed_by: 'fell|fall(en|ing)?|tumbled?|collaps\w+'
 crouch:
   role: posture
   verbs: [crouch/crouching/crouched/crouched, squat/squatting/squatted/squatted down,
@@ -92,7 +90,6 @@ crawl:
   verbs: [crawl/crawling/crawled/crawled]
   asked_about: false
   preposition: to
-  presupposed_by: 'crawl(ed|ing)?'
 bend:
   role: posture
   verbs: [bend/bending/bent/bent over, bend/bending/bent/bent down, stoop/stooping/stooped/stooped]
@@ -137,7 +134,6 @@ wave:
   verbs: [wave/waving/waved/waved, wave/waving/waved/waved hello, wave/waving/waved/waved a hand,
     greet/greeting/greeted/greeted someone]
   preposition: at
-  presupposed_by: 'wav(e|ed|e?ing)'
   occupies_hands: true
   reason: to greet someone
   asked_why: [wave, waved]
@@ -147,7 +143,6 @@ drink:
     sip/sipping/sipped/sipped something, drink/drinking/drank/drunk water]
   past: had a drink
   preposition: at
-  presupposed_by: 'drank|drinking'
   also_counts: [hand to mouth]
   need: drink
   occupies_hands: true
@@ -157,7 +152,6 @@ drink:
 eat:
   verbs: [eat/eating/ate/eaten, have/having/had/had a meal, snack/snacking/snacked/snacked]
   preposition: at
-  presupposed_by: 'ate|eat(en|ing)?'
   need: eat
   occupies_hands: true
   reason: out of hunger
@@ -195,7 +189,6 @@ wash:
   reason: to clean up
 sweep:
   verbs: [sweep/sweeping/swept/swept, mop/mopping/mopped/mopped]
-  presupposed_by: 'sweep(ing)?|swept|mopp(ed|ing)'
   need: clean
   reason: to clean up
 type:
@@ -226,10 +219,8 @@ pull:
   caption_before_object: pulling
 jump:
   verbs: [jump/jumping/jumped/jumped, hop/hopping/hopped/hopped]
-  presupposed_by: 'jump(ed|ing)?'
 exercise:
   verbs: [exercise/exercising/exercised/exercised, work/working/worked/worked out]
-  presupposed_by: 'workout|exercis(ed|ing)'
   need: drink
   occupies_hands: true
   reason: to keep fit

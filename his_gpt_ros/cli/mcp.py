@@ -30,14 +30,14 @@ class RosMcpOptions:
 
 def _ask_by_queries(run: Callable[[str], Answer], question: str) -> Answer:
     """The node acts on whatever it reads, so read the question here and send only safe queries."""
-    from his_gpt_core.agent import _check_request
+    from his_gpt_core.agent import check_request
     from his_gpt_core.answering.generation.tools import require_no_effects
     from his_gpt_core.answering.parsing.grounding import Request, requests_of
     from his_gpt_core.answering.parsing.question_reader import shipped_reader
     from his_gpt_core.answering.parsing.reading import RoomNames
     from his_gpt_core.answering.wording.remarks import REPLIES
 
-    _check_request(question, "facts", "person")
+    check_request(question, "facts", "person")
     draft = shipped_reader().read(question, RoomNames()).draft
     requests = [Request(reply="unsure")] if draft is None else requests_of(Scene(()), draft)
     answers = []

@@ -16,9 +16,6 @@ from his_gpt_core.answering.generation.chat import ToolChat, ToolsRejectedError,
 from his_gpt_core.answering.generation.fact_check import sentences_of
 from his_gpt_core.answering.generation.reply import CheckedReply
 from his_gpt_core.answering.generation.tools import converse
-from his_gpt_core.answering.parsing.grounding import requests_of
-from his_gpt_core.answering.parsing.question_reader import shipped_reader
-from his_gpt_core.answering.responder import room_names
 from his_gpt_core.model.runtime.hub import LOADING
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -50,14 +47,6 @@ def _until(pieces: Iterable[str], should_stop: Callable[[], bool]) -> Iterator[s
 def _motion(asking: Asking) -> Motion | None:
     person = asking.context.person
     return person.situation.motion if person and person.situation else None
-
-
-def _is_unread(asking: Asking) -> bool:
-    """Whether the question is here because the parser could not read it, and not as an open one."""
-    draft = shipped_reader().read(asking.question, room_names(asking.context)).draft
-    if draft is None:
-        return True
-    return any(each.reply == "unsure" for each in requests_of(asking.context.scene, draft))
 
 
 class Writer:
@@ -113,7 +102,7 @@ class Writer:
     ) -> Answer:
         """Text goes out a sentence at a time, since each is checked first."""
         may_measure = asking.is_about_the_room and not self._is_his_gpt
-        is_unread = may_measure and _is_unread(asking)
+        is_unread = may_measure and asking.is_unread
         reply = CheckedReply(asking, on_text, is_unread)
         with self._lock:
             if may_measure and self.has_tools:
