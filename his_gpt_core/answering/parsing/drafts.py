@@ -27,6 +27,7 @@ DRAFTS = Language([each for each in LANGUAGE.operators if each.name not in _READ
 
 DRAFTS.declare("period", Period, "A time in the asker's words.", words=Name)
 DRAFTS.declare("amount", float, "A number, with its unit, in the asker's words.", words=Name)
+DRAFTS.declare("in_bed", State, "On a bed, where the question only implies one.")
 DRAFTS.declare("reply", Report, "Something that is not measured.", reply=Reply)
 DRAFTS.declare("cannot", Report, "The words of a condition that no operator expresses.", words=Name)
 DRAFTS.declare("also", Report, "Two questions at once.", first=LaterQuestion, second=LaterQuestion)

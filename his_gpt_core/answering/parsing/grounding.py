@@ -134,6 +134,8 @@ def _grounded(scene: Scene, draft: Query, parent: Query, is_watch: bool) -> Argu
             if is_any_of_them and is_plural(words)
             else objects
         )
+    if draft.name == "in_bed":
+        return LANGUAGE.make("on", LANGUAGE.make("objects", "bed"))
     if draft.name == "amount":
         return _amount(words, parent)
     if draft.name == "period":

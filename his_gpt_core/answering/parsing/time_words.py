@@ -61,12 +61,20 @@ _IDLE = (
     r"|so far|earlier|o'?clock|time|long|course|any|point|some|ish|sharp|exactly|roughly|just"
     r"|like|entire|duration|first thing)\b"
 )
+_PLAINER_WORDS = {
+    r"tonight|overnight|night-?time|nights|after dark|(small|early) hours|night shift": "night",
+    r"(middle|dead) of( the)? night": "night",
+    r"earlier than|prior to|up (to|until)": "before",
+    r"later than": "after",
+    r"ever since": "since",
+    r"right (?=through)|onwards?|all day (?=yesterday|on|last)": "",
+}
 _RECORDING = r"(the|this) (clip|recording|sequence|motion|video)"
 _AT_FIRST = LANGUAGE.make("into", 0.0)
 _FIXED_PERIODS = {
     rf"(at |in )?(the )?(very )?(first|start|beginning|outset)( of {_RECORDING})?": _AT_FIRST,
     r"initial(ly)?|originally|earliest|opening|begin|to (begin|start) with": _AT_FIRST,
-    rf"when ({_RECORDING} (began|started)|you (began|started) watching)": _AT_FIRST,
+    rf"when ({_RECORDING} (began|started)|you (began|started) watching|you first saw \w+)": _AT_FIRST,
     r"(just )?(before|prior to) (this|that|now)|previous(ly)?|beforehand": LANGUAGE.make("before"),
     r"(at |by )?this time yesterday": LANGUAGE.make("ago", 86_400.0),
     r"just( now)?": LANGUAGE.make("last", _JUST_NOW_S),
@@ -219,6 +227,9 @@ def _hours(text: str, part: str) -> tuple[str, ...] | None:
     match = re.fullmatch(r"(?:between|from)? ?(.+?) ?(?:and|to|till|until|-) ?(\d.*)", text)
     if match:
         return _from_one_to_another(match[1], match[2], part)
+    meals = re.fullmatch(r"between (\w+?)(?:time)? and (\w+?)(?:time)?", text)
+    if meals and {*meals.groups()} <= _MEALS.keys():
+        return _MEALS[meals[1]][1], _MEALS[meals[2]][0]
     link, _, rest = text.partition(" ")
     words = rest if link in ("before", "by", "until", "after", "since", "from") else text
     moment = _time_of_day(words, part)
@@ -244,11 +255,9 @@ def read_period(words: str, is_recurring: bool = False) -> Query | None:
     relative = _relative(text)
     if relative is not None:
         return relative
-    text = re.sub(
-        r"\b(tonight|overnight|night-?time|nights|after dark|small hours|night shift)\b",
-        "night",
-        _spelt_as_clock(text),
-    )
+    text = _spelt_as_clock(text)
+    for pattern, plain in _PLAINER_WORDS.items():
+        text = re.sub(rf"\b(?:{pattern})\b", plain, text)
     day, text = _take_day(text)
     parts = re.findall(rf"\b({'|'.join(PARTS_OF_DAY)})s?\b", text)
     part = parts[0] if parts else ""
