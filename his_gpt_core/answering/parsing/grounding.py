@@ -17,7 +17,10 @@ from his_gpt_core.world.kinds import KIND_OF_NAME, singulars
 from his_gpt_core.world.scene import Scene
 
 _PRONOUNS = {"one", "ones", "it", "that", "this", "them"}
-_ANYTHING = {"thing", "things", "object", "objects", "item", "items", "anything", "something"}
+_ANYTHING = {
+    "thing", "things", "object", "objects", "item", "items", "anything", "something", "stuff",
+    "obstacle", "obstacles",
+}  # fmt: skip
 _SUPERLATIVES = {
     **dict.fromkeys(("big", "large", "bigger", "larger", "biggest", "largest", "long"), "largest"),
     **dict.fromkeys(("small", "little", "smaller", "smallest"), "smallest"),
