@@ -26,7 +26,7 @@ def test_each_missing_thing_has_its_number_and_the_agent_carries_on():
     assert refusal(agent, "why " * 1000) == ErrorCode.OVER_LIMIT
     assert refusal(agent, "Where is he?", person_id="nobody") == ErrorCode.UNKNOWN_PERSON
     assert refusal(agent, "Where is he?", mode="fast") == ErrorCode.BAD_REQUEST
-    assert agent.ask("Where is he?").text == "He is on the sofa."
+    assert agent.ask("Where is he?").text == "He is on the sofa, in the living room."
 
 
 @pytest.mark.parametrize(
