@@ -22,7 +22,7 @@ _LESS_SURE = (
 _CLEARLY_NEARER = 0.65  # as a share of the next one's distance
 FURNITURE = "furniture"
 _KINDS_OF_FURNITURE = ("seat", "table", "storage", "bed", "crib", "counter", "piano")
-_NOT_PLURALS = ("glasses", "tablets")  # Spectacles and pills, which are never mapped.
+NEVER_MAPPED = ("glasses", "tablets")  # Spectacles and pills, and not the plurals of kinds.
 
 
 def plain_name(name: str) -> str:
@@ -42,12 +42,12 @@ def objects_called(scene: Scene, noun: str) -> Objects:
             item for item in scene.things if any(is_a(item.label, k) for k in _KINDS_OF_FURNITURE)
         )
         return Objects(tuple(things))
-    forms = [name] if name in _NOT_PLURALS else singulars(name)
+    forms = [name] if name in NEVER_MAPPED else singulars(name)
     exact = tuple(item for item in scene.objects if item.label in forms)
     kind = next((KIND_OF_NAME[form] for form in forms if form in KIND_OF_NAME), None)
     if kind is not None:
         return _of_kind(scene, kind, exact, is_synonym=kind not in forms)
-    return Objects(exact) if exact or name in _NOT_PLURALS else _alike(scene, name)
+    return Objects(exact) if exact or name in NEVER_MAPPED else _alike(scene, name)
 
 
 def _of_kind(scene: Scene, kind: str, exact: tuple[SceneObject, ...], is_synonym: bool) -> Objects:
@@ -55,7 +55,8 @@ def _of_kind(scene: Scene, kind: str, exact: tuple[SceneObject, ...], is_synonym
     same = tuple(item for item in members if kind_of(item.label) == kind)
     wider = WIDER_WORDS.get(kind, ())
     unspecific = tuple(item for item in scene.things if item.label in wider)
-    preferred = exact or same or members or unspecific
+    so_called = tuple(item for item in members if item.label.endswith(f" {kind}"))
+    preferred = exact or same or so_called or members or unspecific
     if exact and is_synonym and kind != "floor" and len(exact) < len(same):
         return Objects(exact)  # The room tells a `floor lamp` from other lamps.
     return Objects(members, preferred, kind)

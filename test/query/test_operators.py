@@ -83,6 +83,8 @@ SEATED = [
     (f"now(touching({SOFA}))", "^Yes", "sofa"),
     ('now(touching(objects("door")))', "^No", "door"),
     (f"now(can_see({TV}))", "^Yes", "television"),
+    (f"duration(looking_at({TV}))", "^I can't tell that over a stretch", None),
+    ('count(objects("tablets"))', "often miss small things", None),
     ("now(raised())", "^No, neither", None),
     ('plan("advice", "drink")', "refrigerator.* cold drink", "refrigerator"),
     ('plan("help", "read")', "bookshelf", "bookshelf"),

@@ -12,6 +12,7 @@ from his_gpt_core.query.language import Argument, Query
 from his_gpt_core.query.lookup import plain_name
 from his_gpt_core.query.operators import LANGUAGE
 from his_gpt_core.situation.colour import COLOURS
+from his_gpt_core.space.areas import areas_of
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.kinds import KIND_OF_NAME, singulars
 from his_gpt_core.world.scene import Scene
@@ -30,6 +31,7 @@ _SUPERLATIVES = {
     **dict.fromkeys(("farthest", "furthest", "far", "further"), "farthest"),
     **dict.fromkeys(("tall", "tallest"), "tallest"),
 }
+_THE_HOME = ("flat", "house", "home", "apartment", "building", "bungalow")
 _SIDES = ("left", "right")
 # These change nothing that a map could check, and seldom which object is meant.
 _IDLE = {
@@ -37,7 +39,7 @@ _IDLE = {
     "metal", "leather", "plastic", "glass", "old", "new", "nice", "comfy", "main", "round",
     "square", "front", "back", "living", "dining", "room", "bedroom", "bathroom", "kitchen",
     "office", "hall", "favourite", "favorite", "usual", "own", "two", "both", "different", "same",
-    "piece", "pieces", "of",
+    "piece", "pieces", "of", "bedside", "reading", "corner", "hallway", "lounge",
 }  # fmt: skip
 _UNSEEN_QUALITIES = {
     "free", "empty", "spare", "available", "vacant", "unoccupied", "occupied", "full", "clean",
@@ -126,6 +128,15 @@ def _amount(words: str, parent: Query) -> float:
     return amount[0]
 
 
+def _is_the_home(scene: Scene, draft: Query) -> bool:
+    """All that can be told of being in the flat is being in view."""
+    if draft.name not in ("on", "near", "inside"):
+        return False
+    (place,) = map(draft.part, draft.arguments)
+    name = plain_name(str(place.arguments.get("name", "")))
+    return name in _THE_HOME and not areas_of(scene).named(name)
+
+
 def _grounded(scene: Scene, draft: Query, parent: Query, is_watch: bool) -> Argument:
     words = str(next(iter(draft.arguments.values()), ""))
     if draft.name == "objects" and words:
@@ -137,6 +148,8 @@ def _grounded(scene: Scene, draft: Query, parent: Query, is_watch: bool) -> Argu
             if is_any_of_them and is_plural(words)
             else objects
         )
+    if _is_the_home(scene, draft):
+        return LANGUAGE.make("in_view")
     if draft.name == "in_bed":
         return LANGUAGE.make("on", LANGUAGE.make("objects", "bed"))
     if draft.name == "amount":

@@ -11,6 +11,7 @@ from his_gpt_core.memory.records import Record
 from his_gpt_core.query.context import Context
 from his_gpt_core.query.lookup import object_of
 from his_gpt_core.query.operators.words import WEEKDAYS
+from his_gpt_core.situation.colour import colour_of
 from his_gpt_core.situation.relations import Placement
 from his_gpt_core.situation.surroundings import landmark_near
 from his_gpt_core.world.activities import ACTIVITY_TABLE
@@ -19,6 +20,7 @@ from his_gpt_core.world.scene import SceneObject
 # The bounds of the eight directions, from straight ahead.
 _AHEAD_DEG, _AHEAD_AND_ASIDE_DEG, _ASIDE_DEG, _BEHIND_AND_ASIDE_DEG = 20.0, 60.0, 120.0, 160.0
 _BY_THE_CLOCK_S = 600.0  # Anything longer ago is told with its time of day.
+_MOST_NAMESAKES = 6  # Among more, a colour helps little, and takes long to measure.
 _PAIRS = {"foot": "feet", "hand": "hands", "knee": "knees", "arm": "arms", "shoulder": "shoulders"}
 
 
@@ -72,8 +74,17 @@ class Telling:
         """A record's object, as it is called now if it is still there."""
         item = object_of(self.context.scene, record)
         if item is not None:
-            return the(item)
+            return self._told_apart(item)
         return f"the {record.label}" if record.label else ""
+
+    def _told_apart(self, item: SceneObject) -> str:
+        """With its colour, where others have its label but not that colour."""
+        namesakes = [each for each in self.context.scene.things if each.label == item.label]
+        if item.name or self.is_coarse or not 1 < len(namesakes) <= _MOST_NAMESAKES:
+            return the(item)
+        colours = list(map(colour_of, namesakes))
+        colour = colour_of(item)
+        return f"the {colour} {item.label}" if colour and colours.count(colour) == 1 else the(item)
 
     def activity(self, record: Record, is_past: bool = False) -> str:
         """A record as `sitting on the sofa` or, in the past, `sat down on the sofa`."""

@@ -17,6 +17,7 @@ from his_gpt_core.world.errors import ErrorCode, HisError, require_choice
 
 RIGHT, DECLINED, WRONG = MARKS = ("right", "declined", "wrong")
 _CANNOT_TELL = re.compile(r"I (can't (tell|answer|help)|don't know:)")
+_NOT_SEEN = re.compile(r"I (didn't see|haven't seen) ")  # It corrects a false premise.
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def mark_of(question: EverydayQuestion, answer: Answer) -> str:
     if any(map(matches, question.forbid)):
         return WRONG
     if question.refuse:
-        claims_nothing = answer.reason or not answer.query
+        claims_nothing = answer.reason or not answer.query or _NOT_SEEN.match(answer.text)
         return RIGHT if declines(answer) or claims_nothing else WRONG
     # What was not understood may quote the question, and so match by chance.
     if answer.understood and all(map(matches, question.expect)):

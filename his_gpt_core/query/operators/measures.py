@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from his_gpt_core.query.context import LANGUAGE, Context
 from his_gpt_core.query.facts import Absent, Coloured, Distance, Found, Remark, Sized, Speed
-from his_gpt_core.query.lookup import require_some, single
+from his_gpt_core.query.lookup import NEVER_MAPPED, require_some, single
 from his_gpt_core.query.operators.logic import facts_of
 from his_gpt_core.query.operators.objects import height_m
 from his_gpt_core.query.operators.words import Comparison, Dimension
@@ -32,7 +32,10 @@ def _may_be_missed(objects: Objects) -> bool:
     """Whether none was found only of a thing that maps seldom hold, such as keys."""
     for fact in objects.facts:
         if isinstance(fact, Absent) and fact.which.name == "objects" and fact.which.arguments:
-            kind = facts_about(str(fact.which.arguments["name"]))
+            name = str(fact.which.arguments["name"])
+            if name in NEVER_MAPPED:
+                return True
+            kind = facts_about(name)
             return "hand-held" in kind.traits or not (kind.forms or kind.synonyms or objects.kind)
     return False
 

@@ -50,6 +50,7 @@ _MOST_STRANGERS = 8  # of those who were never told apart from the person, the l
 _HAND_HELD = ("pick up", "put down", "carry", "drink", "eat", "phone")
 _MOST_EARLIER = 3
 _SHORT_PAST_S = 3600.0  # In so short a past, "how long" may as well mean "in all".
+_OF_ONE_POSE = ("looking_at", "can_see", "can_reach", "raised")
 _TIE_S = 0.5
 _ABOUT_THEN_S = 900.0
 
@@ -113,6 +114,12 @@ def _require_some(found: Survey, period: Period | None) -> None:
     if not found.stretches:
         never = _never(found, period)
         raise UnknownError(found.timeline.reason, *never.facts, observed=found.observed)
+
+
+def _require_a_history(state: State) -> None:
+    """Gaze, sight, reach and raised hands are measured on one pose, and not remembered."""
+    if state.query is not None and any(part.name in _OF_ONE_POSE for part in state.query.walk()):
+        raise UnknownError(NOT_OBSERVED, Remark("only of a moment"), observed=0.0)
 
 
 def _loosened(context: Context, state: State, period: Period | None) -> Period | None:
@@ -183,6 +190,7 @@ def when(
     context: Context, state: State, period: Period | None = None, occasion: Occasion = ""
 ) -> Report:
     """When the state last began, or first did. Its value is that time, on the poses' clock."""
+    _require_a_history(state)
     tells_all = period is not None and not occasion
     found = (survey if occasion == "first" or tells_all else survey_of_last)(context, state, period)
     _require_some(found, period)
@@ -201,6 +209,7 @@ def when(
 @LANGUAGE.operator
 def times(context: Context, state: State, period: Period | None = None) -> Number:
     """How many times the state held."""
+    _require_a_history(state)
     found = survey(context, state, period)
     if not found.stretches:
         never = _never(found, period)
@@ -223,6 +232,7 @@ def _in_all_s(context: Context, state: State) -> float:
 @LANGUAGE.operator
 def duration(context: Context, state: State, period: Period | None = None) -> Number:
     """For how long in all the state held in the period. With none, how long it last did."""
+    _require_a_history(state)
     found = (survey if period else survey_of_last)(context, state, period)
     if not found.stretches:
         never = _never(found, period)
