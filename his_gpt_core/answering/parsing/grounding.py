@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from his_gpt_core.answering.parsing.time_words import read_amount, read_period
 from his_gpt_core.answering.wording.english import is_plural
 from his_gpt_core.query.language import Argument, Query
-from his_gpt_core.query.lookup import plain_name
+from his_gpt_core.query.lookup import objects_called, plain_name
 from his_gpt_core.query.operators import LANGUAGE
 from his_gpt_core.situation.colour import COLOURS
 from his_gpt_core.space.areas import areas_of
@@ -137,6 +137,11 @@ def _is_the_home(scene: Scene, draft: Query) -> bool:
     return name in _THE_HOME and not areas_of(scene).named(name)
 
 
+def _implies_a_bed(scene: Scene, question: Query) -> bool:
+    """Getting up is from bed only at a time of day, and where there is one."""
+    return "period" in question.arguments and bool(objects_called(scene, "bed").items)
+
+
 def _grounded(scene: Scene, draft: Query, parent: Query, is_watch: bool) -> Argument:
     words = str(next(iter(draft.arguments.values()), ""))
     if draft.name == "objects" and words:
@@ -150,6 +155,9 @@ def _grounded(scene: Scene, draft: Query, parent: Query, is_watch: bool) -> Argu
         )
     if _is_the_home(scene, draft):
         return LANGUAGE.make("in_view")
+    is_getting_up = draft.name == "ends" and draft.part("state").name == "in_bed"
+    if is_getting_up and not is_watch and not _implies_a_bed(scene, parent):
+        return LANGUAGE.make("doing", "stand up")
     if draft.name == "in_bed":
         return LANGUAGE.make("on", LANGUAGE.make("objects", "bed"))
     if draft.name == "amount":

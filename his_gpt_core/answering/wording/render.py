@@ -35,7 +35,7 @@ from his_gpt_core.world.scene import Scene, SceneObject
 
 _CARRIES_ON = (",", ".", " ")
 _SUBJECT = re.compile(r"the [\w ]+? (is|are|was|were) ")
-_SAYS_ITS_OWN_DOUBT = ("I ", "possibly:", "which ")
+_SAYS_ITS_OWN_DOUBT = re.compile(r"I (?!see )|possibly:|which ")
 
 
 @clause.register
@@ -104,7 +104,7 @@ def _text(result: Result, telling: Telling) -> str:
     is_truth = result.query is not None and result.query.type == Truth.type_name
     if isinstance(result, Truth) and not result.reason:
         return sentence(f"{'yes' if result.value else 'no'}, {text}".removesuffix(", "))
-    is_explained = text.startswith(_SAYS_ITS_OWN_DOUBT) or result.reason == FALSE_PREMISE
+    is_explained = _SAYS_ITS_OWN_DOUBT.match(text) or result.reason == FALSE_PREMISE
     if not text or (is_truth and not is_explained):
         return sentence(f"I can't tell: {text}".removesuffix(": "))
     return sentence(text)
