@@ -8,7 +8,7 @@ import re
 from his_gpt_core.memory.records import Record
 from his_gpt_core.model.text.encoder import name_feature
 from his_gpt_core.query.context import Context
-from his_gpt_core.query.facts import Absent, WhichOne
+from his_gpt_core.query.facts import Absent, Coloured, WhichOne
 from his_gpt_core.query.results import AMBIGUOUS, NO_SUCH_OBJECT, Objects, UnknownError
 from his_gpt_core.situation.situation import Situation
 from his_gpt_core.world.kinds import KIND_OF_NAME, WIDER_WORDS, family_of, is_a, kind_of, singulars
@@ -96,7 +96,9 @@ def require_some(objects: Objects) -> tuple[SceneObject, ...]:
     """Those to choose from, of which there must be one."""
     if not objects.choices:
         assert objects.query is not None
-        raise UnknownError(NO_SUCH_OBJECT, *(objects.facts or (Absent(objects.query),)))
+        is_told = objects.facts and not isinstance(objects.facts[0], Coloured)
+        absence = () if is_told else (Absent(objects.query),)
+        raise UnknownError(NO_SUCH_OBJECT, *absence, *objects.facts)
     return objects.choices
 
 

@@ -26,7 +26,7 @@ def seated():
         ("Is he sitting on the armchair?", "No", "sofa"),
         ("Which bits of him rest on the settee?", "His hips", "sofa"),
         ("Could he touch the telly from there?", "No", "television"),
-        ("How many metres to the fridge?", "About 4.", "refrigerator"),
+        ("How many metres to the fridge?", "The refrigerator is about 4.", "refrigerator"),
         ("Is the plant or the lamp nearer?", "The floor lamp is closer", "floor lamp"),
         ("What's in his way to the tv?", "The coffee table", "coffee table"),
         ("What colour is the armchair?", "The armchair is mostly red", "armchair"),
@@ -75,7 +75,7 @@ def test_follow_ups_keep_to_their_own_conversation(seated):
 
     ask("How far is the fridge from him?")
     ask("What colour is the sofa?", "b")
-    assert ask("And the plant?").text.startswith("About 3.8 m")
+    assert ask("And the plant?").text.startswith("The plant is about 3.8 m")
     assert ask("And the plant?", "b").text == "The plant is mostly green."
     assert list(ask("Can he reach it?").object_ids) == ids("plant")
     ask("What is on his left?")
@@ -107,7 +107,7 @@ def test_people_are_told_apart_by_name_and_by_place():
     agent.observe_motion(held(AT_THE_FRIDGE_S, 3), "bob")
     assert "sitting" in agent.ask("What is Alice doing?").text
     assert agent.ask("What is the man by the fridge facing?").person_id == "bob"
-    assert agent.ask("Who is here?").text.startswith("I see 2 people")
+    assert agent.ask("Who is here?").text.startswith("2 people: ")
     assert agent.ask("Where is Bob?", now_s=63).text.endswith("60 seconds ago.")
 
 

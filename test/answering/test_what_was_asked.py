@@ -53,8 +53,8 @@ def test_anyone_and_everyone_mean_all_who_are_there():
     agent = after_a_fall(with_a_visitor=True)
     assert agent.ask("Has anyone fallen?").value is True
     everyone = agent.ask("Is everyone OK?").text
-    assert "lying on the floor" in everyone
-    assert "standing" in everyone
+    assert "Resident has been lying down on the floor" in everyone
+    assert "Visitor is reaching for the refrigerator" in everyone
 
 
 def test_with_two_people_it_says_whom_it_means():

@@ -64,7 +64,7 @@ REPLIES = {
     "foreign": "I understand only English.",
     "chat": "I can't answer that from what I measure.",
     "open": "I can't answer that from what I measure.",
-    "unsure": "I'm not sure what you are asking. Could you put it another way?",
+    "unsure": "I can't tell what you are asking. Could you put it another way?",
     "unsupported": 'I can\'t tell: I have no way to check "{words}".',
-    "no last question": "I'm not sure what you are asking: I have no earlier question to go on.",
+    "no last question": "I can't tell what you are asking: I have no earlier question to go on.",
 }
