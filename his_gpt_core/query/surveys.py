@@ -46,7 +46,9 @@ def times_asked(context: Context, period: Period | None) -> Intervals:
         return Intervals.between(context.subject.first_seen_s, context.end_s)
     times = period.over(Intervals.between(context.now_s - _LONGEST_PAST_S, context.end_s)).true
     if not times:
-        raise UnknownError(NOT_OBSERVED, Remark("not yet"), observed=0.0)
+        is_joined = period.query is not None and period.query.name == "and"
+        remark = Remark("no such time" if is_joined else "not yet")
+        raise UnknownError(NOT_OBSERVED, remark, observed=0.0)
     return times
 
 

@@ -36,6 +36,7 @@ def ask():
         (f"about({BEN}, ever({SIT}, by({ANNA}, before({FALL}))))", False, "before Anna fell"),
         (f"about({ANNA}, ever({SIT}, by({BEN}, after({FALL}))))", None, "haven't seen Ben falling"),
         (f'about({ANNA}, always(doing("lie"), after({FALL})))', True, "all the time"),
+        (f"about({BEN}, times(starts(in_view())))", 1, "came into view"),
         ("now(together())", False, "in the kitchen"),
         (f"about({ANNA}, ever(together({BEN})))", False, "Anna with Ben"),
         (f"exists(but(who(ever(touching({KETTLE}))), {BEN}))", False, "nobody else"),

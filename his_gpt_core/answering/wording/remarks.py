@@ -11,6 +11,7 @@ REMARKS = {
     "not walking": "not at all:",
     "tie": "I can't tell: they are about the same",
     "not yet": "I can't tell: that time has not come yet",
+    "no such time": "I can't tell: I saw no time that fits all of that",
     "not seen then": "I didn't see {him} then",
     "no time of day": "I can't tell: the poses that I was given carry no time of day",
     "poses not kept": "I can't tell: I keep {his} exact movements only for a short while",

@@ -27,7 +27,7 @@ from his_gpt_core.query.facts import (
 )
 from his_gpt_core.query.lookup import object_of
 from his_gpt_core.query.needs import Errand
-from his_gpt_core.query.results import FALSE_PREMISE, Objects, Plan, Result, Truth
+from his_gpt_core.query.results import FALSE_PREMISE, NO_SUCH_OBJECT, Objects, Plan, Result, Truth
 from his_gpt_core.situation.forecast import Goal
 from his_gpt_core.situation.relations import Placement
 from his_gpt_core.world.answer import Answer, FloorPose
@@ -91,12 +91,15 @@ def _objects_in(scene: Scene, value: object) -> Iterator[SceneObject | None]:
 
 
 def _object_ids(result: Result, scene: Scene) -> tuple[int, ...]:
-    """The object that answers comes first."""
+    """Those that are spoken of, with the one that answers first."""
+    if result.reason == NO_SUCH_OBJECT:
+        return ()
     mentioned = sorted(
         filter(None, _objects_in(scene, result.facts)), key=lambda item: item.is_floor
     )
     answering = result.items if isinstance(result, Objects) else ()
-    return tuple(dict.fromkeys(item.id for item in (*answering, *mentioned)))
+    told_too = (item for item in answering if item in mentioned)
+    return tuple(dict.fromkeys(item.id for item in (*answering[:1], *told_too, *mentioned)))
 
 
 def _text(result: Result, telling: Telling) -> str:

@@ -130,7 +130,7 @@ def _changes(state: State, window: Intervals, at_end: bool) -> Timeline:
     times_s = stretches(timeline).bounds[:, int(at_end)]
     around = np.column_stack([times_s - _EDGE_S, times_s + _EDGE_S])
     is_seen = timeline.false.meets(around)
-    if not at_end and state.query is not None and state.query.name == "inside":
+    if not at_end and state.query is not None and state.query.name in ("inside", "in_view"):
         is_seen |= times_s > wide.start_s  # To come into view there is to enter.
     moments = Intervals.of(np.column_stack([times_s, times_s + INSTANT_S])[is_seen]) & window
     records = [
