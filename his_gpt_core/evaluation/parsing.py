@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from his_gpt_core.answering.parsing.meaning import meaning_of
 from his_gpt_core.answering.parsing.question_reader import QuestionReader, shipped_reader
 from his_gpt_core.corpus.text.examples.example import Example, written_examples
-from his_gpt_core.corpus.text.examples.mixture import names_known
+from his_gpt_core.corpus.text.wordings.mixture import names_known
 from his_gpt_core.query.language import Query
 
 OUTCOMES = ("right", "declined", "wrong")

@@ -8,13 +8,18 @@ from dataclasses import dataclass
 import torch
 
 from his_gpt_core.answering.parsing.draft_steps import FIRST_GAPS, DraftSteps, Gaps
-from his_gpt_core.answering.parsing.question_tokens import QuestionTokens
+from his_gpt_core.answering.parsing.question_tokens import TAGS, QuestionTokens
+from his_gpt_core.model.text.draft_decoder import DecoderState, DraftDecoder, EncodedQuestion
 from his_gpt_core.model.text.question_parser import QuestionParser
 from his_gpt_core.query.language import Query
 
 _BEAM_WIDTH = 5
 _MOST_STEPS = 56
-_LEAST_LOG_PROBABILITY = math.log(0.004)
+_LEAST_LOG_PROBABILITY = math.log(0.008)
+# Powers of the encoder's agreement with a draft: in sharing the probability out among the drafts,
+# and then in lowering each. Both were chosen on the held-back lines.
+_RANKING_POWER = 0.25
+_DOUBT_POWER = 0.05
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,46 @@ def _extended(
     return extended
 
 
+def _searched(
+    decoder: DraftDecoder,
+    question: EncodedQuestion,
+    state: DecoderState,
+    steps: DraftSteps,
+    tokens: QuestionTokens,
+) -> list[_Hypothesis]:
+    beam = [_Hypothesis()]
+    finished: list[_Hypothesis] = []
+    while beam and len(beam[0].steps) < _MOST_STEPS:
+        previous = torch.tensor([[each.last_step] for each in beam])
+        slots = torch.tensor([[steps.slot_index[each.gaps[0].slot]] for each in beam])
+        state = state.of_rows([each.row for each in beam])
+        logits, state = decoder(question, state, previous, slots)
+        extended = _extended(beam, logits[:, 0], tokens, steps)
+        finished += [each for each in extended if not each.gaps]
+        beam = [each for each in extended if each.gaps]
+    return finished
+
+
+def _log_agreement(
+    written: tuple[int, ...], steps: DraftSteps, presence: torch.Tensor, tag_odds: torch.Tensor
+) -> float:
+    """How likely the encoder alone finds a draft's tokens and spans.
+
+    The decoder's commonest slip is to end too soon. The encoder judges word by word, and so misses
+    what was left out.
+    """
+    count = len(steps.tokens)
+    signs = -torch.ones(count)
+    signs[[step for step in written if step < count]] = 1
+    tags = torch.zeros(len(tag_odds), 1, dtype=torch.long)
+    for holder, first, last in zip(written, written[1:], written[2:], strict=False):
+        if holder < count <= first:
+            operator = steps.tokens[holder].partition("/")[0]
+            tags[first - count : last - count + 1] = TAGS.index(operator)
+    of_tokens = torch.nn.functional.logsigmoid(signs * presence).sum()
+    return float(of_tokens + tag_odds.take_along_dim(tags, dim=1).sum())
+
+
 @torch.inference_mode()
 def likeliest_drafts(
     network: QuestionParser, steps: DraftSteps, tokens: QuestionTokens
@@ -60,19 +105,19 @@ def likeliest_drafts(
     """The likeliest first. There may be none."""
     mask = torch.ones(1, len(tokens), dtype=torch.bool)
     states = network(torch.tensor([tokens.ids]), torch.tensor([tokens.kinds]), mask)
-    question, hidden = network.decoder.start(states, mask)
-    beam = [_Hypothesis()]
-    finished: list[_Hypothesis] = []
-    while beam and len(beam[0].steps) < _MOST_STEPS:
-        previous = torch.tensor([[each.last_step] for each in beam])
-        slots = torch.tensor([[steps.slot_index[each.gaps[0].slot]] for each in beam])
-        hidden = hidden[:, [each.row for each in beam]]
-        logits, hidden = network.decoder(question, hidden, previous, slots)
-        extended = _extended(beam, logits[:, 0], tokens, steps)
-        finished += [each for each in extended if not each.gaps]
-        beam = [each for each in extended if each.gaps]
-    finished.sort(key=lambda each: -each.log_probability)
-    return [
-        ScoredDraft(steps.draft_of(each.steps, tokens.words), math.exp(each.log_probability))
-        for each in finished
+    question, state = network.decoder.start(states, mask)
+    found = _searched(network.decoder, question, state, steps, tokens)
+
+    presence = question.presence[0]
+    tag_odds = network.tagger(states[0]).log_softmax(dim=-1)
+    agreement = torch.tensor(
+        [_log_agreement(each.steps, steps, presence, tag_odds) for each in found]
+    )
+    log_odds = torch.tensor([each.log_probability for each in found])
+    shares = (log_odds + _RANKING_POWER * agreement).softmax(dim=0)
+    probabilities = log_odds.exp().sum() * shares * (_DOUBT_POWER * agreement).exp()
+    scored = [
+        ScoredDraft(steps.draft_of(each.steps, tokens.words), probability)
+        for each, probability in zip(found, probabilities.tolist(), strict=True)
     ]
+    return sorted(scored, key=lambda each: -each.probability)

@@ -7,7 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from his_gpt_core.answering.parsing.beam_search import ScoredDraft, likeliest_drafts
-from his_gpt_core.answering.parsing.conditions import invents_a_condition, unused_words
+from his_gpt_core.answering.parsing.conditions import (
+    invents_a_condition,
+    unused_words,
+    with_antecedent,
+)
 from his_gpt_core.answering.parsing.draft_steps import DraftSteps
 from his_gpt_core.answering.parsing.drafts import DRAFTS
 from his_gpt_core.answering.parsing.meaning import meaning_of
@@ -15,8 +19,9 @@ from his_gpt_core.answering.parsing.question_tokens import QuestionTokens
 from his_gpt_core.answering.parsing.reading import ParsedQuestion, RoomNames
 from his_gpt_core.answering.parsing.sentences import (
     asks_something,
+    excluded_types,
     is_a_call_for_help,
-    is_in_another_script,
+    is_in_another_language,
     may_be_an_order,
     sentences_of,
 )
@@ -35,11 +40,12 @@ from his_gpt_core.query.language import Query
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 # The probability that a draft needs, by the operator in it that has the gravest consequence.
-_LEAST_PROBABILITY = 0.5
+_LEAST_PROBABILITY = 0.6
 _LEAST_PROBABILITIES = {"order": 0.8, "watch": 0.7}
 _LEAST_ALARM_PROBABILITY = 0.2
-_LEAST_ALARM_PROBABILITY_IN_CHATTER = 0.7
+_SURE_ALARM_PROBABILITY = 0.7  # For one sentence of many, or words in another language.
 _LEAST_RUNNER_UP_PROBABILITY = 0.1  # However many likelier drafts the checks have ruled out.
+_LEAST_ODDS_OVER_RIVAL = 2.0
 _MOST_SENTENCES = 3  # The network was trained on no longer messages.
 _MOST_PIECES = 256
 
@@ -78,28 +84,37 @@ def _operators(draft: Query) -> set[str]:
     return {part.name for part in draft.walk()}
 
 
+def _is_ruled_out(text: str, draft: Query) -> bool:
+    is_barred = "order" in _operators(draft) and not may_be_an_order(text)
+    return is_barred or draft.type in excluded_types(text) or invents_a_condition(text, draft)
+
+
+def _is_likely_enough(passed: list[ScoredDraft], ruled_out: float) -> bool:
+    """Of the first of the drafts that passed the checks. `ruled_out` is the others' probability."""
+    best = passed[0]
+    strict = _operators(best.draft) & _LEAST_PROBABILITIES.keys()
+    if strict:
+        return best.probability >= max(_LEAST_PROBABILITIES[name] for name in strict)
+    least = max(_LEAST_PROBABILITY * (1 - ruled_out), _LEAST_RUNNER_UP_PROBABILITY)
+    rival = max((each.probability for each in passed[1:]), default=0.0)
+    return best.probability >= max(least, _LEAST_ODDS_OVER_RIVAL * rival)
+
+
 def chosen_draft(text: str, drafts: list[ScoredDraft], names: RoomNames) -> ParsedQuestion:
     """The likeliest draft that passes the checks, if it is likely enough among those left."""
     if _alarm_probability(drafts) >= _LEAST_ALARM_PROBABILITY:
         return ParsedQuestion(_ALARM)
-    ruled_out = 0.0
-    first_unused = ""
+    passed = []
+    unused = []
     for each in drafts:
-        operators = _operators(each.draft)
-        unused = unused_words(text, each.draft, names)
-        is_barred = "order" in operators and not may_be_an_order(text)
-        if unused or is_barred or invents_a_condition(text, each.draft):
-            first_unused = unused if each is drafts[0] else first_unused
-            ruled_out += each.probability
-            continue
-        if operators & _LEAST_PROBABILITIES.keys():
-            least = max(_LEAST_PROBABILITIES.get(name, 0.0) for name in operators)
-        else:
-            least = max(_LEAST_PROBABILITY * (1 - ruled_out), _LEAST_RUNNER_UP_PROBABILITY)
-        if each.probability >= least:
-            return ParsedQuestion(each.draft)
-        break
-    return ParsedQuestion(None, first_unused)
+        draft = with_antecedent(text, each.draft, names)
+        unused.append(unused_words(text, draft, names) if draft else "")
+        if draft and not unused[-1] and not _is_ruled_out(text, draft):
+            passed.append(ScoredDraft(draft, each.probability))
+    ruled_out = sum(each.probability for each in drafts) - sum(each.probability for each in passed)
+    if passed and _is_likely_enough(passed, ruled_out):
+        return ParsedQuestion(passed[0].draft)
+    return ParsedQuestion(None, "".join(unused[:1]))
 
 
 class QuestionReader:
@@ -121,8 +136,10 @@ class QuestionReader:
         if is_a_call_for_help(typed):
             return ParsedQuestion(_ALARM)
         stand_ins = StandIns(typed, names)
-        if is_in_another_script(stand_ins.text):
-            return ParsedQuestion(_FOREIGN)
+        if is_in_another_language(stand_ins.text):
+            drafts = self.drafts(stand_ins.text, stand_ins.names)
+            is_an_alarm = _alarm_probability(drafts) >= _SURE_ALARM_PROBABILITY
+            return ParsedQuestion(_ALARM if is_an_alarm else _FOREIGN)
         if not stand_ins.is_complete or not any(map(str.isalnum, typed)):
             return ParsedQuestion(None)
         text = self._speller.corrected(stand_ins.text, (*names.objects, *names.areas))
@@ -148,7 +165,7 @@ class QuestionReader:
             return chosen_draft(text, self.drafts(text, names), names)
         for sentence in dict.fromkeys(sentences):
             probability = _alarm_probability(self.drafts(sentence, names))
-            if probability >= _LEAST_ALARM_PROBABILITY_IN_CHATTER:
+            if probability >= _SURE_ALARM_PROBABILITY:
                 return ParsedQuestion(_ALARM)
         kept = [
             sentence

@@ -15,6 +15,20 @@ _REQUEST_WORD = (
 )
 _QUESTION = re.compile(rf"{_FILLER}{_QUESTION_WORD}", re.IGNORECASE)
 _REQUEST = re.compile(rf"{_FILLER}{_REQUEST_WORD}", re.IGNORECASE)
+_OPEN_WORD = r"\b(?:wh(?:at|ere|en|ich|o)|how)(?:'?s)?\b"
+_OPEN_QUESTION = re.compile(rf"{_FILLER}(?!when (?:s?he|i|they)\b){_OPEN_WORD}", re.IGNORECASE)
+_CLOSED_QUESTION = re.compile(rf"{_FILLER}(?:is|are|was|were|has|have|did|does)\b", re.IGNORECASE)
+_NOT_PLAIN = re.compile(r"[,;:?.] | or ")
+_CLAUSE_BREAK = re.compile(r"[,:;] | [-\u2013\u2014] | so (?!far|long|much|many)")
+_STATEMENT = re.compile(
+    rf"{_FILLER}(?:(?:before|since|as) (?=i |the )|never mind )?"
+    r"(?:i|im|we|s?he|they|it|there|my|our|the|her|his|mum|mom|dad|gran)\b",
+    re.IGNORECASE,
+)
+_REASON = re.compile(
+    r"\b(?:because|cause|cos|so (?:that|i|we|s?he)|in case|now that|as i|, i)\b.*", re.IGNORECASE
+)
+_LONGEST_TAG_WORDS = 2
 # "Could you come here, please?" is an order, and "Can you get to the sofa?" is not.
 _POLITE_ORDER = re.compile(
     r"\b(?:could|would|will) you\b(?! (?:be able|manage|reach|get to|ever|know|have to))"
@@ -33,10 +47,20 @@ _CALL_FOR_HELP = re.compile(
     r"(?:(?:please|now|quick(?:ly)?)\W*)*$"
     r"|(?:^|[.!,] |please )(?:call|ring|phone|dial|get|send) (?:for )?(?:me |us )?(?:an? |the )?"
     r"(?:ambulance|paramedics?|911|999|112|emergency services)\b"
+    r"|^(?:i|s?he|mum|mom|dad)(?:'s|'ve| has| have| is)? (?:just )?"
+    r"(?:passed out|collapsed|fainted|unconscious|not breathing)\b[^?.]*[.!]*$"
     r"|(?:^|[.!,] |and )i (?:can'?t|cannot) (?:get up|breathe)(?:$|[.!,])",
     re.IGNORECASE,
 )
 _LEAST_LATIN_SHARE = 0.5
+_FEWEST_FOREIGN_WORDS = 2
+_FOREIGN_WORDS = {
+    "der", "das", "ist", "sie", "wie", "wo", "und", "nicht", "ich", "ein", "eine", "gibt", "es",
+    "le", "les", "est", "elle", "il", "où", "que", "qu", "une", "des", "dans", "je", "la",
+    "el", "está", "esta", "qué", "dónde", "donde", "hay", "los", "las", "una", "en", "se", "ella",
+    "hola", "buenos", "días", "cosa", "dove", "sta", "che", "è", "di", "onde", "ela", "não", "de",
+    "het", "een", "waar", "zij", "hij", "hoe", "niet", "och", "är", "hon", "hun", "jest", "czy",
+}  # fmt: skip
 
 
 def sentences_of(text: str) -> list[str]:
@@ -51,9 +75,38 @@ def asks_something(sentence: str) -> bool:
     return _is_a_question(sentence) or bool(_REQUEST.match(sentence))
 
 
+def _without_reasons(sentence: str) -> str:
+    """Without any statement before the clause that asks, or any reason after it."""
+    clauses = _CLAUSE_BREAK.split(sentence)
+    asks = [bool(_QUESTION.match(each) or _REQUEST.match(each)) for each in clauses]
+    if not any(asks):
+        return sentence
+    first = asks.index(True)
+    is_a_tag = len(clauses[first].split()) <= _LONGEST_TAG_WORDS  # "She fell, didn't she?"
+    kept = [each for each in clauses[:first] if is_a_tag or not _STATEMENT.match(each)]
+    return _REASON.sub("", ", ".join(kept + clauses[first:]))
+
+
 def asking_part(text: str) -> str:
-    """The sentences that ask something, or else all."""
-    return " ".join(filter(asks_something, sentences_of(text))) or text
+    """What is left of a message without the talk around its question."""
+    sentences = sentences_of(text)
+    asking = [each for each in sentences if asks_something(each) or _has_a_clause_that_asks(each)]
+    return " ".join(map(_without_reasons, asking or sentences))
+
+
+def _has_a_clause_that_asks(sentence: str) -> bool:
+    return any(map(asks_something, _CLAUSE_BREAK.split(sentence)))
+
+
+def excluded_types(text: str) -> tuple[str, ...]:
+    """The types of draft that cannot answer a plain question of this form."""
+    asked = asking_part(text)
+    if _NOT_PLAIN.search(asked):
+        return ()
+    if _OPEN_QUESTION.match(asked):
+        return ("truth",)
+    is_closed = _CLOSED_QUESTION.match(asked) and not re.search(_OPEN_WORD, asked, re.IGNORECASE)
+    return ("objects", "people") if is_closed else ()
 
 
 def may_be_an_order(text: str) -> bool:
@@ -67,6 +120,10 @@ def is_a_call_for_help(text: str) -> bool:
     return bool(_CALL_FOR_HELP.search(text))
 
 
-def is_in_another_script(text: str) -> bool:
+def is_in_another_language(text: str) -> bool:
+    """By its script, or by small words that English lacks. The network knows subtler cases."""
+    words = re.findall(r"[^\W\d]+", text.lower())
+    if len(_FOREIGN_WORDS.intersection(words)) >= _FEWEST_FOREIGN_WORDS:
+        return True
     letters = [unicodedata.name(letter, "") for letter in text if letter.isalpha()]
     return sum("LATIN" in name for name in letters) < _LEAST_LATIN_SHARE * len(letters)

@@ -100,8 +100,11 @@ class StandIns:
 
         def restore(part: Query) -> Query:
             words = span_of(part)
-            if part.name == "person" and words in self._people:
-                return DRAFTS.make("person", self._people[words])
+            people = [
+                self._people[each] for each in re.findall(r"\w+", words) if each in self._people
+            ]
+            if part.name == "person" and len(people) == 1:
+                return DRAFTS.make("person", people[0])
             return DRAFTS.make(part.name, self.as_typed(words)) if words else part
 
         return rewritten(draft, restore)

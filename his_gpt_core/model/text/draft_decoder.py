@@ -15,6 +15,8 @@ _HEADS = 4
 _LAYERS = 2
 _DROPOUT = 0.1
 _EMBEDDING_SCALE = 0.5
+_EVIDENCE_THRESHOLD = 5.0  # The logit from which a word's evidence counts as a token's presence.
+_FIRST_SALIENCE_LOGIT = -3.0  # Few words are pointed at.
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class EncodedQuestion:
         inputs: What stands for each position, in the step after it was pointed at.
         keys: For each layer's attention, as are `values`.
         pointers: Keys of the positions, as outputs.
+        salience: How far each position is one that is to be pointed at, from 0 to 1.
         evidence: How much each position speaks for each token.
     """
 
@@ -34,7 +37,25 @@ class EncodedQuestion:
     values: list[Float[Tensor, "batch heads positions head_width"]]
     pointers: Float[Tensor, "batch positions width"]
     evidence_keys: Float[Tensor, "batch positions width"]
+    salience: Float[Tensor, "batch 1 positions"]
     evidence: Float[Tensor, "batch positions tokens"]
+
+    @property
+    def presence(self) -> Float[Tensor, "batch tokens"]:
+        """Logits of each token's being anywhere in the draft, by the word that most suggests it."""
+        evidence = self.evidence.float().masked_fill(~self.mask[..., None], MASKED_LOGIT)
+        return evidence.amax(dim=1) - _EVIDENCE_THRESHOLD
+
+
+@dataclass(frozen=True)
+class DecoderState:
+    """What the steps so far leave to the next. `pointed` is 1 at the positions that they used."""
+
+    hidden: Float[Tensor, "layers batch width"]
+    pointed: Float[Tensor, "batch positions"]
+
+    def of_rows(self, rows: list[int]) -> DecoderState:
+        return DecoderState(self.hidden[:, rows], self.pointed[rows])
 
 
 def _split_heads(states: Tensor) -> Tensor:
@@ -64,7 +85,7 @@ class _DecoderLayer(nn.Module):
 
 
 class DraftDecoder(nn.Module):
-    """Each step is told the step before it, and which argument it fills."""
+    """Each step is told the step before it, the argument to fill, and the words not yet used."""
 
     def __init__(self, tokens: int, slots: int, encoder_width: int, width: int) -> None:
         super().__init__()
@@ -79,42 +100,54 @@ class DraftDecoder(nn.Module):
         self.queries = nn.Linear(width, 2 * width)
         self.token_head = nn.Linear(width, tokens)
         self.evidence = nn.Linear(encoder_width, tokens)
+        self.salience = nn.Linear(encoder_width, 1)
+        nn.init.constant_(self.salience.bias, _FIRST_SALIENCE_LOGIT)
+        self.reuse = nn.Linear(width, 1)
 
     def start(
         self, states: Float[Tensor, "batch positions width"], mask: Bool[Tensor, "batch positions"]
-    ) -> tuple[EncodedQuestion, Float[Tensor, "layers batch width"]]:
-        """From the encoder's output: what the steps read, and the first hidden state."""
+    ) -> tuple[EncodedQuestion, DecoderState]:
+        """From the encoder's output: what the steps read, and the first state."""
         width = self.token_head.in_features
         inputs, pointers, evidence_keys, *attended = self.read(states).split(width, dim=-1)
         heads = [_split_heads(each) for each in attended]
         keys, values = heads[:_LAYERS], heads[_LAYERS:]
-        evidence = self.evidence(states)
-        question = EncodedQuestion(mask, inputs, keys, values, pointers, evidence_keys, evidence)
+        salience = self.salience(states).sigmoid().mT * mask[:, None]
+        question = EncodedQuestion(
+            mask, inputs, keys, values, pointers, evidence_keys, salience, self.evidence(states)
+        )
         mean = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
         hidden = self.first_hidden(mean).tanh().unflatten(-1, (_LAYERS, width))
-        return question, hidden.transpose(0, 1).contiguous()
+        pointed = torch.zeros_like(mask, dtype=states.dtype)
+        return question, DecoderState(hidden.transpose(0, 1).contiguous(), pointed)
 
     def forward(
         self,
         question: EncodedQuestion,
-        hidden: Float[Tensor, "layers batch width"],
+        state: DecoderState,
         previous: Int[Tensor, "batch steps"],
         slots: Int[Tensor, "batch steps"],
-    ) -> tuple[Float[Tensor, "batch steps outputs"], Float[Tensor, "layers batch width"]]:
-        """Logits of the tokens and then of the positions, and the next hidden state.
+    ) -> tuple[Float[Tensor, "batch steps outputs"], DecoderState]:
+        """Logits of the tokens and then of the positions, and the next state.
 
         One question may serve a whole batch, as in a beam search.
         """
-        states = self._embedded(question, previous) + self.slot_embeddings(slots)
+        positions = torch.arange(state.pointed.shape[1], device=previous.device)
+        newly_pointed = previous[..., None] == positions + self.token_embeddings.num_embeddings
+        pointed = (state.pointed[:, None] + newly_pointed.cumsum(dim=1)).clamp(max=1)
+        unused = (question.salience * (1 - pointed)) @ question.inputs
+        states = self._embedded(question, previous) + self.slot_embeddings(slots) + unused
         batch = len(states)
         next_hidden = []
         for index, layer in enumerate(self.layers):
             keys = question.keys[index].expand(batch, -1, -1, -1)
             values = question.values[index].expand(batch, -1, -1, -1)
-            states, last = layer(states, hidden[index, None], keys, values, question.mask)
+            hidden = state.hidden[index, None]
+            states, last = layer(states, hidden, keys, values, question.mask)
             next_hidden.append(last)
         states = states + self.mix(states)
-        return self._logits(question, states), torch.cat(next_hidden)
+        next_state = DecoderState(torch.cat(next_hidden), pointed[:, -1])
+        return self._logits(question, states, pointed), next_state
 
     def _embedded(self, question: EncodedQuestion, steps: Int[Tensor, "batch steps"]) -> Tensor:
         tokens = self.token_embeddings.num_embeddings
@@ -124,10 +157,11 @@ class DraftDecoder(nn.Module):
         written = self.token_embeddings(steps.clamp(max=tokens - 1))
         return torch.where(steps[..., None] < tokens, written, pointed)
 
-    def _logits(self, question: EncodedQuestion, states: Tensor) -> Tensor:
+    def _logits(self, question: EncodedQuestion, states: Tensor, pointed: Tensor) -> Tensor:
         queries = self.queries(states) / states.shape[-1] ** 0.5
         pointer_queries, evidence_queries = queries.chunk(2, dim=-1)
         attention = evidence_queries @ question.evidence_keys.mT
         attention = attention.masked_fill(~question.mask[:, None], MASKED_LOGIT).softmax(dim=-1)
         token_logits = self.token_head(states) + attention @ question.evidence
-        return torch.cat([token_logits, pointer_queries @ question.pointers.mT], dim=-1)
+        position_logits = pointer_queries @ question.pointers.mT + self.reuse(states) * pointed
+        return torch.cat([token_logits, position_logits], dim=-1)

@@ -15,7 +15,7 @@ from torch.nn.functional import cross_entropy
 from his_gpt_core.answering.parsing.draft_steps import SLOTS, TOKENS, DraftSteps
 from his_gpt_core.answering.parsing.question_tokens import TAGS, WORD_KINDS
 from his_gpt_core.corpus.text.examples.example import Example, written_examples
-from his_gpt_core.corpus.text.examples.mixture import names_known, training_examples, training_words
+from his_gpt_core.corpus.text.wordings.mixture import names_known, training_examples, training_words
 from his_gpt_core.formats.stored.weights_file import save_weights
 from his_gpt_core.model.text.encoder import MASKED_LOGIT, TEXT_ENCODER, load_encoder
 from his_gpt_core.model.text.question_parser import (
@@ -30,20 +30,19 @@ from his_gpt_core.training.loop.trainer import is_main_process, to_device, train
 from his_gpt_core.training.stages.parser_batches import IGNORED, DraftBatch, encoded, stacked
 from his_gpt_core.world.errors import ErrorCode, HisError
 
-_STEPS = 4800
+_STEPS = 7000
 _WARMUP_STEPS = 40
 _LEARNING_RATE = 1.5e-3
 _ENCODER_LEARNING_RATE = 1.8e-4
-_LINES_A_ROUND = 480  # Written lines whose questions are made together, and batched by length.
-_BATCHES_A_ROUND = 32
+_LINES_A_ROUND = 1100  # Written lines whose questions are made together, and batched by length.
+_BATCHES_A_ROUND = 64
 _TINY_LINES = 48
 # Unknown words make it read the rest of the sentence, as it must when a word is new to it.
-_WORD_DROPOUT = 0.02
-_LABEL_SMOOTHING = 0.02
+_WORD_DROPOUT = 0.01
+_LABEL_SMOOTHING = 0.005
 _TAG_WEIGHT = 2.0
-_EVIDENCE_WEIGHT = 0.5
+_EVIDENCE_WEIGHT = 0.4
 _EVIDENCE_SCALE = 8.0  # Of a token's first weights, which are the unit embedding of its name.
-_EVIDENCE_THRESHOLD = 5.0  # The logit from which a word's evidence counts as a token's presence.
 
 
 @dataclass(frozen=True)
@@ -130,13 +129,11 @@ class ParserStage(Stage[DraftBatch]):
         """Logits of the steps, of the tags, and of each token's being anywhere in the draft."""
         mask = batch.tags != IGNORED
         states = self.network(token_ids, batch.word_kinds, mask)
-        question, hidden = self.network.decoder.start(states, mask)
+        question, state = self.network.decoder.start(states, mask)
         previous = torch.nn.functional.pad(batch.steps[:, :-1].clamp(min=0), (1, 0))
-        logits, _ = self.network.decoder(question, hidden, previous, batch.slots)
+        logits, _ = self.network.decoder(question, state, previous, batch.slots)
         logits = logits.float().masked_fill(~batch.allowed, MASKED_LOGIT)
-        evidence = question.evidence.float().masked_fill(~mask[..., None], MASKED_LOGIT)
-        presence = evidence.amax(dim=1) - _EVIDENCE_THRESHOLD
-        return logits, self.network.tagger(states).float(), presence
+        return logits, self.network.tagger(states).float(), question.presence
 
     def losses(self, batch: DraftBatch) -> dict[str, Tensor]:
         is_word = batch.token_ids > self.network.tokenizer.mask_token_id

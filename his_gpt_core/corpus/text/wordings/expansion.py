@@ -20,6 +20,11 @@ _STRAY_COMMA = re.compile(r"^(, )+|(?<=\()(, )+|(, )+(?=[,)]|$)")
 _VERB_FORMS = ("do", "doing", "did", "done")
 _NEED_FIELDS = {"wish": "wishes", "own wish": "wishes", "state": "states", "remark": "remarks"}
 _RULES_WITH_TOPICS = ("question", "everyday")
+_COMPOUND_RULES = (
+    "state",
+    "states",
+    "events",
+)  # Their meanings may hold an `and`, so get brackets.
 
 # The first option of a choice is the commonest in real use, and would drown among the rest.
 # So some sentences are plain: they often take the empty option, or else the first.
@@ -195,6 +200,6 @@ def _filled(meaning: str, values: Sequence[tuple[str, str]]) -> str:
     def value(match: re.Match[str]) -> str:
         found = [text for variable, text in values if variable == match[1]]
         text = "".join(found[int(match[2] or 1) - 1 :][:1])
-        return f"({text})" if match[1] in ("states", "events") else text
+        return f"({text})" if match[1] in _COMPOUND_RULES else text
 
     return _STRAY_COMMA.sub("", _VARIABLE.sub(value, meaning))

@@ -19,7 +19,7 @@ _SMALL_WORD = re.compile(r"\b(the|is|a|are|does) ")
 _LONG_WORD = re.compile(r"\b[a-z]{4,}\b")
 _PUNCTUATION = re.compile(r"['\"]|[,.?!;:](?= |$)")
 _STRAY_LETTERS = "aeiourst"
-_ENDINGS = ("?", "?", "?", "?", "", ".")
+_ENDINGS = ("?", "?", "?", "?", "?", "", "", ".", "!")
 _REQUEST_ENDINGS = (".", ".", "")
 _ORDERS = ("order", "alarm")  # An opener or a question mark could turn these into questions.
 

@@ -18,15 +18,14 @@ _SWAPPED_SPAN_SHARE = 0.5
 _NESTED_SHARE = 0.15  # Of the objects that are swapped.
 _OTHER_GENDER_SHARE = 0.4
 _ROLE_SHARE = 0.2
-_NAME_SHARE = 0.08
+_NAME_SHARE = 0.16
+_INTRODUCED_SHARE = 0.15  # Of those names, which then come before the question.
 _CHATTER_BEFORE_SHARE = 0.75  # Of the chatter; the rest follows the question.
 
 # What is said of these fits no other object: "been to the toilet" is not "been to the fridge".
 _IDIOMATIC_KINDS = ("floor", "toilet", "telephone", "shower", "bathtub", "stairs")
 _OTHER_GENDER = {"he": "she", "she": "he", "him": "her", "his": "her", "himself": "herself"}
-_NOT_ABOUT_THE_PERSON = {
-    "about", "who", "anyone", "everyone", "reply", "alarm", "again", "cannot", "also", "given",
-}  # fmt: skip
+_NEVER_WITH_A_NAME = {"reply", "alarm", "again", "cannot", "also", "given"}
 _AMOUNT_RULES = {"s": "duration", "m": "length"}
 _STRETCH = re.compile(
     r"today|yesterday|last night|(this|yesterday) (morning|afternoon|evening)|(since|between) .*"
@@ -104,7 +103,7 @@ def _of_other_gender(text: str) -> str:
 
 def _with_other_person(example: Example, rng: random.Random) -> Example:
     names = {part.name for part in example.draft.walk()}
-    if names & {"about", "who", "anyone", "everyone"}:
+    if names & {"person", "who", "anyone", "everyone"}:
         return example
     if rng.random() < _OTHER_GENDER_SHARE:
         example = example.edited(_of_other_gender)
@@ -113,9 +112,12 @@ def _with_other_person(example: Example, rng: random.Random) -> Example:
         return example
     head, tail = example.text[: pronoun.start()], example.text[pronoun.end() :]
     is_one_sentence = not re.search(r"[.?!] |\b(mum|dad|gran|my)", example.text.lower())
-    if is_one_sentence and not names & _NOT_ABOUT_THE_PERSON and rng.random() < _NAME_SHARE:
+    if is_one_sentence and not names & _NEVER_WITH_A_NAME and rng.random() < _NAME_SHARE:
         name = rng.choice(words.NAMES)
         draft = DRAFTS.make("about", DRAFTS.make("person", name), example.draft)
+        if rng.random() < _INTRODUCED_SHARE:
+            introduction = Expansion(rng).rule("introduction").replace("NAME", name)
+            return Example(f"{introduction} {example.text}", draft)
         return Example(head + name + tail, draft)
     if rng.random() < _ROLE_SHARE:
         return example.reworded(head + rng.choice(words.ROLES) + tail)

@@ -11,7 +11,6 @@ from itertools import chain
 from his_gpt_core.answering.parsing.drafts import DRAFTS, span_of
 from his_gpt_core.answering.parsing.reading import RoomNames
 from his_gpt_core.corpus.text.examples.example import Example, written_examples
-from his_gpt_core.corpus.text.examples.variation import varied, with_chatter
 from his_gpt_core.corpus.text.wordings import vocabulary
 from his_gpt_core.corpus.text.wordings.expansion import rules
 from his_gpt_core.corpus.text.wordings.grammar import (
@@ -20,9 +19,10 @@ from his_gpt_core.corpus.text.wordings.grammar import (
     sample_wording,
 )
 from his_gpt_core.corpus.text.wordings.typing_noise import roughened
+from his_gpt_core.corpus.text.wordings.variation import varied, with_chatter
 from his_gpt_core.query.needs import known_needs
 
-_CHATTER_SHARE = 0.06
+_CHATTER_SHARE = 0.04
 _NEVER_WITH_CHATTER = ("reply", "again")  # The chatter could as well be what was meant.
 _KNOWN_SPAN_SHARES = {"person": 0.7, "objects": 0.25, "area": 0.5}  # That the home has a name for.
 _FEWEST_USES = 3  # A rarer word that the encoder lacks too may be a writer's deliberate slip.
@@ -38,10 +38,10 @@ def _need_example(rng: random.Random) -> Example:
 
 # How many of each are made, for each written line.
 _MADE_SHARES = {
-    combined_wording: 0.22,
-    sample_wording: 0.2,
-    everyday_wording: 0.14,
-    _need_example: 0.05,
+    combined_wording: 0.12,
+    sample_wording: 0.14,
+    everyday_wording: 0.08,
+    _need_example: 0.04,
 }
 
 
