@@ -5,11 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 
 from his_gpt_core.answering.parsing.draft_steps import FIRST_GAPS, DraftSteps, Gaps
 from his_gpt_core.answering.parsing.question_tokens import TAGS, QuestionTokens
-from his_gpt_core.model.text.draft_decoder import DecoderState, DraftDecoder, EncodedQuestion
+from his_gpt_core.model.text.draft_decoder import EncodedQuestion
+from his_gpt_core.model.text.eight_bit_steps import BeamState, EightBitSteps
+from his_gpt_core.model.text.encoder import MASKED_LOGIT
 from his_gpt_core.model.text.question_parser import QuestionParser
 from his_gpt_core.query.language import Query
 
@@ -43,36 +46,37 @@ class _Hypothesis:
 
 
 def _extended(
-    beam: list[_Hypothesis], logits: torch.Tensor, tokens: QuestionTokens, steps: DraftSteps
+    beam: list[_Hypothesis], logits: np.ndarray, tokens: QuestionTokens, steps: DraftSteps
 ) -> list[_Hypothesis]:
     allowed = [tokens.allowed_steps(steps, each.gaps[0], each.last_step) for each in beam]
-    log_odds = logits.masked_fill(~torch.tensor(allowed), -math.inf).log_softmax(dim=-1)
-    totals = log_odds + torch.tensor([[each.log_probability] for each in beam])
-    best = totals.nan_to_num(-math.inf).flatten().topk(_BEAM_WIDTH)
+    logits = np.where(allowed, logits, MASKED_LOGIT)
+    log_odds = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    totals = log_odds + [[each.log_probability] for each in beam]
+    rows, candidates = np.nonzero((totals >= _LEAST_LOG_PROBABILITY) & allowed)
     extended = []
-    for total, index in zip(best.values.tolist(), best.indices.tolist(), strict=True):
-        row, step = divmod(index, logits.shape[1])
-        if total >= _LEAST_LOG_PROBABILITY:
-            gaps = steps.after(beam[row].gaps, step)
-            extended.append(_Hypothesis((*beam[row].steps, step), gaps, total, row))
+    for index in np.argsort(-totals[rows, candidates])[:_BEAM_WIDTH]:
+        row, step = int(rows[index]), int(candidates[index])
+        gaps = steps.after(beam[row].gaps, step)
+        extended.append(_Hypothesis((*beam[row].steps, step), gaps, float(totals[row, step]), row))
     return extended
 
 
 def _searched(
-    decoder: DraftDecoder,
+    decoder: EightBitSteps,
     question: EncodedQuestion,
-    state: DecoderState,
+    state: BeamState,
     steps: DraftSteps,
     tokens: QuestionTokens,
 ) -> list[_Hypothesis]:
+    inputs = decoder.inputs_of(question)
     beam = [_Hypothesis()]
     finished: list[_Hypothesis] = []
     while beam and len(beam[0].steps) < _MOST_STEPS:
-        previous = torch.tensor([[each.last_step] for each in beam])
-        slots = torch.tensor([[steps.slot_index[each.gaps[0].slot]] for each in beam])
+        previous = [each.last_step for each in beam]
+        slots = [steps.slot_index[each.gaps[0].slot] for each in beam]
         state = state.of_rows([each.row for each in beam])
-        logits, state = decoder(question, state, previous, slots)
-        extended = _extended(beam, logits[:, 0], tokens, steps)
+        logits, state = decoder.step(inputs, state, previous, slots)
+        extended = _extended(beam, logits, tokens, steps)
         finished += [each for each in extended if not each.gaps]
         beam = [each for each in extended if each.gaps]
     return finished
@@ -106,7 +110,7 @@ def likeliest_drafts(
     mask = torch.ones(1, len(tokens), dtype=torch.bool)
     states = network(torch.tensor([tokens.ids]), torch.tensor([tokens.kinds]), mask)
     question, state = network.decoder.start(states, mask)
-    found = _searched(network.decoder, question, state, steps, tokens)
+    found = _searched(network.steps, question, BeamState.first(state), steps, tokens)
 
     presence = question.presence[0]
     tag_odds = network.tagger(states[0]).log_softmax(dim=-1)

@@ -30,7 +30,7 @@ class Gap:
 
 
 Gaps = tuple[Gap, ...]  # The first is filled next.
-FIRST_GAPS = (Gap(_ROOT, QUESTION),)
+FIRST_GAPS: Gaps = (Gap(_ROOT, QUESTION),)
 _END_GAP = Gap(SPAN_END, SPAN_END)
 
 

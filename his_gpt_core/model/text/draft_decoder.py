@@ -11,7 +11,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from his_gpt_core.model.text.encoder import MASKED_LOGIT
 
-_HEADS = 4
+HEADS = 4
 _LAYERS = 2
 _DROPOUT = 0.1
 _EMBEDDING_SCALE = 0.5
@@ -54,15 +54,12 @@ class DecoderState:
     hidden: Float[Tensor, "layers batch width"]
     pointed: Float[Tensor, "batch positions"]
 
-    def of_rows(self, rows: list[int]) -> DecoderState:
-        return DecoderState(self.hidden[:, rows], self.pointed[rows])
-
 
 def _split_heads(states: Tensor) -> Tensor:
-    return states.unflatten(-1, (_HEADS, -1)).transpose(1, 2)
+    return states.unflatten(-1, (HEADS, -1)).transpose(1, 2)
 
 
-class _DecoderLayer(nn.Module):
+class DecoderLayer(nn.Module):
     """A GRU, and then attention to the question."""
 
     def __init__(self, width: int) -> None:
@@ -95,7 +92,7 @@ class DraftDecoder(nn.Module):
         nn.init.normal_(self.slot_embeddings.weight, std=_EMBEDDING_SCALE)
         self.read = nn.Linear(encoder_width, (2 * _LAYERS + 3) * width)
         self.first_hidden = nn.Linear(encoder_width, _LAYERS * width)
-        self.layers = nn.ModuleList(_DecoderLayer(width) for _ in range(_LAYERS))
+        self.layers = nn.ModuleList(DecoderLayer(width) for _ in range(_LAYERS))
         self.mix = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, width))
         self.queries = nn.Linear(width, 2 * width)
         self.token_head = nn.Linear(width, tokens)
@@ -128,20 +125,16 @@ class DraftDecoder(nn.Module):
         previous: Int[Tensor, "batch steps"],
         slots: Int[Tensor, "batch steps"],
     ) -> tuple[Float[Tensor, "batch steps outputs"], DecoderState]:
-        """Logits of the tokens and then of the positions, and the next state.
-
-        One question may serve a whole batch, as in a beam search.
-        """
+        """Logits of the tokens and then of the positions, and the next state."""
         positions = torch.arange(state.pointed.shape[1], device=previous.device)
         newly_pointed = previous[..., None] == positions + self.token_embeddings.num_embeddings
         pointed = (state.pointed[:, None] + newly_pointed.cumsum(dim=1)).clamp(max=1)
         unused = (question.salience * (1 - pointed)) @ question.inputs
         states = self._embedded(question, previous) + self.slot_embeddings(slots) + unused
-        batch = len(states)
         next_hidden = []
         for index, layer in enumerate(self.layers):
-            keys = question.keys[index].expand(batch, -1, -1, -1)
-            values = question.values[index].expand(batch, -1, -1, -1)
+            keys = question.keys[index]
+            values = question.values[index]
             hidden = state.hidden[index, None]
             states, last = layer(states, hidden, keys, values, question.mask)
             next_hidden.append(last)
@@ -152,8 +145,7 @@ class DraftDecoder(nn.Module):
     def _embedded(self, question: EncodedQuestion, steps: Int[Tensor, "batch steps"]) -> Tensor:
         tokens = self.token_embeddings.num_embeddings
         positions = (steps - tokens).clamp(min=0)
-        inputs = question.inputs.expand(len(steps), -1, -1)
-        pointed = inputs.take_along_dim(positions[..., None], dim=1)
+        pointed = question.inputs.take_along_dim(positions[..., None], dim=1)
         written = self.token_embeddings(steps.clamp(max=tokens - 1))
         return torch.where(steps[..., None] < tokens, written, pointed)
 

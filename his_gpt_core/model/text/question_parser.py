@@ -9,6 +9,7 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 
 from his_gpt_core.model.text.draft_decoder import DraftDecoder
+from his_gpt_core.model.text.eight_bit_steps import EightBitSteps
 from his_gpt_core.model.text.encoder import TEXT_ENCODER, EightBitEncoder, load_encoder
 
 PARSER_FOLDER = "question_parser"
@@ -70,9 +71,10 @@ class QuestionParser(nn.Module):
         return self
 
     def finish(self) -> None:
-        """Run the encoder at 8 bits. This ends training."""
+        """Run the encoder, and the decoder's `steps`, at 8 bits. This ends training."""
         self.eval().requires_grad_(False)
         self.encoder = EightBitEncoder(self.encoder)
+        self.steps = EightBitSteps(self.decoder)
 
     def forward(
         self,

@@ -61,8 +61,14 @@ def encoded(example: Example, names: RoomNames, tokenizer: Any, steps: DraftStep
         allowed.append(tokens.allowed_steps(steps, gaps[0], previous))
         allowed[-1][target] = True  # Even the end of a span that is too long.
         gaps = steps.after(gaps, target)
-    inputs = map(torch.tensor, (tokens.ids, tokens.kinds))
-    return DraftBatch(*inputs, tags, *map(torch.tensor, (slots, targets, allowed)))
+    return DraftBatch(
+        token_ids=torch.tensor(tokens.ids),
+        word_kinds=torch.tensor(tokens.kinds),
+        tags=tags,
+        slots=torch.tensor(slots),
+        steps=torch.tensor(targets),
+        allowed=torch.tensor(allowed),
+    )
 
 
 def stacked(examples: Sequence[DraftBatch]) -> DraftBatch:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import chain
 
 from his_gpt_core.answering.parsing.drafts import DRAFTS, span_of
@@ -37,7 +37,7 @@ def _need_example(rng: random.Random) -> Example:
 
 
 # How many of each are made, for each written line.
-_MADE_SHARES = {
+_MADE_SHARES: dict[Callable[[random.Random], Example | None], float] = {
     combined_wording: 0.12,
     sample_wording: 0.14,
     everyday_wording: 0.08,
