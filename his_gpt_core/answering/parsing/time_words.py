@@ -74,7 +74,8 @@ _AT_FIRST = LANGUAGE.make("into", 0.0)
 _FIXED_PERIODS = {
     rf"(at |in )?(the )?(very )?(first|start|beginning|outset)( of {_RECORDING})?": _AT_FIRST,
     r"initial(ly)?|originally|earliest|opening|begin|to (begin|start) with": _AT_FIRST,
-    rf"when ({_RECORDING} (began|started)|you (began|started) watching|you first saw \w+)": _AT_FIRST,
+    rf"when {_RECORDING} (began|started)": _AT_FIRST,
+    r"when you ((began|started) watching|first saw \w+)": _AT_FIRST,
     r"(just )?(before|prior to) (this|that|now)|previous(ly)?|beforehand": LANGUAGE.make("before"),
     r"(at |by )?this time yesterday": LANGUAGE.make("ago", 86_400.0),
     r"just( now)?": LANGUAGE.make("last", _JUST_NOW_S),
