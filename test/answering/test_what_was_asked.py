@@ -159,6 +159,15 @@ def test_a_condition_that_cannot_be_checked_is_named(seated):
     assert answer.text.startswith("I can't tell")
 
 
+def test_a_negation_in_a_question_for_a_thing_is_not_dropped(seated):
+    assert not seated.ask("Which room hasn't he been into?").understood
+
+
+def test_a_room_before_a_noun_picks_among_several(seated):
+    answer = seated.ask("How far is the kitchen table?")
+    assert list(answer.object_ids) == ids("dining table")
+
+
 def test_a_false_premise_is_corrected(seated):
     answer = seated.ask("Why did she fall?")
     assert answer.reason == "false_premise"

@@ -29,6 +29,7 @@ conditions:
   not(?!.*, \w+ s?he\?)(?<!or not)|without|never|except|apart from|other than: >-
     not ends choose always rank compare lasting can_reach can_see locate in_the_way again
     together but
+  (which|what) \w+ \w+n't|who \w+n't: not but always
   # People
   (any|every|some)(one|body)|who: who anyone everyone about rank pick choose together watch phone talk wave together
   alone|on (his|her|their|my) own|by (him|her|my)self: together who

@@ -92,7 +92,23 @@ def _split(scene: Scene, phrase: str) -> tuple[list[str], str]:
     return words, "one"
 
 
+def _in_its_area(scene: Scene, phrase: str) -> Query | None:
+    """`kitchen sink`, where there are several sinks and one is in the kitchen."""
+    first, _, rest = plain_name(phrase).rpartition(" ")
+    areas = areas_of(scene)
+    wanted = [area.id for area in areas.named(first)] if first else []
+    is_a_label = any(plain_name(phrase) == plain_name(each.label) for each in scene.objects)
+    items = objects_called(scene, rest).items if wanted and not is_a_label else ()
+    if len(items) < 2 or not any(int(areas.at(item.centre)) in wanted for item in items):
+        return None
+    return LANGUAGE.make("in_area", LANGUAGE.make("objects", rest), LANGUAGE.make("area", first))
+
+
 def _objects(scene: Scene, phrase: str) -> Query:
+    is_a_name = any(plain_name(phrase) == plain_name(each.name) for each in scene.objects)
+    in_its_area = None if is_a_name else _in_its_area(scene, phrase)
+    if in_its_area is not None:
+        return in_its_area
     modifiers, noun = _split(scene, _ANYTHING_OF_A_COLOUR.sub(r"\1 thing", phrase))
     if noun.split()[0] in _UNSEEN_QUALITIES and noun not in KIND_OF_NAME:
         raise UnsupportedError(noun.split()[0])

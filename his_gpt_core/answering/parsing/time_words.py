@@ -190,7 +190,7 @@ def _time_of_day(words: str, part: str, like: str = "") -> str | None:
     if not half and 0 < hour <= 12 and not match[1].startswith("0"):
         is_late = hour < _FIRST_WAKING_HOUR or hour == 12
         by_part = {
-            "morning": "am",
+            "morning": "pm" if hour == 12 and not match[2] else "am",
             "night": "am" if is_late else "pm",
             "": "pm" if is_late else "am",
         }
@@ -214,9 +214,11 @@ def _from_one_to_another(first: str, second: str, part: str) -> tuple[str, str] 
     start = _time_of_day(first, part, like=second[-2:] if second.endswith("m") else "")
     if start is None or end is None:
         return None
+    if part == "morning" and start == PARTS_OF_DAY[part][1]:
+        start = PARTS_OF_DAY[part][0]  # A morning's twelve is noon only as its end.
     if start > end and not first.endswith("m"):
         start = _time_of_day(first, part or ("morning" if end > "12" else "evening")) or start
-    end_before_noon = _time_of_day(second, "morning") or end
+    end_before_noon = _time_of_day(second, "", like="am") or end
     return start, end_before_noon if start < end_before_noon else end
 
 

@@ -26,6 +26,8 @@ from his_gpt_core.answering.parsing.time_words import read_amount, read_period
         ("in the middle of the night", 'hours("22:00", "07:00")'),
         ("earlier than 11:30", 'hours("00:00", "11:30")'),
         ("when you first saw her", "into(0)"),
+        ("between 9 and 12 this morning", 'hours("09:00", "12:00", "today")'),
+        ("between 12 and 6 this morning", 'hours("00:00", "06:00", "today")'),
         ("before lunch", 'hours("00:00", "12:00")'),
         ("in the last ten minutes", "last(600)"),
         ("over the past half hour", "last(1800)"),
