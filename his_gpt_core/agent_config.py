@@ -29,7 +29,7 @@ class AgentConfig:
     """auto, facts or model."""
     backend: str = ""
     """Who writes open answers: the shipped HIS-GPT if empty.
-    Or a HIS-GPT checkpoint folder, a Hugging Face chat model, or an OpenAI-compatible server's URL."""
+    Or a HIS-GPT checkpoint, a Hugging Face chat model, or an OpenAI-compatible server's URL."""
     server_model: str = ""
     """The model to ask that server for."""
     server_timeout_s: float = 30.0

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from his_gpt_core.query.needs import known_needs
 from his_gpt_core.corpus.rooms.furnishing import ROOM_KINDS
+from his_gpt_core.query.needs import known_needs
 from his_gpt_core.world.activities import ACTIVITY_TABLE, inflections
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.kinds import FORMS, KINDS, Kind, facts_about, family_of, kind_of
