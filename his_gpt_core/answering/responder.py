@@ -24,6 +24,7 @@ from his_gpt_core.query.results import NOT_VISIBLE, Persons, Result
 from his_gpt_core.space.areas import areas_of
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.errors import ErrorCode, HisError
+from his_gpt_core.world.scene import UNNAMED
 
 _GENERATED = ("open", "chat")
 _UNREAD = ("unsure", "unsupported")
@@ -57,7 +58,8 @@ def room_names(context: Context) -> RoomNames:
     people = context.everyone()
     named = [each.name for each in people if each.name]
     ids = [each.id for each in people[:_MOST_NAMES] if each.id]
-    objects = (name for item in context.scene.objects for name in (item.label, item.name) if name)
+    called = (name for item in context.scene.objects for name in (item.label, item.name))
+    objects = (name for name in called if name and name != UNNAMED)
     areas = (area.title for area in areas_of(context.scene).areas if area.title)
     return RoomNames(*(tuple(dict.fromkeys(names)) for names in (named + ids, objects, areas)))
 

@@ -9,6 +9,7 @@ from homes import AT_THE_FRIDGE_S, SEATED_S, agent_at, held, ids, rigid, room
 from his_gpt_core import Agent, AgentConfig, FloorPose, Motion, Scene
 from his_gpt_core.corpus.motion.going_down import going_down
 from his_gpt_core.formats.motion.library import FPS
+from his_gpt_core.world.scene import UNNAMED
 
 ROBOT = FloorPose(4.4, 3.4, 0)
 NOON_S = 1_780_315_200.0  # on Monday, 1 June 2026, in UTC
@@ -187,9 +188,18 @@ def test_only_english_is_understood(seated, question):
     assert (answer.text, answer.understood) == ("I understand only English.", False)
 
 
-def test_a_plural_label_takes_a_plural_verb():
+def with_the_plant_labelled(label):
     objects = (
-        replace(item, label="flowers") if item.label == "plant" else item for item in room().objects
+        replace(item, label=label) if item.label == "plant" else item for item in room().objects
     )
-    answer = agent_at(SEATED_S, Scene(tuple(objects))).ask("Where are the flowers?")
+    return agent_at(SEATED_S, Scene(tuple(objects)))
+
+
+def test_an_object_that_perception_could_not_name_makes_no_name_of_the_word_object():
+    answer = with_the_plant_labelled(UNNAMED).ask("Which object is on her right?")
+    assert list(answer.object_ids) == ids("bookshelf")
+
+
+def test_a_plural_label_takes_a_plural_verb():
+    answer = with_the_plant_labelled("flowers").ask("Where are the flowers?")
     assert answer.text.startswith("The flowers are ")
