@@ -79,6 +79,7 @@ class StreamClock(Generic[Item]):
 
     def __init__(self, ahead_s: float = _OUT_OF_STEP_S) -> None:
         self._ahead_s = ahead_s
+        self._rerun: _Rerun[Item]
         self._start_afresh()
 
     def now_s(self, arrival_s: float) -> float | None:
@@ -124,7 +125,7 @@ class StreamClock(Generic[Item]):
         self._latest_s = -math.inf
         self._arrival_s = 0.0
         self._sources: dict[str, _Source[Item]] = {}
-        self._rerun: _Rerun[Item] = _Rerun()
+        self._rerun = _Rerun()
         self._lagging_stamps = 0
         self._lagging_since_s = 0.0
 
