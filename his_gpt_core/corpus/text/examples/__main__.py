@@ -8,7 +8,7 @@ from his_gpt_core.world.errors import HisError
 
 
 def _list_signatures() -> None:
-    choices = {}
+    choices: dict[str, tuple[str, ...]] = {}
     for operator in DRAFTS.operators:
         print(f"{operator} -> {operator.result}: {operator.help}")
         choices |= {each.type: each.words.choices for each in operator.parameters if each.words}
