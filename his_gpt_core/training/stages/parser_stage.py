@@ -173,14 +173,17 @@ def run(options: ParserOptions) -> dict[str, float]:
         message = f"{folder} holds a run of another release's parser: retrain, with another --out"
         raise HisError(ErrorCode.BAD_REQUEST, message)
     torch.manual_seed(options.seed)
-    torch.set_flush_denormal(True)
     written, held_back = written_examples(), written_examples(held_back=True)
     if options.tiny:
         rng = random.Random(options.seed)
         written, held_back = rng.sample(written, _TINY_LINES), rng.sample(held_back, _TINY_LINES)
     stage = ParserStage(written, held_back, options.seed)
     schedule = Schedule(options.step_count(full=_STEPS), _LEARNING_RATE, _WARMUP_STEPS)
-    figures = train(PARSER_FOLDER, stage, schedule, options)
+    torch.set_flush_denormal(True)  # Denormal numbers slow a CPU's training.
+    try:
+        figures = train(PARSER_FOLDER, stage, schedule, options)
+    finally:
+        torch.set_flush_denormal(False)  # SciPy's k-d trees crash with it.
     if is_main_process():
         config = asdict(stage.network.config)
         weights_folder = options.weights_folder(PARSER_FOLDER)

@@ -47,9 +47,9 @@ def test_an_absent_object_or_an_unseen_event_is_withheld(text):
 @pytest.mark.parametrize(
     ("text", "start", "end"),
     [
-        ("The lamp is on his right.", "The floor lamp is", "left."),
-        ("On his left is the bookshelf.", "The bookshelf is", "right."),
-        ("The fridge is 50 cm away.", "The refrigerator is 4.", "right."),
+        ("The lamp is on his right.", "The floor lamp is", "left, in the living room."),
+        ("On his left is the bookshelf.", "The bookshelf is", "right, in the living room."),
+        ("The fridge is 50 cm away.", "The refrigerator is 4.", "right, in the kitchen."),
         ("He is walking to the door.", "He is sitting", "sofa."),
         ("He's sitting on the armchair.", "He is sitting", "sofa."),
         ("He lies on the floor.", "He is sitting", "sofa."),

@@ -1,11 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 from answering.generation.moments import asking_when
 from chat_server import serving
 
 from his_gpt_core import ErrorCode, HisError
-from his_gpt_core.answering.generation import writer as writing
 from his_gpt_core.answering.generation.chat import LocalChat, ToolCall, calls_in
 from his_gpt_core.answering.generation.tools import MOST_CALLS_A_ROUND, MOST_ROUNDS
 from his_gpt_core.answering.generation.writer import Writer
@@ -18,11 +18,6 @@ TOOL_TEMPLATE = (
     "{{ m.content }}{% for c in m.tool_calls or [] %}<tool_call>{{ c.function.arguments.query }}"
     "</tool_call>{% endfor %}\n{% endfor %}"
 )
-
-
-@pytest.fixture(autouse=True)
-def questions_that_start_with_zzz_are_unread(monkeypatch):
-    monkeypatch.setattr(writing, "_is_unread", lambda asking: asking.question.startswith("zzz"))
 
 
 def call(query, index=0, name="query", arguments=None):
@@ -38,7 +33,8 @@ def call(query, index=0, name="query", arguments=None):
 
 def write(writer, question="zzz", moment="seated", should_stop=lambda: False):
     pieces = []
-    answer = writer.with_facts(asking_when(moment, question), pieces.append, should_stop)
+    asking = replace(asking_when(moment, question), is_unread=question.startswith("zzz"))
+    answer = writer.with_facts(asking, pieces.append, should_stop)
     assert "".join(pieces) == answer.text
     return answer
 
