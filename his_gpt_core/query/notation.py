@@ -2,6 +2,7 @@
 
 import ast
 import json
+import threading
 from collections.abc import Mapping
 from functools import reduce
 from typing import Any
@@ -12,6 +13,7 @@ from his_gpt_core.world.errors import ErrorCode, HisError
 LONGEST_QUERY = 4000  # characters
 MOST_OPERATORS = 64
 _OPERATOR_KEY = "op"
+_PARSING = threading.Lock()  # Python 3.11's `ast.parse` fails when two threads are in it at once.
 
 
 def read_query(language: Language, source: str | Mapping[str, Any]) -> Query:
@@ -24,7 +26,9 @@ def read_query(language: Language, source: str | Mapping[str, Any]) -> Query:
         if text.startswith("{"):
             query = _from_json(language, json.loads(text))
         else:
-            query = _from_syntax(language, ast.parse(f"({text}\n)", mode="eval").body)
+            with _PARSING:
+                tree = ast.parse(f"({text}\n)", mode="eval")
+            query = _from_syntax(language, tree.body)
         count = len(list(query.walk())) if isinstance(query, Query) else 0
     except (
         SyntaxError,
