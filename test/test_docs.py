@@ -1,9 +1,9 @@
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+
+from his_gpt_core.query.schema import operator_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("his_gpt_core/**/*.md")]
@@ -23,6 +23,4 @@ def test_the_architecture_names_only_files_that_exist():
 
 
 def test_the_page_on_queries_ends_with_todays_operators():
-    command = [sys.executable, "-m", "his_gpt_core.query.schema"]
-    table = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
-    assert (ROOT / "docs/queries.md").read_text("utf-8").endswith(table)
+    assert (ROOT / "docs/queries.md").read_text("utf-8").endswith(f"{operator_table()}\n")

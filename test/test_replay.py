@@ -11,6 +11,8 @@ from his_gpt_core.sensors import bags
 from his_gpt_core.sensors.point_cloud import encode_cloud
 from his_gpt_core.world.errors import HisError
 
+pytestmark = pytest.mark.slow
+
 START_S = 1_700_000_000
 T_MAP_CAMERA = rigid((3, 4, 1.5), (-100, 0, 170))
 

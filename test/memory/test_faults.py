@@ -25,6 +25,8 @@ from his_gpt_core import Motion
 from his_gpt_core.tracking.window import mirrored
 from his_gpt_core.world.skeleton import FEET, HIPS, KNEES, Joint
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["query", "english"])
 def put(request):
@@ -115,7 +117,6 @@ def test_a_restart_forgets_nothing(tmp_path, put):
         assert when.value == approx(NOON + LANDS_S - 0.5, abs=0.5)
 
 
-@pytest.mark.slow
 def test_a_fallen_man_whose_id_keeps_changing_fell_once():
     agent = watching()
     agent.add_watch("floor", 'lasting(on(objects("floor")), 60)')

@@ -17,6 +17,8 @@ from pytest import approx
 
 from his_gpt_core import ErrorCode, HisError, Motion, Watch
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = {
     "floor": 'lasting(on(objects("floor")), 60)',
     "still": "lasting(not moving(), 7200)",
@@ -38,7 +40,6 @@ def guarding(name, person="", **config):
     return agent
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("source", ["api", "yaml"])
 def test_a_minute_on_the_floor_fires_once_after_a_restart_for_the_one_who_fell(tmp_path, source):
     config = {"memory_file": tmp_path / "m"}

@@ -23,6 +23,8 @@ from query.timelines import (
 from his_gpt_core import Agent, AgentConfig
 from his_gpt_core.world.intervals import Intervals
 
+pytestmark = pytest.mark.slow
+
 many = settings(max_examples=120)
 pairs = st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), max_size=6)
 

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from his_gpt_core import Agent, AgentConfig, ErrorCode, HisError
 from his_gpt_core.tracking.window import FASTEST_HZ, MotionWindow
 
+pytestmark = pytest.mark.slow
+
 
 def watching(**config):
     agent = Agent(AgentConfig(mode="facts", **config))
