@@ -107,6 +107,11 @@ class Persons(Result):
     type_name = "people"
     members: tuple[History, ...]
 
+    @property
+    def are_whoever(self) -> bool:
+        """They come from a bare `who()`, which each operator widens to all whom it concerns."""
+        return self.query is not None and self.query.name == "who" and not self.query.arguments
+
     def plain(self) -> list[str]:
         return [member.id for member in self.members]
 

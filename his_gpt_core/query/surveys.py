@@ -13,7 +13,7 @@ from his_gpt_core.situation.surroundings import landmark_near
 from his_gpt_core.world.intervals import INSTANT_S, Intervals
 
 BRIDGED_LOSS_S = 15.0  # A state that holds on both sides of so short a loss is one stretch.
-_EDGE_S = 0.2  # How far beyond a stretch to look, to tell whether its start or end was seen.
+EDGE_S = 0.2  # How far beyond a stretch to look, to tell whether its start or end was seen.
 # Time counts as wholly observed if no more is missing than the lesser of these.
 _NEGLIGIBLE_S = 30.0
 _NEGLIGIBLE_SHARE = 0.05
@@ -32,7 +32,7 @@ def stretches(timeline: Timeline) -> Intervals:
 
 
 def began_in_view(timeline: Timeline, start_s: float) -> bool:
-    return bool(timeline.false & Intervals.between(start_s - _EDGE_S, start_s))
+    return bool(timeline.false & Intervals.between(start_s - EDGE_S, start_s))
 
 
 def records_in(records: tuple[Record, ...], times: Intervals) -> tuple[Record, ...]:

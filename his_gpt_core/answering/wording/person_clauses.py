@@ -19,6 +19,7 @@ from his_gpt_core.answering.wording.telling import Telling, activity_phrase
 from his_gpt_core.memory.records import Record
 from his_gpt_core.query import facts
 from his_gpt_core.query.language import Query
+from his_gpt_core.query.operators.states import RESTS
 from his_gpt_core.world.activities import ACTIVITY_TABLE, HAND_TO_MOUTH
 from his_gpt_core.world.intervals import INSTANT_S
 
@@ -26,7 +27,6 @@ _LIKELY = 0.5
 _WORTH_NAMING = 0.2  # the probability of a second goal
 _UPRIGHT = ("stand", "crouch", "bend")  # These go unsaid beside whatever the hands do.
 _LONG_STRETCH_S = 120.0  # When it began does not say enough of anything this long.
-_RESTS = ("sit", "lie")
 _USES = {"sit": "sit down on", "lie": "sit or lie down on"}
 
 
@@ -84,7 +84,7 @@ def _how_it_went_on(fact: facts.Happened, telling: Telling) -> str:
     if not fact.goes_on:
         is_long = fact.lasted_s >= _LONG_STRETCH_S and not telling.is_coarse
         return f", for {lasting(fact.lasted_s)}" if is_long else ""
-    is_resting = any(record.value in _RESTS for record in fact.records)
+    is_resting = any(record.value in RESTS for record in fact.records)
     is_a_place = is_resting or fact.state.name == "in_view"
     verb = telling.voice.he_is.split()[-1]
     return f", and {verb} still {'there' if is_a_place else 'at it'}"
@@ -117,7 +117,7 @@ def _neighbour(fact: facts.Neighbour, telling: Telling) -> str:
         )
     following = fact.records[0]
     done = [telling.activity(following, is_past=True)]
-    if anchor in _RESTS and following.value in ("stand", "walk"):
+    if anchor in RESTS and following.value in ("stand", "walk"):
         done = ["stood up", *done] if following.value == "walk" else ["stood up"]
     return f"{voice.he} {listed(done)}{link}"
 

@@ -44,10 +44,6 @@ _MOST_TOLD = 3
 _TIES = {"s": 0.5, "m": 0.1, "": 0.5}  # by unit
 
 
-def _are_whoever(people: Persons) -> bool:
-    return people.query is not None and people.query.name == "who" and not people.query.arguments
-
-
 def _some(people: Persons) -> tuple[History, ...]:
     if not people.members:
         raise UnknownError(NOT_OBSERVED, *people.facts, observed=0.0)
@@ -114,7 +110,7 @@ def _window_of(person: History, context: Context, window: Intervals) -> Interval
 @LANGUAGE.operator
 def together(context: Context, people: Persons | None = None) -> State:
     """Someone else, or one of these people, is seen in the same area as the person."""
-    candidates = context.everyone() if people is None or _are_whoever(people) else people.members
+    candidates = context.everyone() if people is None or people.are_whoever else people.members
     others = [each for each in candidates if each.keys != context.subject.keys]
 
     def over(window: Intervals) -> Timeline:
@@ -208,7 +204,7 @@ def rank_people(
     period: LaterPeriod | None = None,
 ) -> Persons:
     """Who was seen to do something first, last, longest or oftenest. Here `who()` is everyone."""
-    members = tuple(context.everyone()) if _are_whoever(people) else ()
+    members = tuple(context.everyone()) if people.are_whoever else ()
     measure = _measure_for(state, order, period or LANGUAGE.make("so_far"))
     results = [(each, about_one(context, each, measure)) for each in members or _some(people)]
     return _winner(results, wants_most=order != "first")

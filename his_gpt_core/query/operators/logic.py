@@ -9,10 +9,8 @@ import numpy as np
 from his_gpt_core.query.context import LANGUAGE, Context, LaterQuestion, LaterTruth, evaluate
 from his_gpt_core.query.facts import Fact, Remark
 from his_gpt_core.query.results import FALSE_PREMISE, Period, Report, Result, State, Timeline, Truth
-from his_gpt_core.query.surveys import BRIDGED_LOSS_S, facts_at, records_in, stretches
+from his_gpt_core.query.surveys import BRIDGED_LOSS_S, EDGE_S, facts_at, records_in, stretches
 from his_gpt_core.world.intervals import INSTANT_S, Intervals
-
-_EDGE_S = 0.2  # A change counts as seen if the opposite was seen within this of it.
 
 
 def verdict(result: Result) -> bool | None:
@@ -112,7 +110,7 @@ def lasting(context: Context, state: State, seconds: float) -> State:
     """The state has held for this long, without a break."""
 
     def over(window: Intervals) -> Timeline:
-        timeline = state.over(Intervals.between(window.start_s - seconds - _EDGE_S, window.end_s))
+        timeline = state.over(Intervals.between(window.start_s - seconds - EDGE_S, window.end_s))
         held = stretches(timeline)
         true = Intervals.of(held.bounds + np.array([seconds, 0])) & window
         # For this long after it was last seen not to hold, it cannot have lasted.
@@ -125,10 +123,10 @@ def lasting(context: Context, state: State, seconds: float) -> State:
 
 
 def _changes(state: State, window: Intervals, at_end: bool) -> Timeline:
-    wide = Intervals.between(window.start_s - BRIDGED_LOSS_S, window.end_s + _EDGE_S)
+    wide = Intervals.between(window.start_s - BRIDGED_LOSS_S, window.end_s + EDGE_S)
     timeline = state.over(wide)
     times_s = stretches(timeline).bounds[:, int(at_end)]
-    around = np.column_stack([times_s - _EDGE_S, times_s + _EDGE_S])
+    around = np.column_stack([times_s - EDGE_S, times_s + EDGE_S])
     is_seen = timeline.false.meets(around)
     if not at_end and state.query is not None and state.query.name in ("inside", "in_view"):
         is_seen |= times_s > wide.start_s  # To come into view there is to enter.
@@ -137,7 +135,7 @@ def _changes(state: State, window: Intervals, at_end: bool) -> Timeline:
         record._replace(start_s=time_s, end_s=time_s + INSTANT_S)
         for time_s, _ in moments
         for record in records_in(
-            timeline.records, Intervals.between(time_s - _EDGE_S, time_s + _EDGE_S)
+            timeline.records, Intervals.between(time_s - EDGE_S, time_s + EDGE_S)
         )
     ]
     facts = () if timeline.known else timeline.facts

@@ -150,7 +150,7 @@ def headcount(context: Context, people: Persons) -> Number:
 def about(context: Context, people: Persons, question: LaterQuestion) -> Result:
     """A question about someone in particular. About several, it is answered for each."""
     members = people.members
-    if people.query is not None and people.query.name == "who" and not people.query.arguments:
+    if people.are_whoever:
         members = tuple(in_play(context))
     if not members:
         raise UnknownError(NOT_OBSERVED, *people.facts, observed=0.0)
