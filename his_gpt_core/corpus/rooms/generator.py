@@ -81,7 +81,7 @@ class Room:
         spacing_m: float = 0.03,
         harshness: float = 1.0,
     ) -> Scene:
-        """The room as a sensor sees it, truly labelled. By default the style is any but `view`.
+        """The room as a sensor sees it, truly labelled.
 
         `scans.scan_surfaces` explains the arguments.
         """

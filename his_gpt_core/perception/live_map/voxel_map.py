@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float, Int, UInt8
 from his_gpt_core.perception.live_map.range_image import RangeImage
 from his_gpt_core.world.scene import NO_OBJECT
 
-FULL_STRENGTH = 3  # A voxel is gone after at most this many frames that see through it.
+FULL_STRENGTH = 3  # A voxel is gone after at most this many tests that see through it.
 
 _KEY_BITS = 21  # For each axis.
 _NO_SLOT = -1

@@ -27,6 +27,7 @@ from his_gpt_core.world.kinds import WIDER_WORDS
 ExtraLoss = Callable[[HisGpt, Tokens, HisInputs], Mapping[str, Tensor]]
 
 _CUE_WEIGHTS = {"pointers": 2.0, "next_activity": 0.3, "hand": 0.3, "postures": 0.5}  # Or else 1.
+# In the curves, these are the cue reader's activity at each step, and the next one.
 _LOGGED_CUE_NAMES = {"activities": "doings", "next_activity": "next_doing"}
 _NAME_WEIGHT = 2
 # What the vocabulary loss adds to a label's feature.

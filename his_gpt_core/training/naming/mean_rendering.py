@@ -1,4 +1,7 @@
-"""What renderings have in common, whatever they show: the mean of many."""
+"""What renderings have in common, whatever they show: the mean of many.
+
+To SigLIP, blurred points look like fur or plaster, so part of this is taken from each one's vector.
+"""
 
 import numpy as np
 from rich.progress import track
