@@ -1,16 +1,19 @@
-"""A route as spoken directions, from where the walker is and faces."""
+"""A route as spoken directions.
+
+Words round each turn and length. So each leg is told from where the words so far really lead, and
+makes up for their error.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from jaxtyping import Float
 
 from his_gpt_core.answering.wording.english import the
 from his_gpt_core.space.planner import Route
-from his_gpt_core.space.surfaces import shape_of
+from his_gpt_core.space.surfaces import shape_of, sight_in
 from his_gpt_core.world.scene import UNNAMED, Scene, SceneObject
 from his_gpt_core.world.skeleton import to_person_frame
 
@@ -27,7 +30,12 @@ _MIDDLE_OF_A_LEG = np.linspace(0.3, 0.7, 7)[:, None]
 _PASSES_M = 0.9
 _STANDS_ON_THE_FLOOR_M = 0.6
 _SEATED_M = 0.1  # Nobody passes the seat that they start from.
-_TURNS_UP_TO_DEG = {20: "", 55: "bear {hand}", 140: "turn {hand}", 181: "turn around"}
+_PLAIN_TURNS_DEG = {
+    0: "", 45: "bear {hand}", 90: "turn {hand}", 135: "turn sharp {hand}", 180: "turn around",
+}  # fmt: skip
+_PLAIN_STEP_DEG = 45
+_FINE_STEP_DEG = 10  # A turn is told in degrees only where plain words lead astray.
+_ASTRAY_M = 0.6  # from the route's corner
 _ENDINGS_UP_TO_DEG = {50: "in front of you", 140: "on your {hand}", 181: "behind you"}
 
 
@@ -42,6 +50,23 @@ class Leg:
         return self.walk + self.passing
 
 
+@dataclass(frozen=True, eq=False)
+class _Stride:
+    """A turn, to the left if positive, and a walk, exactly as told. It leaves one at `end`."""
+
+    turn_deg: int
+    length_m: float
+    end: Place
+    forward: Place
+
+    def words(self, verb: str) -> str:
+        size_deg = abs(self.turn_deg)
+        turn = _PLAIN_TURNS_DEG.get(size_deg, f"turn {size_deg} degrees {{hand}}")
+        turn = turn.format(hand="left" if self.turn_deg > 0 else "right")
+        walk = f"{verb} {self.length_m:g} m"
+        return f"{turn} and {walk}" if turn else f"{walk} straight ahead"
+
+
 def _corners(points: np.ndarray, tolerance_m: float) -> np.ndarray:
     """Douglas and Peucker's simplification."""
     chord = points[-1] - points[0]
@@ -54,9 +79,29 @@ def _corners(points: np.ndarray, tolerance_m: float) -> np.ndarray:
     return np.vstack([first_half[:-1], _corners(points[worst:], tolerance_m)])
 
 
-def _by_bearing(table: dict[int, str], target: np.ndarray, place: Place, forward: Place) -> str:
+def _bearing_deg(target: np.ndarray, place: Place, forward: Place) -> float:
     ahead, left = to_person_frame(target[:2], place, forward)
-    bearing_deg = float(np.degrees(np.arctan2(left, ahead)))
+    return float(np.degrees(np.arctan2(left, ahead)))
+
+
+def _rounded_stride(place: Place, forward: Place, corner: Place, step_deg: int) -> _Stride:
+    turn_deg = step_deg * round(_bearing_deg(corner, place, forward) / step_deg)
+    heading_rad = np.arctan2(forward[1], forward[0]) + np.radians(turn_deg)
+    turned = np.array([np.cos(heading_rad), np.sin(heading_rad)])
+    length_m = _STEP_M * max(round((corner - place) @ turned / _STEP_M), 1)
+    return _Stride(turn_deg, length_m, place + length_m * turned, turned)
+
+
+def _leads_astray(scene: Scene, start: Place, end: Place, corners: np.ndarray) -> bool:
+    """Whether a walk misses the first corner, or meets a wall on the way there or to the second."""
+    if np.linalg.norm(end - corners[0]) > _ASTRAY_M:
+        return True
+    back_and_onward = np.vstack([start, corners[1:2]])
+    return bool(sight_in(scene).walls_between(end, back_and_onward, spare_m=0.0).any())
+
+
+def _by_bearing(table: dict[int, str], target: np.ndarray, place: Place, forward: Place) -> str:
+    bearing_deg = _bearing_deg(target, place, forward)
     words = next(words for limit_deg, words in table.items() if abs(bearing_deg) < limit_deg)
     return words.format(hand="left" if bearing_deg > 0 else "right")
 
@@ -89,9 +134,14 @@ def _landmark_ids(scene: Scene, start: Place, goal: SceneObject | None) -> set[i
 
 
 def legs_of(
-    scene: Scene, route: Route, forward: Place, goal: SceneObject | None, verb: str = "walk"
+    scene: Scene,
+    route: Route,
+    forward: Place,
+    goal: SceneObject | None,
+    verb: str = "walk",
+    is_coarse: bool = False,
 ) -> tuple[list[Leg], str]:
-    """An instruction for each leg, and where the goal is at the end."""
+    """An instruction for each leg, and where the goal is at the end. No degrees if `is_coarse`."""
     tolerance_m = _STRAYS_M
     corners = _corners(route.points, tolerance_m)
     while len(corners) > _MOST_LEGS + 1:
@@ -99,17 +149,18 @@ def legs_of(
         corners = _corners(route.points, tolerance_m)
     unmentioned = _landmark_ids(scene, corners[0], goal)
     legs = []
-    for start, end in pairwise(corners):
-        length_m = float(np.linalg.norm(end - start))
-        if length_m < _SHORTEST_LEG_M:
+    place = corners[0]
+    for index in range(1, len(corners)):
+        if np.linalg.norm(corners[index] - place) < _SHORTEST_LEG_M:
             continue
-        turn = _by_bearing(_TURNS_UP_TO_DEG, end, start, forward)
-        walk = f"{verb} {max(round(length_m / _STEP_M), 1) * _STEP_M:g} m"
-        is_long = length_m > _LEG_WITH_A_LANDMARK_M
-        passing = _passed(scene, start, end, unmentioned) if is_long else ""
-        legs.append(Leg(f"{turn} and {walk}" if turn else f"{walk} straight ahead", passing))
-        forward = (end - start) / length_m
+        stride = _rounded_stride(place, forward, corners[index], _PLAIN_STEP_DEG)
+        if not is_coarse and _leads_astray(scene, place, stride.end, corners[index:]):
+            stride = _rounded_stride(place, forward, corners[index], _FINE_STEP_DEG)
+        is_long = stride.length_m > _LEG_WITH_A_LANDMARK_M
+        passing = _passed(scene, place, stride.end, unmentioned) if is_long else ""
+        legs.append(Leg(stride.words(verb), passing))
+        place, forward = stride.end, stride.forward
     if goal is None:
         return legs, ""
-    nearest = shape_of(goal).nearest_xy(corners[-1])
-    return legs, _by_bearing(_ENDINGS_UP_TO_DEG, nearest, corners[-1], forward)
+    nearest = shape_of(goal).nearest_xy(place)
+    return legs, _by_bearing(_ENDINGS_UP_TO_DEG, nearest, place, forward)

@@ -46,7 +46,8 @@ def _going(itinerary: Itinerary, telling: Telling) -> PlanStep:
     assert itinerary.route is not None
     first = (itinerary.errand.stop or itinerary.errand.item) if itinerary.errand else None
     verb = "walk" if itinerary.actor == "person" else "drive"
-    legs, _ = legs_of(telling.context.scene, itinerary.route, itinerary.forward, first, verb)
+    scene, is_coarse = telling.context.scene, telling.is_coarse
+    legs, _ = legs_of(scene, itinerary.route, itinerary.forward, first, verb, is_coarse)
     way = legs[0].walk if len(legs) == 1 else f"{verb} {telling.metres(itinerary.route.length_m)}"
     text = f"{way if legs else 'turn'} to {_goal(itinerary, telling)}"
     return PlanStep("go_to", first.id if first else NO_OBJECT, sentence(text))
@@ -101,7 +102,8 @@ def _directions(itinerary: Itinerary, telling: Telling) -> str:
     if itinerary.actor == "robot":
         return f"I can get to {goal} by a route of {metres(itinerary.route.length_m)}"
     item = itinerary.errand.item if itinerary.errand else None
-    legs, ending = legs_of(telling.context.scene, itinerary.route, itinerary.forward, item)
+    scene, is_coarse = telling.context.scene, telling.is_coarse
+    legs, ending = legs_of(scene, itinerary.route, itinerary.forward, item, is_coarse=is_coarse)
     if not legs:
         return f"you are already at {goal}: it is {ending}" if item else f"you are in {goal}"
     way = sentence("stand up, " * itinerary.is_seated + "; then ".join(map(str, legs)))

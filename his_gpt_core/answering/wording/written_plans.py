@@ -9,7 +9,7 @@ from his_gpt_core.world.answer import PlanStep
 from his_gpt_core.world.kinds import KIND_OF_NAME, is_a
 from his_gpt_core.world.scene import NO_OBJECT, Scene
 
-_WALKS = re.compile(r"((turn|bear) \w+ and )?(walk|go)\b")
+_WALKS = re.compile(r"((turn|bear)( \w+){1,3} and )?(walk|go)\b")
 _NAMES = "|".join(map(re.escape, sorted(KIND_OF_NAME, key=len, reverse=True)))
 _NAMED = re.compile(rf"\bthe ({_NAMES})\b")
 
