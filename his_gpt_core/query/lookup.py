@@ -7,6 +7,7 @@ import difflib
 from his_gpt_core.memory.records import Record
 from his_gpt_core.model.text.encoder import name_feature
 from his_gpt_core.query.context import Context
+from his_gpt_core.query.dictionary import is_english
 from his_gpt_core.query.facts import Absent, Coloured, Offered, WhichOne
 from his_gpt_core.query.results import AMBIGUOUS, NO_SUCH_OBJECT, Objects, UnknownError
 from his_gpt_core.situation.situation import Situation
@@ -105,7 +106,8 @@ def _alike(scene: Scene, noun: str) -> Objects:
     names = [item.name for item in scene.objects if item.name]
     known = {plain_name(name).replace(" ", ""): name for name in (*KIND_OF_NAME, *labels, *names)}
     spelt = difflib.get_close_matches(noun.replace(" ", ""), list(known), 1, _SAME_SPELLING)
-    if spelt and plain_name(known[spelt[0]]) != noun:
+    is_a_slip = noun in known or not is_english(noun)  # A stable is no table.
+    if spelt and is_a_slip and plain_name(known[spelt[0]]) != noun:
         return objects_called(scene, known[spelt[0]])
     ending = tuple(item for item in scene.objects if item.label.endswith(f" {noun}"))
     if ending or not labels or kind_of(noun) != noun:  # A pool table is not any table.

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from string import ascii_lowercase
 
+from his_gpt_core.query.dictionary import is_english
+
 _WORD = re.compile(r"(?<![\w'])(?:b4|[A-Za-z]{1,20})(?!\w|'t)")
 _ENDINGS = ("", "s", "es", "d", "ed", "ing", "y", "ly", "er", "est")
 _SHORTHAND = {
@@ -34,7 +36,10 @@ def _other_slips(word: str) -> set[str]:
 
 
 class Speller:
-    """Corrects towards `ours`, of which the commonest come first. Words of `english` are kept."""
+    """Corrects towards `ours`, of which the commonest come first.
+
+    Words of `english` are kept, and so are the dictionary's rarer ones.
+    """
 
     def __init__(self, ours: Sequence[str], english: Collection[str]) -> None:
         self._ranks = {word: rank for rank, word in enumerate(ours)}
@@ -61,7 +66,7 @@ class Speller:
         if word in _SHORTHAND:
             return _SHORTHAND[word]
         is_a_name = match[0].istitle() and match.start() > 0
-        if len(word) < _SHORTEST_WORD or is_a_name or self._is_word(word):
+        if len(word) < _SHORTEST_WORD or is_a_name or self._is_word(word) or is_english(word):
             return match[0]
         likely, other = _likely_slips(word), _other_slips(word)
         ranks = {

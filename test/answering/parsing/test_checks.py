@@ -163,3 +163,10 @@ def test_slips_are_corrected_but_not_words_names_or_other_languages():
     assert speller.corrected("where is the soda") == "where is the soda"
     assert speller.corrected("where is the dokc", names=["dokc"]) == "where is the dokc"
     assert speller.corrected("waar staat mijn sfoa") == "waar staat mijn sfoa"
+
+
+@pytest.mark.parametrize(
+    ("word", "near"), [("vending", "bending"), ("urn", "run"), ("moped", "mopped"), ("wok", "work")]
+)
+def test_a_rare_word_is_no_slip_for_a_common_one(word, near):
+    assert Speller([near], english=()).corrected(word) == word
