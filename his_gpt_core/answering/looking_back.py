@@ -24,7 +24,7 @@ def as_of_the_past(answer: Answer, scene: Scene, changed_labels: Sequence[str]) 
     ]
     if not doubtful:
         return answer
-    things = listed(doubtful[:_MOST_LISTED])
+    things = listed(doubtful[:_MOST_LISTED] + ["more"] * (len(doubtful) > _MOST_LISTED))
     remark = f"But I use today's map, on which {things} changed since, so this may be wrong."
     reason = answer.reason or NOT_OBSERVED
     return replace(answer, text=f"{answer.text} {remark}", value=None, reason=reason)

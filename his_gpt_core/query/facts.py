@@ -399,6 +399,14 @@ class Headcount(Fact):
 
 
 @dataclass(frozen=True, eq=False)
+class LeftOut(Fact):
+    """The list before this one was cut short by so many. `noun` is such as `person`."""
+
+    count: int
+    noun: str
+
+
+@dataclass(frozen=True, eq=False)
 class Itinerary(Fact):
     """A way to do something. `style` is `route`, `advice`, `help`, `steps` or `approach`.
 
@@ -443,6 +451,11 @@ class Remark(Fact):
     """A fixed sentence, by its key in the renderer's table."""
 
     key: str
+
+
+def left_out(count: int, noun: str) -> tuple[LeftOut, ...]:
+    """What follows a list that has `count` more members than are told, if it has any more."""
+    return (LeftOut(count, noun),) if count > 0 else ()
 
 
 def is_of_the_whole_room(which: Query) -> bool:

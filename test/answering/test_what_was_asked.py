@@ -4,9 +4,10 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
-from homes import AT_THE_FRIDGE_S, SEATED_S, agent_at, held, ids, rigid, room
+from homes import AT_THE_FRIDGE_S, SEATED_S, agent_at, boxes, held, ids, rigid, room
 
 from his_gpt_core import Agent, AgentConfig, FloorPose, Motion, Scene
+from his_gpt_core.corpus.filming.demo_film import demo_film_motion
 from his_gpt_core.corpus.motion.going_down import going_down
 from his_gpt_core.formats.motion.library import FPS
 from his_gpt_core.world.scene import UNNAMED
@@ -203,3 +204,19 @@ def test_an_object_that_perception_could_not_name_makes_no_name_of_the_word_obje
 def test_a_plural_label_takes_a_plural_verb():
     answer = with_the_plant_labelled("flowers").ask("Where are the flowers?")
     assert answer.text.startswith("The flowers are ")
+
+
+def test_a_real_word_is_not_taken_for_one_that_is_spelt_alike():
+    scene = boxes(("floor", 3, 7, 2, 5, 0), ("plant", 6, 6.3, 2, 2.3, 1))
+    agent = agent_at(AT_THE_FRIDGE_S, scene)
+    assert "a vending machine" in agent.ask("Where is the vending machine?").text
+    assert agent.query('locate(objects("planet"))').reason == "no_such_object"
+    assert agent.query('locate(objects("plannt"))').object_ids == (1,)
+
+
+def test_someone_who_has_landed_is_not_still_falling():
+    agent = Agent(AgentConfig(mode="facts"))
+    agent.observe_scene(room())
+    agent.observe_motion(demo_film_motion().between(8, 11))
+    answer = agent.ask("Is he lying on the floor?")
+    assert answer.text == "Yes, he is lying down on the floor, just after a fall."

@@ -13,7 +13,7 @@ from his_gpt_core.answering.wording.descriptions import (
     period_phrase,
     predicate,
 )
-from his_gpt_core.answering.wording.english import lasting, listed, so_many_times, the
+from his_gpt_core.answering.wording.english import lasting, listed, plural, so_many_times, the
 from his_gpt_core.answering.wording.remarks import REMARKS
 from his_gpt_core.answering.wording.telling import Telling, activity_phrase
 from his_gpt_core.memory.records import Record
@@ -22,11 +22,13 @@ from his_gpt_core.query.language import Query
 from his_gpt_core.query.operators.states import RESTS
 from his_gpt_core.world.activities import ACTIVITY_TABLE, HAND_TO_MOUTH
 from his_gpt_core.world.intervals import INSTANT_S
+from his_gpt_core.world.kinds import is_a
 
 _LIKELY = 0.5
 _WORTH_NAMING = 0.2  # the probability of a second goal
 _UPRIGHT = ("stand", "crouch", "bend")  # These go unsaid beside whatever the hands do.
 _LONG_STRETCH_S = 120.0  # When it began does not say enough of anything this long.
+_MOST_DOINGS = 2
 _USES = {"sit": "sit down on", "lie": "sit or lie down on"}
 
 
@@ -50,6 +52,9 @@ def doing_phrase(fact: facts.Doing, telling: Telling) -> str:
     *actions, posture = fact.records
     told = [actions[0]] if actions and posture.value in _UPRIGHT else [posture, *actions[:1]]
     falls = [record for record in actions if record.value == "fall"]
+    is_down = posture.value in RESTS and (not posture.label or is_a(posture.label, "floor"))
+    if falls and is_down:  # A fall's span runs on after the landing.
+        return f"{telling.activity(posture)}, just after a fall"
     phrase = listed([telling.activity(record) for record in falls or told])
     if fact.landmark is None:
         return phrase
@@ -119,9 +124,9 @@ def _neighbour(fact: facts.Neighbour, telling: Telling) -> str:
     is_named = anchor in ACTIVITY_TABLE and fact.relation != "during"
     link = f" {fact.relation} {_gerund(activity_phrase(anchor))}" if is_named else ""
     if fact.relation != "after":
-        return (
-            f"{voice.he_was} {listed([telling.activity(each) for each in fact.records[:2]])}{link}"
-        )
+        doings = listed([telling.activity(each) for each in fact.records[:_MOST_DOINGS]])
+        is_cut = len(fact.records) > _MOST_DOINGS and not telling.is_coarse
+        return f"{voice.he_was} {doings}{link}{', among other things' * is_cut}"
     following = fact.records[0]
     done = [telling.activity(following, is_past=True)]
     if anchor in RESTS and following.value in ("stand", "walk"):
@@ -332,6 +337,14 @@ def _touched(fact: facts.Touched, telling: Telling) -> str:
 @clause.register
 def _headcount(fact: facts.Headcount, telling: Telling) -> str:
     return "one person:" if fact.count == 1 else f"{fact.count} people:"
+
+
+@clause.register
+def _left_out(fact: facts.LeftOut, telling: Telling) -> str:
+    if telling.is_coarse:
+        return ""
+    many = "people" if fact.noun == "person" else plural(fact.noun)
+    return f". I have left out {fact.count} more {fact.noun if fact.count == 1 else many}"
 
 
 @clause.register

@@ -18,7 +18,7 @@ from his_gpt_core.query.context import (
     evaluate,
     evaluate_about,
 )
-from his_gpt_core.query.facts import About, Apart, Fact, Remark, Winner
+from his_gpt_core.query.facts import About, Apart, Fact, Remark, Winner, left_out
 from his_gpt_core.query.language import Query
 from his_gpt_core.query.operators.people import about_one
 from his_gpt_core.query.operators.words import Order, Superlative
@@ -67,6 +67,8 @@ def other_people(context: Context, people: Persons, without: Persons) -> Persons
     kept = tuple(each for each in people.members if not _is_among(each, without.members))
     told = [fact for fact in people.facts if isinstance(fact, About)]
     facts: tuple[Fact, ...] = tuple(fact for fact in told if _is_among(fact.person, kept))
+    if facts:
+        facts += left_out(len(kept) - len(facts), "person")
     if not kept:
         facts = (Remark("nobody else"),)
     return Persons(kept, facts=facts or (Winner(kept),), observed=people.observed)
@@ -128,6 +130,7 @@ def together(context: Context, people: Persons | None = None) -> State:
         where = LANGUAGE.make("where")
         told = [context.subject, *seen_too[:_MOST_TOLD]]
         facts = tuple(fact for each in told for fact in about_one(context, each, where).facts)
+        facts += left_out(len(seen_too) - _MOST_TOLD, "person")
         return Timeline(true, known, facts=facts if seen_too else (Remark("nobody else"), *facts))
 
     return State(over)
@@ -159,10 +162,12 @@ def _winner(results: list[tuple[History, Result]], wants_most: bool) -> Persons:
     known = [(person, result) for person, result in results if not result.reason]
     if not known:
         facts = (fact for _, result in results[:_MOST_TOLD] for fact in result.facts)
-        raise UnknownError(results[0][1].reason, *facts)
+        more = left_out(len(results) - _MOST_TOLD, "person")
+        raise UnknownError(results[0][1].reason, *facts, *more)
     known.sort(key=lambda pair: pair[1].plain(), reverse=wants_most)
     (best, first), *rest = known
     told = tuple(fact for _, result in known[:_MOST_TOLD] for fact in result.facts)
+    told += left_out(len(known) - _MOST_TOLD, "person")
     is_a_tie = rest and abs(first.plain() - rest[0][1].plain()) < _TIES[getattr(first, "unit", "")]
     if is_a_tie and not first.plain():
         raise UnknownError(AMBIGUOUS, *told)

@@ -12,7 +12,7 @@ from his_gpt_core.query.context import (
     LaterTruth,
     evaluate_about,
 )
-from his_gpt_core.query.facts import About, Absent, Doing, Headcount, Remark
+from his_gpt_core.query.facts import About, Absent, Doing, Fact, Headcount, Remark, left_out
 from his_gpt_core.query.language import Query
 from his_gpt_core.query.operators.logic import decided_by, verdict
 from his_gpt_core.query.operators.words import Name
@@ -77,6 +77,11 @@ def _for_each(context: Context, truth: Query) -> list[tuple[History, Result]]:
     return results
 
 
+def _first_few(facts: tuple[Fact, ...]) -> tuple[Fact, ...]:
+    """Of a fact for each person."""
+    return *facts[:_MOST_TOLD], *left_out(len(facts) - _MOST_TOLD, "person")
+
+
 def _nobody(context: Context) -> tuple[Remark | About, ...]:
     everyone = context.everyone()
     if not everyone:
@@ -102,21 +107,20 @@ def who(context: Context, truth: LaterTruth | None = None) -> Persons:
     if truth is None:
         present = tuple(each for each in context.everyone() if each.is_present)
         told = [_seen_now(context, each) for each in present[:_MOST_TOLD]]
-        return Persons(
-            present, facts=(Headcount(len(present)), *told) if present else _nobody(context)
-        )
+        listing = (Headcount(len(present)), *told, *left_out(len(present) - len(told), "person"))
+        return Persons(present, facts=listing if present else _nobody(context))
     results = _for_each(replace(context, is_one_of_all=True), truth)
     found = tuple(each for each, result in results if verdict(result))
     anybody = decided_by(True, [result for _, result in results])
     lead = (Remark("nobody"),) if verdict(anybody) is False else ()
-    facts = (*lead, *anybody.facts[:_MOST_TOLD])
+    facts = (*lead, *_first_few(anybody.facts))
     return Persons(found, facts=facts, reason=anybody.reason, observed=anybody.observed)
 
 
 def _over_everyone(context: Context, truth: Query, decisive: bool) -> Truth:
     results = _for_each(replace(context, is_one_of_all=decisive), truth)
     decided = decided_by(decisive, [result for _, result in results])
-    return replace(decided, facts=decided.facts[:_MOST_TOLD])
+    return replace(decided, facts=_first_few(decided.facts))
 
 
 @LANGUAGE.operator

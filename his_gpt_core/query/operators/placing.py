@@ -18,6 +18,7 @@ from his_gpt_core.query.facts import (
     Pointed,
     Remark,
     Standing,
+    left_out,
 )
 from his_gpt_core.query.lookup import require_some, single
 from his_gpt_core.query.operators.objects import gaps_from, narrowed, rests_on
@@ -76,7 +77,9 @@ def on_side(context: Context, objects: Objects, side: Side) -> Objects:
     result = narrowed(context, objects, (each.item for each in found), ("on_side", side), explain)
     if not found or len(objects.items) == 1:
         return result
-    return Objects(result.items, result.preferred, facts=(Pointed(tuple(told), side),))
+    # To a side, only the nearest is meant.
+    more = left_out(len(found) - len(told), "object") if side == "near" else ()
+    return Objects(result.items, result.preferred, facts=(Pointed(tuple(told), side), *more))
 
 
 def _is_placed(item: SceneObject, relation: str, landmarks: Iterable[SceneObject]) -> bool:
@@ -157,4 +160,4 @@ def in_the_way(context: Context, objects: Objects) -> Objects:
     told = InTheWay(blockers[:_MOST_BLOCKERS], item, is_clear=not ids)
     if ids and not blockers:
         raise UnknownError(NOT_VISIBLE, told)
-    return Objects(blockers, facts=(told,))
+    return Objects(blockers, facts=(told, *left_out(len(blockers) - _MOST_BLOCKERS, "object")))

@@ -22,6 +22,7 @@ from his_gpt_core.query.facts import (
     Story,
     Touched,
     WatchWanted,
+    left_out,
 )
 from his_gpt_core.query.lookup import is_among, require_some
 from his_gpt_core.query.operators.people import in_play
@@ -186,7 +187,8 @@ def parts(context: Context, state: State, period: Period | None = None) -> Repor
             [], facts=timeline.facts if timeline.true else (Remark("none"), *timeline.facts)
         )
     value = list(dict.fromkeys(name for contact in contacts for name in contact.parts))
-    return Report(value, facts=tuple(contacts[:_MOST_LISTED]))
+    more = left_out(len(contacts) - _MOST_LISTED, "object")
+    return Report(value, facts=(*contacts[:_MOST_LISTED], *more))
 
 
 @LANGUAGE.operator
@@ -218,6 +220,7 @@ def alarm(context: Context) -> Report:
     for each, result in seen[:_MOST_LISTED]:
         told = tuple(fact for fact in result.facts if not isinstance(fact, Remark))
         facts += told if len(seen) == 1 and each is context.person else [About(each, told)]
+    facts += left_out(len(seen) - _MOST_LISTED, "person")
     sight = facts or [Remark("nobody now")]
     return Report([each.id for each, _ in seen], facts=(*sight, Remark("cannot call")))
 

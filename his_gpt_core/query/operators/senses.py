@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from his_gpt_core.query.context import LANGUAGE, Context
-from his_gpt_core.query.facts import Hidden, Located, Pointed, Raised, Remark
+from his_gpt_core.query.facts import Hidden, Located, Pointed, Raised, Remark, left_out
 from his_gpt_core.query.operators.states import at_instant, unless_absent
 from his_gpt_core.query.operators.words import Part
 from his_gpt_core.query.results import NOT_VISIBLE, Objects, State, Timeline
@@ -125,7 +125,8 @@ def can_reach(context: Context, objects: Objects | None = None) -> State:
         if objects is None or objects.is_everything:
             found = [each for each in toward(situation, "near") if within_reach(situation, each)]
             told = Pointed(tuple(found[:_MOST_TOLD])) if found else Remark("nothing in reach")
-            return at_instant(window, [each.item for each in found], told)
+            more = left_out(len(found) - _MOST_TOLD, "object")
+            return at_instant(window, [each.item for each in found], told, *more)
         placements = _nearest_first(situation, objects)
         found = [each for each in placements if within_reach(situation, each)]
         if found:

@@ -17,6 +17,7 @@ from his_gpt_core.query.facts import (
     Remark,
     Standing,
     Stayed,
+    left_out,
 )
 from his_gpt_core.query.lookup import single
 from his_gpt_core.query.operators.objects import objects, rests_on
@@ -110,12 +111,14 @@ def where(context: Context, period: Period | None = None) -> Report:
     seconds: dict[str | SceneObject, float] = {}
     for title, total in zip(titles, totals, strict=True):
         seconds[title or ""] = seconds.get(title or "", 0.0) + total.end_s
-    ranked = sorted(seconds.items(), key=lambda pair: -pair[1])[:_MOST_PLACES]
-    value = {
-        each if isinstance(each, str) else each.label: round(total_s, 1) for each, total_s in ranked
-    }
+    ranked = sorted(seconds.items(), key=lambda pair: -pair[1])
+    value: dict[str, float] = {}
+    for place, total_s in ranked:
+        name = place if isinstance(place, str) else place.label
+        value[name] = round(value.get(name, 0.0) + total_s, 1)
+    told = (Stayed(tuple(ranked[:_MOST_PLACES])), *left_out(len(ranked) - _MOST_PLACES, "place"))
     caveats = () if coverage.is_whole else (coverage,)
-    return Report(value, "s", facts=(Stayed(tuple(ranked)), *caveats), observed=share_of(coverage))
+    return Report(value, "s", facts=(*told, *caveats), observed=share_of(coverage))
 
 
 @LANGUAGE.operator
