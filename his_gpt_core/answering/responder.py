@@ -11,16 +11,17 @@ from his_gpt_core.answering.conversation import Asking
 from his_gpt_core.answering.parsing.grounding import Request, requests_of
 from his_gpt_core.answering.parsing.question_reader import shipped_reader
 from his_gpt_core.answering.parsing.reading import RoomNames
-from his_gpt_core.answering.wording.remarks import REPLIES
+from his_gpt_core.answering.wording.english import sentence
+from his_gpt_core.answering.wording.remarks import REMARKS, REPLIES
 from his_gpt_core.answering.wording.render import render
 from his_gpt_core.answering.wording.telling import Telling
-from his_gpt_core.answering.wording.voice import YOU, Voice, voice_of
+from his_gpt_core.answering.wording.voice import YOU, Voice, mentions_someone, voice_of
 from his_gpt_core.memory.history import History
 from his_gpt_core.query.context import Context, evaluate_about
 from his_gpt_core.query.facts import About, Absent, each_fact
 from his_gpt_core.query.language import Query
 from his_gpt_core.query.operators import LANGUAGE
-from his_gpt_core.query.results import NOT_VISIBLE, Persons, Result
+from his_gpt_core.query.results import NOT_OBSERVED, NOT_VISIBLE, Persons, Result
 from his_gpt_core.space.areas import areas_of
 from his_gpt_core.world.answer import Answer
 from his_gpt_core.world.areas import AREA_SYNONYMS
@@ -101,6 +102,27 @@ def _uses_the_default_person(query: Query) -> bool:
     is_from_them = query.name in _FROM_THE_PERSON_BY_DEFAULT and "of" not in query.arguments
     parts = (each for each in query.arguments.values() if isinstance(each, Query))
     return is_personal or is_from_them or any(map(_uses_the_default_person, parts))
+
+
+def _is_about_people(request: Request, question: str) -> bool:
+    if request.query is None:
+        is_chat = request.reply == "chat"
+        return request.people is not None or (mentions_someone(question) and not is_chat)
+    parts = list(request.query.walk())
+    chooses_people = any(
+        part.name in _CHOOSE_THEIR_OWN_PEOPLE or part.type == Persons.type_name for part in parts
+    )
+    return chooses_people or _uses_the_default_person(request.query)
+
+
+def seeing_nobody(asking: Asking) -> Answer | None:
+    """For a model that is shown no person, and would make one up: the answer, if it needs one."""
+    context, question = asking.context, asking.question
+    draft = shipped_reader().read(question, _names_to_read(context)).draft
+    requests = requests_of(context.scene, draft) if draft else [Request()]
+    if not any(_is_about_people(request, question) for request in requests):
+        return None
+    return Answer(sentence(REMARKS["nobody now"]), observed=0.0, reason=NOT_OBSERVED)
 
 
 def _saying_whom(answer: Answer, query: Query, context: Context) -> Answer:

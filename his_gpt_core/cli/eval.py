@@ -12,7 +12,7 @@ import tyro
 
 from his_gpt_core.cli.options import FLAT
 from his_gpt_core.evaluation.recordings import Reading, TrackerOptions
-from his_gpt_core.evaluation.results import Answers, Journal
+from his_gpt_core.evaluation.results import WEIGHTS, Answers, Journal
 from his_gpt_core.evaluation.tables import Marks, SystemMarks, system_table, task_table
 from his_gpt_core.formats.atomic import write_atomically
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -124,6 +124,7 @@ def _answers(name: str, passes: Mapping[str, list[Case]], options: Evaluate) -> 
     """One system's answers in each pass."""
     from his_gpt_core.evaluation.systems.answering import answers_of
     from his_gpt_core.evaluation.systems.opening import Setup, open_system
+    from his_gpt_core.evaluation.systems.weights import weights_digest
 
     setup = Setup(
         options.benchmark.resolve(),
@@ -133,7 +134,7 @@ def _answers(name: str, passes: Mapping[str, list[Case]], options: Evaluate) -> 
         options.vision_model,
         options.tracker,
     )
-    settings = asdict(setup) | asdict(options.reading)
+    settings = asdict(setup) | asdict(options.reading) | {WEIGHTS: weights_digest(name, setup)}
     system = cache(partial(open_system, name, setup))
     answers = {}
     for tag, cases in passes.items():

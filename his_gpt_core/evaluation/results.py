@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,7 @@ from his_gpt_core.formats.json_lines import read_json_lines
 from his_gpt_core.world.errors import ErrorCode, HisError
 
 FORMAT_VERSION = 1
+WEIGHTS = "set of weights"  # A setting that the first release did not store.
 BEST_GRADE = 2.0
 _POINTS_PER_GRADE = 100 / BEST_GRADE
 AVERAGE = "**average**"
@@ -40,7 +42,7 @@ class Journal:
         self._path = path
         settings_path = path.with_suffix(".settings.json")
         wanted = as_stored({"format_version": FORMAT_VERSION, **settings})
-        if path.exists():
+        if path.exists() and path.stat().st_size:
             _require_settings(path, settings_path, wanted)
             _drop_unfinished_line(path)
         else:
@@ -108,6 +110,12 @@ def _require_settings(path: Path, settings_path: Path, wanted: Mapping[str, Any]
         )
     stored = json.loads(settings_path.read_bytes())
     for name, value in wanted.items():
+        if name == WEIGHTS and name not in stored:
+            logging.getLogger(__name__).warning(
+                f"{path} does not say which weights made it: if they have changed, "
+                "choose another --out"
+            )
+            continue
         is_new_and_off = name not in stored and not value  # A later release has added it.
         if stored.get(name) != value and not is_new_and_off:
             raise HisError(

@@ -1,3 +1,4 @@
+import json
 import random
 
 import numpy as np
@@ -6,7 +7,7 @@ from chat_server import serving
 from his_fixtures import annotation_at
 from homes import SEATED_S, WALKING_S, person, room
 
-from his_gpt_core import Motion
+from his_gpt_core import Agent, AgentConfig, Motion
 from his_gpt_core.answering.generation.his_gpt import HisGptBackend
 from his_gpt_core.cli.main import main
 from his_gpt_core.corpus.text.captions import motion_captions, scene_captions
@@ -83,3 +84,44 @@ def test_the_frame_that_is_held_is_one_that_shows_the_body():
     joints = np.full_like(person().joints, np.nan)
     joints[7] = person().joints[7]
     assert (one_frame_held(Motion(joints, person().times)).joints == joints[7]).all()
+
+
+@pytest.mark.parametrize(
+    ("question", "is_about_someone"),
+    [
+        ("What is he doing?", True),
+        ("Is anyone here?", True),
+        ("What is on the left?", True),
+        ("Why does she look so tired?", True),
+        ("Describe the motion.", True),
+        ("How many chairs are there?", False),
+        ("How can I get better at drawing?", False),
+    ],
+)
+def test_the_agent_unlike_a_baseline_makes_nobody_up(shown, question, is_about_someone):
+    agent = Agent(AgentConfig("model", "his-gpt-direct"))
+    agent.observe_scene(room())
+    answer = agent.ask(question)
+    assert answer.text == ("I can't see anybody now." if is_about_someone else f"<{question}>")
+    assert answer.reason == ("not_observed" if is_about_someone else "")
+
+
+def test_a_run_resumes_only_with_its_own_weights(command, shown, tmp_path, capsys, caplog):
+    checkpoint = tmp_path / "checkpoint"
+    checkpoint.mkdir()
+    (checkpoint / "config.json").write_text('{"format_version": 1}')
+    (checkpoint / "model.safetensors").write_text("first")
+    command += ["--systems", "our-scene-llm", "--backend", str(checkpoint)]
+    assert main(command) == main(command) == 0
+    assert len(shown) == 4
+    (checkpoint / "model.safetensors").write_text("later")
+    assert main(command) == 2
+    assert "made with another set of weights" in capsys.readouterr().err
+
+    settings_path = tmp_path / "run/our-scene-llm.answers.settings.json"
+    settings = json.loads(settings_path.read_text())
+    del settings["set of weights"]  # As the first release wrote it.
+    settings_path.write_text(json.dumps(settings))
+    assert main(command) == 0
+    assert "does not say which weights" in caplog.text
+    assert len(shown) == 4

@@ -16,6 +16,7 @@ from his_gpt_core.answering.generation.checkpoints import checkpoint_of, is_his_
 from his_gpt_core.answering.generation.fact_check import sentences_of
 from his_gpt_core.answering.generation.reply import CheckedReply
 from his_gpt_core.answering.generation.tools import converse
+from his_gpt_core.answering.responder import seeing_nobody
 from his_gpt_core.answering.wording.written_plans import plan_in
 from his_gpt_core.model.runtime.hub import LOADING
 from his_gpt_core.world.answer import Answer, PlanStep
@@ -88,6 +89,9 @@ class Writer:
         self, asking: Asking, on_text: Callable[[str], None], should_stop: Callable[[], bool]
     ) -> Answer:
         """HIS-GPT alone: no facts, no correction and no route."""
+        declined = seeing_nobody(asking) if _motion(asking) is None else None
+        if declined is not None:
+            return declined
         pieces = []
         with self._lock:
             for piece in _until(self._from_his_gpt(asking, facts=None), should_stop):

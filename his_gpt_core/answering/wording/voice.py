@@ -43,6 +43,11 @@ _VOICES = {
 }
 
 
+def mentions_someone(question: str) -> bool:
+    words = "|".join([*_VOICES, r"(some|any|every|no)(one|body)|who|whose|people"])
+    return re.search(rf"\b({words})\b", question.lower()) is not None
+
+
 def voice_of(question: str, otherwise: Voice | None = None) -> Voice:
     """As the question refers to them."""
     for words, voice in _VOICES.items():

@@ -17,6 +17,7 @@ from his_gpt_core.answering.generation.checkpoints import (
     checkpoint_of,
     is_his_gpt,
 )
+from his_gpt_core.answering.generation.writer import MOST_TOKENS
 from his_gpt_core.evaluation.cases import Case, CaseClip
 from his_gpt_core.evaluation.recordings import TrackerOptions
 from his_gpt_core.formats.datasets.his_release import Release
@@ -29,7 +30,7 @@ System = Callable[[Case], Answer]
 _MAX_ANSWER_TOKENS = 40
 _FRAMES = 2  # The pictures that the vision-language model sees.
 _BRIEF = "Answer in one sentence."
-_BASELINES_CHECKPOINT = "his-gpt-direct"
+BASELINES_CHECKPOINT = "his-gpt-direct"
 _HELD_FRAMES = 60
 _HELD_FPS = 30
 # Two of the requests that the first stage of training teaches.
@@ -49,7 +50,7 @@ class Setup:
     tracker: TrackerOptions
 
 
-def _agent(config: AgentConfig, seen_of: Callable[[Motion], Motion | None]) -> System:
+def _agent(config: AgentConfig, seen_of: Callable[[Motion], Motion]) -> System:
     """The agent, which is shown the room and what `seen_of` leaves of the person."""
     agent = Agent(config)
 
@@ -59,9 +60,7 @@ def _agent(config: AgentConfig, seen_of: Callable[[Motion], Motion | None]) -> S
         agent.forget_people()
         scene, motion = clip.read()
         agent.observe_scene(scene)
-        seen = seen_of(motion)
-        if seen is not None:
-            agent.observe_motion(seen)
+        agent.observe_motion(seen_of(motion))
 
     def answer(case: Case) -> Answer:
         observe(case.clip)
@@ -82,15 +81,29 @@ def _baselines_backend(setup: Setup) -> str:
     if not is_his_gpt(setup.backend):
         message = f"the `our-` baselines need a HIS-GPT checkpoint, not --backend {setup.backend}"
         raise HisError(ErrorCode.BAD_REQUEST, message)
-    return setup.backend or _BASELINES_CHECKPOINT
+    return setup.backend or BASELINES_CHECKPOINT
 
 
-def _scene_model(setup: Setup, sees_a_frame: bool) -> System:
-    """Our version of a 3D scene language model, which takes no motion."""
+def _scene_model(setup: Setup) -> System:
+    """Our version of a 3D scene language model, which takes no motion.
+
+    It is to guess, so it is not asked through the agent, which would say that it sees nobody.
+    """
+    from his_gpt_core.answering.generation.his_gpt import HisGptBackend
+
+    backend = HisGptBackend(checkpoint_of(_baselines_backend(setup)))
+    scene_of = lru_cache(maxsize=1)(lambda clip: clip.read()[0])
+
+    def answer(case: Case) -> Answer:
+        pieces = backend.generate(scene_of(case.clip), None, case.question, None, (), MOST_TOKENS)
+        return Answer("".join(pieces).strip(), "model")
+
+    return answer
+
+
+def _scene_model_with_a_frame(setup: Setup) -> System:
     config = AgentConfig("model", _baselines_backend(setup))
-    if sees_a_frame:
-        return _agent(config, lambda motion: one_frame_held(setup.tracker.observe(motion)))
-    return _agent(config, lambda _: None)
+    return _agent(config, lambda motion: one_frame_held(setup.tracker.observe(motion)))
 
 
 def _released(setup: Setup) -> System:
@@ -195,8 +208,8 @@ def open_system(name: str, setup: Setup) -> System:
         "blind": lambda: _language_model(name, setup, lambda _: "A person is in a room."),
         "captions": lambda: _language_model(name, setup, partial(_measured_facts, setup)),
         "frames": lambda: _vision_model(setup),
-        "our-scene-llm": lambda: _scene_model(setup, sees_a_frame=False),
-        "our-scene-llm-frame": lambda: _scene_model(setup, sees_a_frame=True),
+        "our-scene-llm": lambda: _scene_model(setup),
+        "our-scene-llm-frame": lambda: _scene_model_with_a_frame(setup),
         "our-captioners": lambda: _language_model(name, setup, _captioners(setup)),
     }
     return others[name]()
