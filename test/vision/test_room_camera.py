@@ -18,6 +18,7 @@ from vision.film_sets import (
     walked,
 )
 
+from his_gpt_core import Agent, AgentConfig, Motion
 from his_gpt_core.corpus.furniture.shape import box
 from his_gpt_core.world.errors import HisError
 from his_gpt_core.world.rgbd import Pinhole
@@ -217,3 +218,22 @@ def test_a_frame_with_no_depth_loses_nobody(depth_m):
     views = seen(frames)
     assert [list(view.people) for view in views] == [["1"], [], ["1"]]
     assert len(views[1].cloud()) == 0
+
+
+@pytest.mark.parametrize("start_s", [0, 1_780_315_200])
+def test_a_newcomer_after_a_restart_does_not_get_a_known_name(start_s):
+    pose = standing()[0]
+    (frame,) = filmed(studio(), [pose])
+    agent = Agent(AgentConfig(mode="facts"))
+
+    def visit(time_s):
+        (view,) = seen([replace(frame, time_s=time_s)])
+        (person_id,) = view.people
+        agent.observe_motion(Motion.at_rate(np.tile(pose, (10, 1, 1)), 5, time_s), person_id)
+        return person_id
+
+    agent.name_person(visit(start_s), "Anna")
+    newcomer = visit(start_s + 60)
+    answer = agent.query("who()")
+    assert answer.value == [newcomer]
+    assert "Anna" not in answer.text

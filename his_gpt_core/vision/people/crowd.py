@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, islice
 
@@ -22,6 +23,9 @@ _LONG_GAP_S = 0.9  # After it, a frame is searched as a still is.
 _LEARNS_EVERY_S = 0.2
 _FRINGE_CELLS = 2
 _CLOCK_RESET_S = 1.0  # A frame this much older than the last starts another recording.
+# Ids count on from the first frame's stamp, in seconds modulo this. The clock outruns them, so a
+# camera that is started again gives no newcomer an id that an agent knows someone else by.
+_FIRST_IDS = 1_000_000
 
 # A standing adult, for a camera that sees no floor.
 _HIP_HEIGHT_M = 0.9
@@ -49,7 +53,7 @@ class PeopleInView:
 class Crowd:
     def __init__(self, estimator: PoseEstimator) -> None:
         self._estimator = estimator
-        self._ids = count(1)
+        self._ids: Iterator[int] | None = None
         self._people: list[FollowedPerson] = []
         self._time_s = np.inf
         self._learnt_s = np.inf
@@ -90,6 +94,7 @@ class Crowd:
         return float(np.median(floors_m)) if floors_m else None
 
     def _start(self, frame: RgbdFrame, grid: DepthGrid) -> None:
+        self._ids = self._ids or count(1 + int(frame.time_s) % _FIRST_IDS)
         self._shape = grid.depth_m.shape
         self._backdrop = Backdrop(grid)
         self._learnt_s = frame.time_s
@@ -129,6 +134,7 @@ class Crowd:
             if not person.is_sighted(time_s) and person.could_be(sighting, time_s):
                 person.take(sighting, time_s)
                 return
+        assert self._ids is not None
         self._people.append(FollowedPerson(str(next(self._ids)), sighting, time_s))
 
 
