@@ -11,13 +11,13 @@ from scipy import ndimage
 from his_gpt_core.space.rooms.corrections import corrected
 from his_gpt_core.space.rooms.doorways import split_at_doorways
 from his_gpt_core.space.rooms.floor_plan import (
+    CellsOfThings,
     FloorPlan,
-    cells_under,
     distance_to_m,
     draw_plan,
     spread,
 )
-from his_gpt_core.space.rooms.furniture_groups import CellsOfThings, split_by_furniture
+from his_gpt_core.space.rooms.furniture_groups import split_by_furniture
 from his_gpt_core.world.areas import NO_AREA, Area, AreaMap
 from his_gpt_core.world.scene import Scene, SceneObject
 
@@ -43,7 +43,7 @@ def _propose(scene: Scene, plan: FloorPlan) -> AreaMap:
     wider_rooms = spread(rooms, _FRINGE_M)
     things_by_room: dict[int, dict[SceneObject, np.ndarray]] = {}
     for thing in sorted(scene.things, key=lambda thing: thing.id):
-        under = cells_under(plan.grid, thing.points)
+        under = plan.footprints.get(thing, np.empty((2, 0), int))
         things_by_room.setdefault(_commonest(wider_rooms[tuple(under)]), {})[thing] = under
     for room in np.unique(rooms).tolist():
         things_by_room.setdefault(room, {})
@@ -84,7 +84,10 @@ def _area_map(plan: FloorPlan, areas: list[Area], cells: Int[np.ndarray, "x y"])
     borders = ndimage.minimum_filter(cells, size=3) != ndimage.maximum_filter(cells, size=3)
     depth_m = distance_to_m(borders)
     openness_m = distance_to_m(borders | plan.walls | ~plan.open_floor)
-    best_first = np.lexsort((-depth_m.ravel(), -openness_m.ravel()))
-    ids, firsts = np.unique(cells.ravel()[best_first], return_index=True)
-    anchors = plan.centres().reshape(-1, 2)[best_first[firsts[ids != NO_AREA]]]
+    anchor_cells = []
+    for where in ndimage.value_indices(cells, ignore_value=NO_AREA).values():
+        is_most_open = openness_m[where] == openness_m[where].max()
+        best = np.where(is_most_open, depth_m[where], -1).argmax()
+        anchor_cells.append([axis[best] for axis in where])
+    anchors = plan.grid.centre_of(np.array(anchor_cells).reshape(-1, 2))
     return AreaMap(tuple(areas), cells, plan.grid.origin, plan.grid.cell_m, anchors)

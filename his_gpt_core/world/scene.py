@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from jaxtyping import Float, UInt8
+from jaxtyping import Float, Int, UInt8
 
 from his_gpt_core.world.areas import AreaName
 from his_gpt_core.world.cloud import NO_COLOUR_LEVEL, Cloud
@@ -126,12 +126,8 @@ class Scene:
         By default the floor is the labelled one, or else at the lowest points.
         """
         instances = np.full(len(cloud), NO_OBJECT) if cloud.instances is None else cloud.instances
-        order = np.argsort(instances, kind="stable")
-        in_order = instances[order]
-        starts = np.flatnonzero(np.diff(in_order, prepend=in_order[:1] - 1))
-        ids = in_order[starts]
         objects = []
-        for object_id, members in zip(ids.tolist(), np.split(order, starts[1:]), strict=False):
+        for object_id, members in _rows_by_value(instances):
             if object_id >= 0:
                 points = cloud.points.take(members, axis=0)  # Quicker than indexing.
                 colours = None if cloud.colours is None else cloud.colours.take(members, axis=0)
@@ -202,6 +198,20 @@ def guesses_from(chances: Mapping[str, float]) -> tuple[Guess, ...]:
 
 def is_chance(value: object) -> bool:
     return isinstance(value, int | float) and 0 <= value <= 1
+
+
+def _rows_by_value(values: Int[np.ndarray, " rows"]) -> Iterator[tuple[int, np.ndarray]]:
+    """Each value in order, with its rows. Whole runs are sorted, since files list points so."""
+    is_start = np.ones(len(values), bool)
+    is_start[1:] = values[1:] != values[:-1]
+    starts = np.flatnonzero(is_start)
+    lengths = np.diff(starts, append=len(values))
+    order = np.argsort(values[starts], kind="stable")
+    distinct, firsts = np.unique(values[starts[order]], return_index=True)
+    for value, runs in zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False):
+        ends = lengths[runs].cumsum()
+        shifts = starts[runs] - (ends - lengths[runs])
+        yield value, np.arange(ends[-1]) + shifts.repeat(lengths[runs])
 
 
 def _floor_z(objects: list[SceneObject], cloud: Cloud) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from homes import boxes, rigid
 
-from his_gpt_core import Cloud, ErrorCode, HisError, Scene, areas_of, name_area
+from his_gpt_core import Cloud, ErrorCode, HisError, Scene, SceneObject, areas_of, name_area
 from his_gpt_core.formats.stored.saved_map import decode_scene, encode_scene
 from his_gpt_core.perception.object_cache import ObjectCache
 from his_gpt_core.space.planner import Planner
@@ -213,3 +213,13 @@ def test_the_live_map_keeps_corrections_through_a_shift_and_a_restart(home, send
     assert titles(restarted.refresh(), *places) == ["den", "nook", "kitchen"]
     restarted.clear()
     assert restarted.refresh().area_names == ()
+
+
+@pytest.mark.parametrize("stray", [(500, 1, 1), (-500, -500, 1), (1, 1e9, 1)])
+def test_stray_points_leave_the_rooms_as_they_are(home, stray):
+    objects = [
+        replace(item, points=np.vstack([item.points, stray]), colours=None) for item in home.objects
+    ]
+    far_off = SceneObject(99, "toilet", np.array([stray], float))
+    scene = replace(home, objects=(*objects, far_off))
+    assert titles(scene, WEST, EAST) == titles(home, WEST, EAST)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float
 from scipy import ndimage
 
-from his_gpt_core.space.rooms.floor_plan import PLAN_CELL_M, distance_to_m
+from his_gpt_core.space.rooms.floor_plan import PLAN_CELL_M, CellsOfThings, distance_to_m
 from his_gpt_core.world.areas import AREA_SYNONYMS
 from his_gpt_core.world.kinds import facts_about, kind_of
 from his_gpt_core.world.scene import SceneObject
@@ -26,8 +26,6 @@ _CORNER_M = 3.0  # A minor group this near to a major one is only a corner of it
 _REACH_M = 3.5  # A group says nothing of floor that is farther from all its pieces.
 _LEAST_PART_M2 = 1.0  # A smaller sliver goes to the parts around it.
 _LEAST_REMAINDER_M2 = 4.0  # Less floor than this, out of reach, is only a corner of the room.
-
-CellsOfThings = Mapping[SceneObject, Int[np.ndarray, "2 _"]]  # As from `cells_under`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +54,15 @@ def split_by_furniture(
     if not groups:
         return [("", room)]
     distances_m = np.array([_distance_to_m(room, group, cells_of) for group in groups])
-    labels = np.array([group.label for group in groups])[distances_m.argmin(axis=0)]
+    labels = sorted({"", *(group.label for group in groups)})
+    numbers = np.array([labels.index(group.label) for group in groups])[distances_m.argmin(axis=0)]
 
     remainders, _ = ndimage.label(room & (distances_m.min(axis=0) > _REACH_M))
     sizes_m2 = np.bincount(remainders.ravel()) * PLAN_CELL_M**2
-    labels[(remainders > 0) & (sizes_m2[remainders] >= _LEAST_REMAINDER_M2)] = ""
+    numbers[(remainders > 0) & (sizes_m2[remainders] >= _LEAST_REMAINDER_M2)] = labels.index("")
     parts = []
-    for label in np.unique(labels[room]).tolist():
-        patches, count = ndimage.label(room & (labels == label))
+    for number, label in enumerate(labels):
+        patches, count = ndimage.label(room & (numbers == number))
         parts += [(label, patches == patch) for patch in range(1, count + 1)]
     large = [
         (label, cells) for label, cells in parts if cells.sum() * PLAN_CELL_M**2 >= _LEAST_PART_M2
