@@ -1,5 +1,8 @@
+import gc
 import subprocess
 import sys
+import weakref
+from dataclasses import replace
 
 import pytest
 from homes import SEATED_S, agent_at, room
@@ -45,3 +48,19 @@ def test_every_public_name_exists_and_importing_loads_no_torch():
     assert all(getattr(his_gpt_core, name).__name__ == name for name in his_gpt_core.__all__)
     check = "import sys; from his_gpt_core import Motion, Scene; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_a_replaced_map_is_let_go_without_the_cycle_collector():
+    agent = agent_at(SEATED_S)
+    old = replace(agent.scene)
+    agent.observe_scene(old)
+    assert agent.ask("Where will he go next?").understood
+    reference = weakref.ref(old)
+    gc.disable()
+    try:
+        agent.observe_scene(replace(old))
+        del old
+        agent.update(agent.situation().now_s)
+        assert reference() is None
+    finally:
+        gc.enable()

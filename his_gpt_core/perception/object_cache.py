@@ -267,11 +267,13 @@ class ObjectCache:
     def _update_objects(self, snapshot: MapSnapshot, detections: list[Detection]) -> bool:
         """Update the objects with no lock on the map, and then copy the voxels' edits back."""
         voxels = snapshot.voxels
-        before = voxels.take(np.arange(len(voxels.keys)))
+        old_strength = voxels.strength.copy()
+        old_owners = voxels.owners.copy()
+        was_settled = voxels.settled.copy()
         has_changed = self._objects.update(snapshot, detections)
 
-        cleared = voxels.strength != before.strength
-        reassigned = (voxels.owners != before.owners) | (voxels.settled != before.settled)
+        cleared = voxels.strength != old_strength
+        reassigned = (voxels.owners != old_owners) | (voxels.settled != was_settled)
         edited = np.flatnonzero(cleared | reassigned)
         edited = edited[np.argsort(voxels.keys[edited])]
         with self._lock:

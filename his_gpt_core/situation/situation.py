@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from jaxtyping import Float
@@ -57,6 +57,7 @@ class Situation:
         self._recogniser = recogniser
         self._earlier = earlier
         self._known_until_s = max((span.end_s for span in earlier), default=-np.inf)
+        self._last_past: tuple[float, Situation] | None = None
         self._recent = motion
         if earlier:
             self._recent = motion.between(min(self._known_until_s, motion.end_s) - _LEAD_IN_S)
@@ -68,6 +69,12 @@ class Situation:
 
     def at(self, time_s: float) -> Situation:
         """The same person at an earlier moment of the motion."""
+        last = self._last_past  # A query asks for the same moment once for each object.
+        if last is None or last[0] != time_s:
+            last = self._last_past = (time_s, self._measured_at(time_s))
+        return last[1]
+
+    def _measured_at(self, time_s: float) -> Situation:
         until_then = self.motion.between(None, max(time_s, self.kept_from_s))
         past = Situation(self.scene, until_then, recogniser=None)
         past.timeline = [
@@ -195,12 +202,20 @@ class Situation:
         return next((self.scene.by_id[key] for key in self.attention), None)
 
     @cached_property
+    def _reach_when_asked(self) -> Callable[[], Reach]:
+        """It holds no reference to this situation: a cycle would keep an old map in memory."""
+        scene = self.scene
+        position = self.position
+        forward = self.forward if self.posture.activity == "sit" else None
+        return cache(lambda: Planner(scene).reach(position, forward=forward))
+
+    @property
     def reach(self) -> Reach:
         """Where the person can walk to from here. Someone seated gets up forwards."""
-        forward = self.forward if self.posture.activity == "sit" else None
-        return Planner(self.scene).reach(self.position, forward=forward)
+        return self._reach_when_asked()
 
     @cached_property
     def forecast(self) -> Forecast:
         """Where the person is likely to go next."""
-        return forecast(self.scene, self.track, self.postures, self.placements, lambda: self.reach)
+        reach = self._reach_when_asked
+        return forecast(self.scene, self.track, self.postures, self.placements, reach)

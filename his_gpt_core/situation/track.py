@@ -85,6 +85,8 @@ def _fit_lines(values: np.ndarray, width_s: float, fps: float) -> tuple[np.ndarr
     kernel = np.exp(-0.5 * (lags_s / width_s) ** 2)
     seen = np.isfinite(values)
     weights = seen.astype(float)
+    if seen.all():  # One column then stands for all.
+        weights = np.ones((len(values), *[1] * (values.ndim - 1)))
     known = np.where(seen, values, 0.0)
 
     def moment(signal: np.ndarray, power: int) -> np.ndarray:

@@ -91,7 +91,7 @@ def row_blocks(count: int) -> list[slice]:
 
 
 def quick_tree(points: np.ndarray) -> KDTree:
-    """A k-d tree that is quick to build, for points that are searched only once."""
+    """A k-d tree that is small and quick to build, for points that are seldom searched."""
     return KDTree(points, leafsize=_LEAF_POINTS, balanced_tree=False, compact_nodes=False)
 
 

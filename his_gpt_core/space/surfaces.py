@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy.spatial import KDTree
 
+from his_gpt_core.space.geometry import quick_tree
 from his_gpt_core.space.voxels import (
     NOTHING,
     SIGHT_VOXEL_M,
@@ -47,7 +48,7 @@ class ObjectShape:
     @cached_property
     def surface(self) -> KDTree:
         """A tree of all the points."""
-        return KDTree(self._points, balanced_tree=False, compact_nodes=False)
+        return quick_tree(self._points)
 
     @cached_property
     def from_above(self) -> Float[np.ndarray, "points 2"]:
@@ -160,8 +161,10 @@ class Sight:
         ranges = np.arange(near_m, max(far_m, near_m) + SIGHT_VOXEL_M, SIGHT_VOXEL_M / 2)
         ids = np.full(len(directions), NOTHING)
         hit_m = np.full(len(directions), np.inf)
+        drop_m = origin[2] - self.voxels.lowest_z  # A ray that has sunk so far hits nothing more.
         for batch in np.array_split(ranges, 1 + len(ranges) // _RAY_STEPS_PER_BATCH):
-            rays = np.flatnonzero(ids == NOTHING)
+            has_sunk = batch[0] * -directions[:, 2] > max(drop_m, 0)
+            rays = np.flatnonzero((ids == NOTHING) & ~has_sunk)
             hits = self.voxels.at(origin + batch[:, None] * directions[rays, None, :])
             first = (hits != NOTHING).argmax(axis=1)
             ids[rays] = hits[np.arange(len(rays)), first]

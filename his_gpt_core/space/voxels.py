@@ -97,6 +97,11 @@ class FilledVoxels:
         none = np.empty(0, np.int64)
         self._table = _Table(np.zeros(len(ids), bool), none, none)
 
+    @property
+    def lowest_z(self) -> float:
+        """No place below this is in a filled voxel."""
+        return self._floor_z + _LOWEST_HIT_M - _MARGIN_M
+
     def read_all(self) -> None:
         """Do now what later look-ups would wait for."""
         self._table_with(np.ones(len(self._ids), bool))

@@ -1,6 +1,7 @@
 """HIS-GPT as a language backend: encode a scene and a motion once, then answer about them."""
 
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +51,9 @@ def _tells_the_same(seen: Motion | None, motion: Motion | None) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class _Seen:
-    scene: Scene | None
+    """`scene` is weak, so that a map that has been replaced is let go."""
+
+    scene: weakref.ref[Scene] | None
     features: dict[int, np.ndarray]
     motion: Motion | None
     prefix: Prefix
@@ -92,7 +95,8 @@ class HisGptBackend:
         """Encode the scene and the motion, unless nothing has happened since the last call."""
         with self._lock:
             seen = self._seen
-            if seen is not None and seen.scene is scene:
+            reference = None if scene is None else weakref.ref(scene)
+            if seen is not None and seen.scene == reference:
                 if _tells_the_same(seen.motion, motion):
                     return seen.prefix
                 features = seen.features
@@ -101,7 +105,7 @@ class HisGptBackend:
             else:
                 features = {}
             prefix = self.model.prefix(self._inputs(scene or Scene(()), features, motion))
-            self._seen = _Seen(scene, features, motion, prefix)
+            self._seen = _Seen(reference, features, motion, prefix)
             return prefix
 
     def _inputs(

@@ -202,7 +202,7 @@ class MapObjects:
         self, voxels: Voxels, believed: VoxelMask, region: VoxelMask, now_s: float
     ) -> None:
         """The region is segmented with its surroundings, and only the region takes the result."""
-        from his_gpt_core.perception.segmentation.instances import segment  # Imports PyTorch.
+        from his_gpt_core.perception.segmentation.instances import segment
 
         slots = np.flatnonzero(believed & near(voxels.points, region, _CONTEXT_M))
         if len(slots) == 0:
