@@ -32,6 +32,7 @@ _LONGEST_NAME = 64
 _MOST_LISTED = 16
 _LAST_TIME_S = 4e9  # The year 2096. A later time is in milliseconds or nanoseconds.
 _BELIEVED_VISIT_S = 1.0  # Poses that have run on for this long carry no stray stamp.
+_STORED_LAG_S = 1.0  # Where updates are only late, a pose stores their work, and measures nothing.
 _UPDATE_PATIENCE_S = 0.1  # The most that questions may delay an update, and so an alarm.
 
 
@@ -91,7 +92,7 @@ class Household:
             return
         scene = self.scene
         if self._recorder.is_due(person, scene, is_update=False):
-            self._recorder.record(person, person.situation(scene))
+            self._recorder.record(person, person.running_situation(scene, _STORED_LAG_S))
         self._upkeep(person.last_seen_s)
 
     def update(self, now_s: float) -> tuple[list[PersonState], list[Event]]:

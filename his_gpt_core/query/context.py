@@ -127,7 +127,8 @@ class Context:
         situation = self.subject.situation
         if situation is None or time_s > self.subject.latest_s + INSTANT_S:
             return None
-        if time_s >= situation.now_s - INSTANT_S:
+        # A pose may have arrived since the question did. That does not make the present past.
+        if time_s >= min(situation.now_s, self.subject.latest_s) - INSTANT_S:
             return situation
         return situation.at(time_s) if time_s >= situation.kept_from_s - 1 / FPS else None
 

@@ -155,17 +155,17 @@ class Person:
                 self._situation = Situation(scene, self._window.motion(), earlier=self._settled)
             return self._situation
 
-    def running_situation(self, scene: Scene) -> Situation:
+    def running_situation(self, scene: Scene, most_lag_s: float = _FRESH_S) -> Situation:
         """The one that was last kept, whose facts are ready, unless it lags the poses."""
         kept = self._kept
         if kept is None or kept.scene is not scene:
             return self.situation(scene)
-        return kept if self.last_seen_s - kept.motion.end_s <= _FRESH_S else self.situation(scene)
+        is_fresh = self.last_seen_s - kept.motion.end_s <= most_lag_s
+        return kept if is_fresh else self.situation(scene)
 
     def kept_situation(self, scene: Scene) -> Situation:
         """The same, however far it lags."""
-        kept = self._kept
-        return kept if kept is not None and kept.scene is scene else self.situation(scene)
+        return self.running_situation(scene, most_lag_s=np.inf)
 
     def measure_and_keep(self, scene: Scene, measure: Callable[[Situation], None]) -> None:
         """Keep the newest situation once it is measured, unless its poses changed meanwhile."""

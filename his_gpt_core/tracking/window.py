@@ -103,7 +103,7 @@ class MotionWindow:
     def motion(self, since_s: float | None = None) -> Motion:
         frames = self._frames if since_s is None else self._newest(since_s)[::-1]
         times, joints = zip(*frames, strict=True)
-        return Motion(np.array(joints), np.array(times))
+        return Motion(np.concatenate(joints).reshape(-1, *joints[0].shape), np.array(times))
 
     def _newest(self, since_s: float) -> list[tuple[float, np.ndarray]]:
         """The newest first."""

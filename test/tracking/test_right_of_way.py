@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from his_gpt_core.agent import Agent, AgentConfig, household_of
+from his_gpt_core.answering.contexts import context_of
 from his_gpt_core.corpus.demo import demo_motion, demo_scene
 from his_gpt_core.situation import situation
 from his_gpt_core.tracking.right_of_way import RightOfWay
@@ -61,3 +62,22 @@ def test_poses_and_a_loop_closure_are_taken_in_the_middle_of_an_update(agent, mo
         may_go_on.set()
         (state,), _ = update.result()
     assert state.pose.y == pytest.approx(MOTION.joints[-1, 0, 1] - 1, abs=0.1)
+
+
+def test_a_pose_that_comes_during_a_question_does_not_make_the_present_past(agent):
+    context = context_of(household_of(agent), MOTION.end_s)
+    agent.observe_pose(MOTION.joints[-1], MOTION.end_s + 0.03)
+    assert context.situation is agent.situation()
+
+
+def test_a_pose_stores_a_late_updates_work_and_measures_nothing(tmp_path, monkeypatch):
+    motion = demo_motion()
+    with Agent(AgentConfig(mode="facts", memory_file=str(tmp_path / "memory.sqlite"))) as agent:
+        agent.observe_scene(demo_scene())
+        agent.observe_motion(motion.between(None, 3.9))
+        agent.update(3.9)
+        (person,) = household_of(agent).people.everyone()
+        with monkeypatch.context() as patch:
+            patch.setattr(situation, "steady", None)
+            agent.observe_motion(motion.between(3.91, 4.7))
+        assert person.settled_until_s == pytest.approx(0.9, abs=0.1)
