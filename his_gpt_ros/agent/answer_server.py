@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 
-from his_gpt_core.agent import Agent
+from his_gpt_core.agent import Agent, household_of
 from his_gpt_core.world.answer import Answer, FloorPose
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_ros import msg
@@ -158,11 +159,14 @@ class AnswerServer:
         node = self._node
         is_order = False
         is_of_the_present = True
+        going_first = ExitStack()
         try:
             node.require_active()
             request.check()
+            if self._state.is_ready.is_set():  # Until then, it would hold up what it waits for.
+                going_first.enter_context(household_of(self._agent).right_of_way.taken())
             node.catch_up()
-            job = self._job(request, on_text)
+            job = self._job(request, on_text, going_first.close)
             timeout_s = request.timeout_s or node.settings.timeout_s
             answer = await node.result_of(self._questions.submit(job, timeout_s, is_cancelled))
             message = answer_message(answer, self._state.floor_z, node.header())
@@ -177,18 +181,26 @@ class AnswerServer:
             message.person_id = request.person_id[:MAX_ID_CHARACTERS]
         message.question = request.text[:MAX_ECHOED_CHARACTERS]
         message.conversation_id = request.conversation_id[:MAX_ID_CHARACTERS]
-        self._publish(message, is_order, is_of_the_present)
+        with going_first:
+            self._publish(message, is_order, is_of_the_present)
         return message
 
     def _job(
-        self, request: _Request, on_text: Callable[[str], None] | None
+        self, request: _Request, on_text: Callable[[str], None] | None, give_way: Callable[[], None]
     ) -> Callable[[Ticket], Answer]:
-        """A worker's task. It takes what it needs now, on the executor's thread."""
+        """A worker's task. It takes what it needs now, on the executor's thread.
+
+        `give_way` is called if the answer has to be written by a language model.
+        """
         agent = self._agent
         questions = self._questions
         state = self._state
         mode = request.mode or self._node.settings.mode
         robot_pose = self._robot_pose()
+
+        def wait_for_the_model(ticket: Ticket) -> None:
+            give_way()
+            questions.wait_for_the_model(ticket)
 
         def run(ticket: Ticket) -> Answer:
             shared: dict[str, Any] = {
@@ -206,7 +218,7 @@ class AnswerServer:
                 mode=mode,
                 on_text=on_text,
                 should_stop=ticket.should_stop,
-                before_generating=lambda: questions.wait_for_the_model(ticket),
+                before_generating=lambda: wait_for_the_model(ticket),
                 **shared,
             )
 

@@ -23,7 +23,6 @@ LOG_THROTTLE_S = 5  # For a fault that could recur with every message.
 _FINGERPRINT_HEAD_BYTES = 2048
 _FINGERPRINT_SAMPLES = 512  # Single bytes, spread over the whole message.
 _FINGERPRINTS_PER_SLOT = 4  # How many are remembered, for each slot of the queue.
-_MOST_WAKES_A_TICK = 4
 
 
 class _Ration(ReentrantCallbackGroup):
@@ -32,7 +31,9 @@ class _Ration(ReentrantCallbackGroup):
     Waking the executor costs far more than taking a message.
     """
 
-    wakes_left = _MOST_WAKES_A_TICK
+    def __init__(self, wakes: int) -> None:
+        super().__init__()
+        self.wakes_left = wakes
 
     def can_execute(self, entity: object) -> bool:
         return self.wakes_left > 0
@@ -68,6 +69,8 @@ class Input:
     comes through several of the subscriptions is delivered once.
     """
 
+    _MOST_WAKES_A_TICK = 4  # Each frame of a camera at 30 Hz is taken as it comes.
+
     def __init__(
         self,
         node: Node,
@@ -85,7 +88,7 @@ class Input:
         self._depth = depth
         self._subscriptions: dict[QosKind, Any] = {}
         self._first_taker: dict[int, QosKind] = {}
-        self._ration = _Ration()
+        self._ration = _Ration(self._MOST_WAKES_A_TICK)
         self.topic_name = node.resolve_topic_name(topic)
         self.publisher_count = 0
         self.waited_s = 0.0  # How long the message that `receive` has lay in the queue.
@@ -98,7 +101,7 @@ class Input:
     def tick(self) -> None:
         """Call this several times a second."""
         self.drain()
-        self._ration.wakes_left = _MOST_WAKES_A_TICK
+        self._ration.wakes_left = self._MOST_WAKES_A_TICK
         self._follow_publishers()
 
     def drain(self) -> None:
@@ -180,6 +183,8 @@ class Input:
 
 class PoseInput(Input):
     """`smpl_pose`, thinned before it is decoded."""
+
+    _MOST_WAKES_A_TICK = 1  # A question or a cloud takes in the waiting poses for itself.
 
     def __init__(self, node: Node, receive: Callable[[SmplPose], None], depth: int) -> None:
         super().__init__(node, SmplPose, "smpl_pose", receive, depth)

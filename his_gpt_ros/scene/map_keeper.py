@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -24,11 +25,11 @@ from his_gpt_ros.common.resources import lower_priority
 from his_gpt_ros.common.settings import SceneSettings
 from his_gpt_ros.scene.map_file import SavedMap, map_path, save_map
 
-_MAX_BACKLOG = 6  # Clouds waiting to be fused. One more is skipped.
+_MAX_BACKLOG = 3  # Clouds waiting to be fused, of 5 MB or more each. One more is skipped.
 _FIRST_REVISION_POLL_S = 0.1
 _MAX_DUTY_CYCLE = 0.5  # The share of a core that refreshing may take, however large the map.
 _MAX_STRETCHED_PERIOD_S = 10.0  # Slow refreshes are spread out no further than this.
-_MAPPING_NICENESS = 5  # A revision can wait for a pose, an answer, and the rest of the robot.
+_MAPPING_NICENESS = 10  # A revision can wait for a pose, an answer, and the rest of the robot.
 _MISPLACED = (
     "the camera's views do not fit the map where the localiser puts them: "
     "give the robot its pose, or delete map_file if that is of another place"
@@ -207,6 +208,7 @@ class MapKeeper:
         if scene is not None and scene is not self.scene and not self._is_closed:
             if self.scene is None:  # No question can be answered before the first.
                 lower_priority(_MAPPING_NICENESS)
+                self.fuse(partial(lower_priority, _MAPPING_NICENESS))
             self.scene = scene
             self._problem = None
             self._publish(scene)

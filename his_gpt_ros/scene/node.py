@@ -28,7 +28,7 @@ from his_gpt_ros.scene.map_keeper import MapKeeper
 from his_gpt_ros.scene.side_inputs import SideInput, detections_of
 
 _NAMES_WAIT_S = 2.0  # The longest that clouds are held back for label_names.
-_CLOUD_QUEUE_DEPTH = 8
+_CLOUD_QUEUE_DEPTH = 4
 _CROP_QUEUE_DEPTH = 64
 
 

@@ -76,8 +76,9 @@ class NodeProcesses:
             ["-m", "his_gpt_ros.programs", program, *arguments],
             {SUPERVISOR: str(os.getpid())},
             stdin=subprocess.DEVNULL,
-            # Ctrl-C reaches only this process, which then stops each child once.
-            start_new_session=True,
+            # Ctrl-C reaches only this process, which then stops each child once. A new session
+            # would do that too, but Linux compares threads' niceness only within a session.
+            preexec_fn=os.setpgrp,
         )
 
     def restart(self, program: str) -> None:

@@ -98,6 +98,18 @@ def test_up_starts_a_killed_node_again_and_no_node_outlives_it():
     assert first[0] not in children
 
 
+def test_nodes_leave_the_terminals_group_and_keep_its_session_where_niceness_counts():
+    process = start(*HIS_ROS, "up", "--namespace", "grouped")
+    children = wait_for_children(process, 2)
+    deadline_s = time.monotonic() + 60
+    while any(os.getpgid(child.pid) != child.pid for child in children):
+        assert time.monotonic() < deadline_s
+        time.sleep(0.05)
+    sessions = {os.getsid(child.pid) for child in children}
+    press_ctrl_c(process)
+    assert sessions == {process.pid}
+
+
 def test_a_bad_parameter_stops_everything_with_its_cause():
     result = subprocess.run(
         [*HIS_ROS, "up", "--namespace", "bad", "--param", "window_s:=1"],
