@@ -1,3 +1,4 @@
+import os
 import time
 
 import numpy as np
@@ -78,8 +79,21 @@ def test_the_node_decodes_few_of_500_poses_a_second(robot):
     assert robot.count(POSES, "used") + robot.count(POSES, "skipped") == 1000
 
 
+# As on a slow computer: the agent's imports last until a file is deleted.
+SLOW_IMPORT = """
+import os, sys, time
+def hold(event, arguments):
+    while event == "import" and arguments[0] == "his_gpt_core.agent" and os.path.exists(__file__):
+        time.sleep(0.05)
+sys.addaudithook(hold)
+"""
+
+
 @pytest.mark.slow
-def test_poses_that_are_sent_while_the_agent_starts_are_used():
+def test_poses_that_are_sent_while_the_agent_starts_are_used(tmp_path, monkeypatch):
+    gate = tmp_path / "sitecustomize.py"
+    gate.write_text(SLOW_IMPORT)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     arguments = ["-r", "__ns:=/starting"]
     with NodeProcesses(arguments) as nodes, HisClient("starting", PATIENCE_S) as client:
         robot = Robot(nodes, client)
@@ -90,4 +104,5 @@ def test_poses_that_are_sent_while_the_agent_starts_are_used():
             stamp = header(time_s=time.time() - 2 + index / 30)
             poses.publish(msg.SmplPose(header=stamp, joints=point_messages(joints)))
         assert "/starting/his_qa" not in dict(client.node.get_service_names_and_types())
+        gate.unlink()
         robot.wait(lambda: robot.count(POSES, "used") == 60)
