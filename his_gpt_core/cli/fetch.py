@@ -49,14 +49,14 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _convert_networks(config: AgentConfig) -> None:
-    """Loading a network caches its graphs. Another language model than HIS-GPT has none."""
+    """Loading a network caches its graphs."""
     from his_gpt_core.agent import Agent
-    from his_gpt_core.answering.generation.checkpoints import is_his_gpt
+    from his_gpt_core.answering.generation.chat import is_server
     from his_gpt_core.model.text.encoder import shared_text_encoder
     from his_gpt_core.perception.networks import shipped_scene_encoder, shipped_segmenter
 
     shipped_segmenter()
     shipped_scene_encoder()
     shared_text_encoder()
-    with Agent(config if is_his_gpt(config.backend) else replace(config, mode="facts")) as agent:
+    with Agent(replace(config, mode="facts") if is_server(config.backend) else config) as agent:
         agent.warm_up()

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from his_fixtures import tiny_llama
 from huggingface_hub import constants
 
 from his_gpt_core.model.runtime.hub import model_folder
@@ -50,3 +51,12 @@ def test_no_start_imports_pytorch_and_after_a_fetch_nothing_is_converted(tmp_pat
     assert not fetching & TRAINING_LIBRARIES
     answering = modules_after(ANSWER, **empty_cache, HF_HUB_OFFLINE="1")
     assert not answering & {*TRAINING_LIBRARIES, "onnx"}
+
+
+@pytest.mark.slow
+def test_a_chat_model_is_converted_too(tmp_path):
+    backend = tiny_llama(tmp_path / "chat", head_dim=16)
+    (backend / "chat_template.jinja").write_text("{{ messages[-1].content }}")
+    fetch = FETCH.replace('"--mode", "facts"', f'"--backend", {str(backend)!r}')
+    modules_after(fetch, XDG_CACHE_HOME=str(tmp_path), HF_HOME=constants.HF_HOME)
+    assert list((tmp_path / "his-gpt/graphs").glob("llama*"))
