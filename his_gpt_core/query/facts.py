@@ -160,9 +160,12 @@ class Involved(Fact):
     seconds: float
 
 
+ON_THE_MOVE = "on the move"
+
+
 @dataclass(frozen=True, eq=False)
 class Stayed(Fact):
-    """Where the time went: each area's title, or else a nearby object, with its seconds."""
+    """Where the time went, in seconds: by area, or else by nearby object and ON_THE_MOVE."""
 
     places: tuple[tuple[str | SceneObject, float], ...]
 

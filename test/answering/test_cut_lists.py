@@ -74,6 +74,14 @@ def test_places_are_all_in_the_value():
     things = [(label, 2 * at, 2 * at + 0.3, 0.5, 0.8, 1) for at, label in enumerate(labels)]
     path = [(2 * at + 0.2 * max(step - 9, 0), 0) for at in range(5) for step in range(20)][:90]
     answer = agent_with(boxes(("floor", -1, 9, -1, 1, 0), *things), path).query("where(so_far())")
-    assert "I have left out 2 more places" in answer.text
-    assert set(answer.value) == set(labels)
+    assert "I have left out 3 more places" in answer.text
+    assert set(answer.value) == {*labels, "on the move"}
     assert sum(answer.value.values()) == pytest.approx(18, abs=0.5)
+
+
+def test_a_walk_is_not_spent_by_the_thing_where_it_began():
+    hall = boxes(("floor", -1, 9, -1, 1, 0), ("plant", 0, 0.3, 0.5, 0.8, 1))
+    walk = [(0.16 * step, 0) for step in range(50)]
+    answer = agent_with(hall, walk).query("where(so_far())")
+    assert "on the move for" in answer.text
+    assert answer.value.get("plant", 0) < 1

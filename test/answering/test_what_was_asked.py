@@ -148,6 +148,11 @@ def test_every_condition_counts(seated, question, value):
     assert seated.ask(question).value == value
 
 
+def test_a_contest_names_one_of_each_side(seated):
+    text = seated.ask("Which is closer to the fridge, the sofa or the table?").text
+    assert text.startswith("The dining table is closer") and text.endswith("for the sofa.")
+
+
 def test_a_nested_description_is_resolved(seated):
     answer = seated.ask("Which object nearest the door did she touch first?")
     assert 'pick(objects(), "nearest", objects("door"))' in answer.query

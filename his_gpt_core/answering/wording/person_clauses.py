@@ -29,6 +29,7 @@ _WORTH_NAMING = 0.2  # the probability of a second goal
 _UPRIGHT = ("stand", "crouch", "bend")  # These go unsaid beside whatever the hands do.
 _LONG_STRETCH_S = 120.0  # When it began does not say enough of anything this long.
 _MOST_DOINGS = 2
+_NO_PLACES: dict[object, str] = {"": "elsewhere", facts.ON_THE_MOVE: "on the move"}
 _USES = {"sit": "sit down on", "lie": "sit or lie down on"}
 
 
@@ -273,7 +274,8 @@ def _stayed(fact: facts.Stayed, telling: Telling) -> str:
     places = []
     for place, seconds in fact.places:
         where = f"by {the(place)}" if not isinstance(place, str) else f"in the {place}"
-        places.append(f"{where if place else 'elsewhere'} for {lasting(seconds)}")
+        where = _NO_PLACES.get(place, where)
+        places.append(f"{where} for {lasting(seconds)}")
     return f"{telling.voice.he_was} {listed(places)}"
 
 

@@ -26,6 +26,7 @@ from his_gpt_core.query.results import (
 )
 from his_gpt_core.situation.colour import colour_of
 from his_gpt_core.space.surfaces import Footprints, gap_between, shape_of
+from his_gpt_core.world.kinds import family_of
 from his_gpt_core.world.scene import Scene, SceneObject
 
 _MOST_CHOICES = 8
@@ -243,7 +244,10 @@ def pick(
     if not measures:
         raise UnknownError(NO_SUCH_OBJECT, Remark("no other object"))
     ranking = sorted(measures, key=measures.__getitem__, reverse=superlative in _THE_MOST)
-    told = tuple(ranking[: 2 if is_contest else 1])
+    winner, *rest = ranking
+    # In "the sofa or the table", a table is held against the sofa, and not against another table.
+    rest.sort(key=lambda item: family_of(item.label) == family_of(winner.label))
+    told = (winner, *rest[:1]) if is_contest else (winner,)
     placement = context.situation.placement(told[0]) if is_from_the_person else None
     sizes = tuple(measures[item] for item in told)
     extreme = Extreme(superlative, told, sizes, origin, placement, is_only_one=len(choices) == 1)

@@ -9,6 +9,7 @@ import numpy as np
 from his_gpt_core.memory import records as channels
 from his_gpt_core.query.context import LANGUAGE, Context, LaterQuestion, evaluate
 from his_gpt_core.query.facts import (
+    ON_THE_MOVE,
     AreaMarks,
     Fact,
     Located,
@@ -107,7 +108,12 @@ def where(context: Context, period: Period | None = None) -> Report:
     areas = areas_of(context.scene)
     titles: list[str | SceneObject | None] = list(map(areas.title_of, areas.at(places).tolist()))
     if len(set(titles)) < 2:  # One area says nothing about where in it.
-        titles = list(_nearest_things(context.scene, places))
+        things = _nearest_things(context.scene, places)
+        are_walks = [total.value == channels.PASSING for total in totals]  # Placed at their start.
+        titles = [
+            ON_THE_MOVE if is_a_walk else thing
+            for thing, is_a_walk in zip(things, are_walks, strict=True)
+        ]
     seconds: dict[str | SceneObject, float] = {}
     for title, total in zip(titles, totals, strict=True):
         seconds[title or ""] = seconds.get(title or "", 0.0) + total.end_s
