@@ -39,7 +39,7 @@ class SpeedOptions:
     baseline: Path | None = None
     """A checkout or a virtual environment of another release, whose start is timed too."""
     recording: Path | None = None
-    """A camera's recording of one person, for the part camera. By default, a generated one."""
+    """For the parts clouds and camera, the latter with one person. By default, generated."""
 
 
 def _lacking(part: Part, options: SpeedOptions) -> str:
@@ -73,7 +73,7 @@ def main(arguments: Sequence[str]) -> None:
         if "llama-cpp" in parts:
             rows += models.beside_llama_cpp(options.llama_server, motion, options.rounds)
     if "clouds" in parts:
-        rows += clouds.beside_open3d(options.rounds)
+        rows += clouds.beside_open3d(options.recording, options.rounds)
     scaling_rounds = max(options.rounds // _ROUNDS_PER_SCALING_ROUND, 1)
     if "scaling" in parts:
         rows += scaling.tenfold(scene, motion, scaling_rounds)

@@ -1,6 +1,9 @@
 """Decoding and fusing a depth camera's cloud, beside Open3D's voxel filter."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,63 +14,85 @@ from his_gpt_core.corpus.demo_camera import camera_pose, demo_view
 from his_gpt_core.perception.live_map.fusion import POINTS_PER_FRAME
 from his_gpt_core.perception.live_map.rays import sample
 from his_gpt_core.perception.object_cache import ObjectCache
+from his_gpt_core.sensors.camera.recording import read_recording
 from his_gpt_core.sensors.cloud_feed import PlacedCloud
 from his_gpt_core.sensors.frames import Conventions
 from his_gpt_core.sensors.point_cloud import encode_cloud
 from his_gpt_core.speed.rows import Row, cpu_ms, shown
+from his_gpt_core.vision.depth import rays_of
+from his_gpt_core.vision.room_camera import RoomCamera
 from his_gpt_core.world.cloud import Cloud
+from his_gpt_core.world.errors import ErrorCode, HisError
 
 _MAX_RATIO = 1  # The aim: our time over Open3D's.
 _VIEWS = 12  # In one turn of the camera.
 _CAMERA_POSITION_M = (3.4, 2.6, 1.3)
 _CLOUD_RATE_HZ = 10
-_IMAGE_WIDTH = 640
-_IMAGE_HEIGHT = 480
+_DEMO_ROWS = 480
 _FLOAT32 = 7  # Its code in a `PointField`.
 _FLOAT32_BYTES = 4
 
 
 @dataclass(frozen=True)
-class _CameraFrame:
-    """One view, in the form that each side takes."""
+class _DepthImage:
+    """`cloud` is in the optical frame, row by row, and `people` are in the room's."""
 
     T_room_camera: np.ndarray
-    message: SimpleNamespace
-    open3d_cloud: Any
+    cloud: Cloud
+    rows: int
+    people: tuple[np.ndarray, ...]
 
 
-def beside_open3d(rounds: int) -> list[Row]:
-    """A camera turns on the spot in the demo room, which has a person in it.
+def beside_open3d(recording: Path | None, rounds: int) -> list[Row]:
+    """On the start of a recording, or else a camera that turns in the demo room, with a person.
 
     Both sides get the same points: whole images, and then as many as are fused of a cloud with no
-    rows. The first turn only fills the map, and the `rounds` turns after that are timed.
+    rows. The first pass only fills the map, and the `rounds` passes after that are timed.
     """
-    poses = [camera_pose(_CAMERA_POSITION_M, 2 * np.pi * index / _VIEWS) for index in range(_VIEWS)]
-    views = [demo_view(pose, seed=index) for index, pose in enumerate(poses)]
-    images = []
-    samples = []
-    for pose, view in zip(poses, views, strict=True):
-        some = view.select(sample(len(view), POINTS_PER_FRAME))
-        images.append(_CameraFrame(pose, _message(view, _IMAGE_HEIGHT), _open3d_cloud(view)))
-        samples.append(_CameraFrame(pose, _message(some, rows=1), _open3d_cloud(some)))
+    images = list(_demo_images() if recording is None else _recorded_images(recording))
+    if not images:
+        raise HisError(ErrorCode.BAD_REQUEST, f"the camera's pose in {recording} cannot be found")
+    samples = [
+        replace(image, cloud=image.cloud.select(sample(len(image.cloud), POINTS_PER_FRAME)), rows=1)
+        for image in images
+    ]
+    size = f"{len(images[0].cloud) // images[0].rows}x{images[0].rows}"
     return [
-        _row(f"Fusing a {_IMAGE_WIDTH}x{_IMAGE_HEIGHT} cloud", images, rounds, _MAX_RATIO),
+        _row(f"Fusing a {size} cloud", images, rounds, _MAX_RATIO),
         _row(f"Fusing {POINTS_PER_FRAME:,} of its points, with no rows", samples, rounds, None),
     ]
 
 
-def _row(what: str, frames: list[_CameraFrame], rounds: int, max_ratio: float | None) -> Row:
+def _demo_images() -> Iterator[_DepthImage]:
+    people = (demo_motion().joints[-1],)
+    for index in range(_VIEWS):
+        pose = camera_pose(_CAMERA_POSITION_M, 2 * np.pi * index / _VIEWS)
+        yield _DepthImage(pose, demo_view(pose, seed=index), _DEMO_ROWS, people)
+
+
+def _recorded_images(recording: Path) -> Iterator[_DepthImage]:
+    camera = RoomCamera()
+    for view in islice(filter(None, map(camera.see, read_recording(recording))), _VIEWS):
+        frame = view.frame
+        points = rays_of(frame.pinhole, frame.depth_m.shape) * frame.depth_m[..., None]
+        cloud = Cloud(points.reshape(-1, 3).astype(np.float32), frame.colour.reshape(-1, 3))
+        yield _DepthImage(view.T_room_camera, cloud, len(points), tuple(view.people.values()))
+
+
+def _row(what: str, images: list[_DepthImage], rounds: int, max_ratio: float | None) -> Row:
     cache = ObjectCache()
-    person = demo_motion().joints[-1]
+    inputs = [(_message(each.cloud, each.rows), _open3d_cloud(each.cloud)) for each in images]
     ours_ms = []
     theirs_ms = []
-    for index in shown(range(_VIEWS * (rounds + 1)), "Beside Open3D"):
-        frame = frames[index % _VIEWS]
+    for index in shown(range(len(images) * (rounds + 1)), "Beside Open3D"):
+        image = images[index % len(images)]
+        message, open3d_cloud = inputs[index % len(images)]
         time_s = index / _CLOUD_RATE_HZ
-        placed = PlacedCloud(frame.message, time_s, frame.T_room_camera, True, (person,))
+        placed = PlacedCloud(message, time_s, image.T_room_camera, True, image.people)
         ours_ms.append(cpu_ms(cache.integrate_message, placed, Conventions(), {}))
-        theirs_ms.append(cpu_ms(frame.open3d_cloud.voxel_down_sample, cache.config.voxel_m))
-    return Row(what, ours_ms[_VIEWS:], "voxel_down_sample", theirs_ms[_VIEWS:], max_ratio)
+        theirs_ms.append(cpu_ms(open3d_cloud.voxel_down_sample, cache.config.voxel_m))
+    timed = slice(len(images), None)
+    return Row(what, ours_ms[timed], "voxel_down_sample", theirs_ms[timed], max_ratio)
 
 
 def _message(view: Cloud, rows: int) -> SimpleNamespace:

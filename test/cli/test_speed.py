@@ -119,3 +119,10 @@ def test_llama_cpp_gets_a_backbone_that_still_knows_things():
         assert "Paris" in server.reply(
             [{"role": "user", "content": "What is the capital of France?"}], 12
         )
+
+
+@pytest.mark.slow
+def test_fusion_is_timed_on_a_recordings_own_frames(capsys, tmp_path):
+    write_camera_folder(demo_frames(end_s=0.05, size=(320, 240)), tmp_path)
+    assert not main(["speed", "--parts", "clouds", "--rounds", "1", "--recording", str(tmp_path)])
+    assert "| Fusing a 320x240 cloud " in capsys.readouterr().out
