@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>his_gpt_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Answers questions about a person in a room, from point clouds and body poses.</description>
   <maintainer email="maintainers@example.org">The his_gpt_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -15,6 +15,7 @@ DOCUMENTED = {
         HisGptBackend HisGptBackend.generate ReleaseBackend ReleaseBackend.answer""",
     "his_gpt_core.cli.main": "main",
     "his_gpt_core.corpus.demo": "demo_motion demo_scene",
+    "his_gpt_core.corpus.filming.demo_film": "demo_frames",
     "his_gpt_core.corpus.rooms": "generate_home generate_room Room.scan",
     "his_gpt_core.corpus.store": "Corpus Corpus.episodes",
     "his_gpt_core.formats.his_release": "Release Release.items",
@@ -32,7 +33,10 @@ DOCUMENTED = {
         Fourier Fourier.forward LayoutTrajectoryEncoding LayoutTrajectoryEncoding.forward""",
     "his_gpt_core.perception.object_cache": """
         ObjectCache ObjectCache.integrate ObjectCache.refresh ObjectCache.rename ObjectCache.restore
-        ObjectCache.set_detections ObjectCache.set_occupancy ObjectCache.shift""",
+        ObjectCache.set_detections ObjectCache.set_occupancy ObjectCache.shift
+        ObjectCache.name_area ObjectCache.note_jump ObjectCache.is_naming ObjectCacheConfig""",
+    "his_gpt_core.sensors.camera.folder": "write_camera_folder",
+    "his_gpt_core.sensors.camera.recording": "read_recording",
     "his_gpt_core.situation.contact": "PAPER",
     "his_gpt_core.training.his_gpt_stage": "Options Options.weights_folder run",
     "his_gpt_core.training.his_phases": "LanguagePhase",
@@ -41,13 +45,17 @@ DOCUMENTED = {
         Stage.trained_state Stage.device StageOptions StageOptions.step_count
         StageOptions.weights_folder""",
     "his_gpt_core.training.trainer": "is_main_process train",
+    "his_gpt_core.vision.room_camera": """
+        RoomCamera RoomCamera.see RoomCamera.problem CameraView.cloud""",
     "his_gpt_core.world.activities": "ACTIVITIES Span",
     "his_gpt_core.world.scene": "Scene",
     "his_gpt_ros.cli.main": "main",
     "his_gpt_ros.client": """
         HisClient HisClient.__enter__ HisClient.__exit__ HisClient.ask HisClient.call
-        HisClient.close""",
-    "his_gpt_ros.programs": "agent_node player scene_node",
+        HisClient.close HisClient.query HisClient.name_person HisClient.rename_object
+        HisClient.name_area HisClient.add_watch HisClient.remove_watch HisClient.watches""",
+    "his_gpt_ros.common.conversions": "answer_values",
+    "his_gpt_ros.programs": "agent_node camera_node player scene_node",
 }
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 

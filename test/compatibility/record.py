@@ -9,6 +9,13 @@ from compatibility.snapshots import write_snapshot
 SETTLING_S = 20  # For the nodes to start and be discovered.
 
 
+def without_private(node):
+    return {
+        role: {name: value for name, value in names.items() if not name.startswith("his/_")}
+        for role, names in node.items()
+    }
+
+
 def record(release):
     names, commands = python_surface.public_names(), command_surface.command_names()
     surfaces = {
@@ -20,7 +27,8 @@ def record(release):
     with ros_surface.running_nodes() as client:
         time.sleep(SETTLING_S)
         surfaces["nodes"] = {
-            name: ros_surface.describe_node(client, name) for name in ros_surface.NODES
+            name: without_private(ros_surface.describe_node(client, name))
+            for name in ros_surface.NODES
         }
     for surface, descriptions in surfaces.items():
         write_snapshot(release, surface, descriptions)

@@ -17,6 +17,7 @@ NAMESPACE = "/pinned"
 NODES = {
     "his_scene": ("scene_node", NAMESPACE),
     "his_agent": ("agent_node", NAMESPACE),
+    "his_camera": ("camera_node", NAMESPACE),
     "his_player": ("player", f"{NAMESPACE}_player"),
 }
 PATIENCE_S = 120
@@ -57,7 +58,7 @@ def describe_launch_file():
 
 @contextmanager
 def running_nodes():
-    """A client of the three real programs, on this computer and in a ROS domain of their own."""
+    """A client of the real programs, on this computer and in a ROS domain of their own."""
     from his_gpt_ros.client import HisClient
 
     domains = {str(domain) for domain in range(50, 101)} - {os.environ.get("ROS_DOMAIN_ID")}

@@ -20,7 +20,7 @@ def each_recorded(surface):
 
 @each_recorded("python")
 def test_a_python_name_takes_what_it_took(name, then):
-    if name.startswith("his_gpt_ros.client") and not HAS_ROS:
+    if name.startswith(("his_gpt_ros.client", "his_gpt_ros.common")) and not HAS_ROS:
         pytest.skip("ROS is not installed")
     assert losses(then, describe_name(name), name) == []
 
