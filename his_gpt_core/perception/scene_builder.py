@@ -11,7 +11,7 @@ from his_gpt_core.formats.stored import saved_map
 from his_gpt_core.space.levelled_file import Levelling, read_levelled
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import ErrorCode, HisError
-from his_gpt_core.world.scene import NO_OBJECT, UNNAMED, Scene
+from his_gpt_core.world.scene import NO_OBJECT, UNNAMED, Scene, has_given_label
 
 # Levelling and the networks are imported where they are used: a labelled file needs neither.
 
@@ -58,7 +58,7 @@ def open_levelled_scene(
         return replace(found, grid=saved.grid, area_names=saved.area_names), None
     cloud, T_level_cloud = read_levelled(path, up, unit, level)
     scene = build_scene(cloud, ignore_labels, extra_names, name_by_look=False)
-    if name_by_look and any(item.confidence < 1 for item in scene.things):
+    if name_by_look and any(not has_given_label(item) for item in scene.things):
         scene = _named_by_look(scene, cloud, T_level_cloud, extra_names)
     if has_instances(cloud) and not ignore_labels:
         scene = with_listed_details(scene, path)

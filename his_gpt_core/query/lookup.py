@@ -23,7 +23,7 @@ from his_gpt_core.world.kinds import (
     kind_of,
     singulars,
 )
-from his_gpt_core.world.scene import UNNAMED, Scene, SceneObject
+from his_gpt_core.world.scene import UNNAMED, Scene, SceneObject, has_given_label
 
 _SAME_MEANING = 0.74  # the cosine between two nouns' embeddings
 _SAME_SPELLING = 0.86  # difflib's ratio
@@ -80,7 +80,7 @@ def offers_for(scene: Scene, noun: str) -> list[Offered]:
     name = plain_name(noun)
     if name in NEVER_MAPPED or name == FURNITURE:
         return []
-    unsettled = [item for item in scene.things if item.confidence < 1]
+    unsettled = [item for item in scene.things if not has_given_label(item)]
     found = find_by_look(name, unsettled)
     kind = next((KIND_OF_NAME[form] for form in singulars(name) if form in KIND_OF_NAME), None)
     if kind is not None and not found:
@@ -175,7 +175,7 @@ def _surest(found: tuple[SceneObject, ...]) -> tuple[SceneObject, ...]:
 
 def _are_one_piece(found: tuple[SceneObject, ...]) -> bool:
     """Perception cuts a fitted kitchen or a long cupboard into several, where nobody else would."""
-    if any(item.confidence >= 1 or item.name or facts_about(item.label).uses for item in found):
+    if any(has_given_label(item) or item.name or facts_about(item.label).uses for item in found):
         return False
     joined, rest = [found[0]], list(found[1:])
     for piece in joined:

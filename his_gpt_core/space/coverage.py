@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull, Delaunay
 
 from his_gpt_core.space.floor_map import CELL_M, LOWEST_FLOOR_M, MOST_CELLS, STEP_OVER_M
 from his_gpt_core.world.grid import FREE, UNKNOWN, FloorGrid
-from his_gpt_core.world.scene import WALL_LABELS, Scene
+from his_gpt_core.world.scene import WALL_LABELS, Scene, has_given_label
 
 WHOLE_SHARE = 0.8  # Even a full scan lacks the floor behind furniture, and has open doorways.
 
@@ -35,7 +35,7 @@ def seen_share(scene: Scene) -> float:
 def _is_an_inventory(scene: Scene) -> bool:
     """Objects that were all given, with no walls, are all that their giver means there to be."""
     are_given = all(
-        item.confidence >= 1 and item.label not in WALL_LABELS for item in scene.objects
+        has_given_label(item) and item.label not in WALL_LABELS for item in scene.objects
     )
     return bool(scene.things) and are_given
 

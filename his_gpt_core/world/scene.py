@@ -79,7 +79,7 @@ class SceneObject:
     def label_chance(self) -> float:
         """The chance of the label itself, where `confidence` is that of its whole family."""
         family = family_of(self.label)
-        is_unspecific = self.confidence >= 1 or self.label == family
+        is_unspecific = has_given_label(self) or self.label == family
         kin = (guess.confidence for guess in self.guesses if family_of(guess.label) == family)
         return self.confidence if is_unspecific else self.confidence - sum(kin)
 
@@ -177,6 +177,11 @@ class Scene:
             instances=np.repeat(ids, [len(part.points) for part in parts]).astype(np.int32),
             labels={item.id: item.label for item in self.objects},
         )
+
+
+def has_given_label(item: SceneObject) -> bool:
+    """Whether a file or a detector labelled it. Our own labels are never wholly sure."""
+    return item.confidence >= 1
 
 
 def plain_label(label: str) -> str:

@@ -24,7 +24,7 @@ from his_gpt_core.situation.relations import SIDE_BEARINGS
 from his_gpt_core.space.coverage import WHOLE_SHARE
 from his_gpt_core.world.areas import Area
 from his_gpt_core.world.kinds import is_a
-from his_gpt_core.world.scene import UNNAMED
+from his_gpt_core.world.scene import UNNAMED, has_given_label
 
 _NEXT_TO_M = 0.8
 _NEAR_M = 2.0
@@ -198,7 +198,7 @@ def _explored(fact: facts.Explored, telling: Telling) -> str:
         return ""
     if fact.share >= WHOLE_SHARE:
         extent = "nearly all" if fact.share >= _NEARLY_ALL else "most"
-        are_given = all(item.confidence == 1 for item in telling.context.scene.things)
+        are_given = all(has_given_label(item) for item in telling.context.scene.things)
         caveat = "" if are_given else ", but I don't recognise everything"
         return f". I have seen {extent} of the room{caveat}"
     percent = _PERCENT_STEP * int(100 * fact.share / _PERCENT_STEP)

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from his_gpt_core.world.kinds import family_of
-from his_gpt_core.world.scene import UNNAMED, SceneObject
+from his_gpt_core.world.scene import UNNAMED, SceneObject, has_given_label
 
 FEWEST_OBJECT_VOXELS = 5
 _MOST_LOST_OBJECTS = 64  # Remembered, for each of the two ways of being lost.
@@ -42,8 +42,8 @@ class TrackedObject:
     @property
     def is_pinned(self) -> bool:
         """Whether a user named it or its label was given, which segmenting cannot undo."""
-        has_given_label = self.item.confidence >= 1 and not self.item.is_structure
-        return bool(self.item.name) or has_given_label
+        is_given = has_given_label(self.item) and not self.item.is_structure
+        return bool(self.item.name) or is_given
 
 
 class Identities:
@@ -149,7 +149,7 @@ class Identities:
         """Take an object's look, and the label that came of it unless its own was given."""
         track = self.tracks[named.id]
         track.item = replace(track.item, look=named.look)
-        if track.item.confidence < 1:
+        if not has_given_label(track.item):
             track.item = _labelled_as(track.item, named)
 
     def recognise(self, has_arrived: Callable[[int], bool]) -> dict[int, int]:

@@ -9,7 +9,7 @@ from his_gpt_core.perception.naming.by_look import named_by_look, wants_renderin
 from his_gpt_core.vision.things.sizes import Extent
 from his_gpt_core.vision.things.views import MOST_VIEWS, ObjectViews
 from his_gpt_core.world.rgbd import Crop
-from his_gpt_core.world.scene import Guess, Scene, SceneObject, plain_labels
+from his_gpt_core.world.scene import Guess, Scene, SceneObject, has_given_label, plain_labels
 
 _PICTURES_PER_CALL = 5
 _MOST_WAITING_OBJECTS = 256  # With crops. That is about 100 MB.
@@ -51,7 +51,7 @@ class BackgroundNamer:
         """
         if not self._is_on:
             return []
-        things = {item.id: item for item in scene.things if item.confidence < 1}
+        things = {item.id: item for item in scene.things if not has_given_label(item)}
         with self._lock:
             self._crops = {key: crops for key, crops in self._crops.items() if key in things}
         self._views = {key: views for key, views in self._views.items() if key in things}

@@ -19,6 +19,7 @@ from his_gpt_core.world.scene import (
     Guess,
     Scene,
     SceneObject,
+    has_given_label,
     plain_labels,
 )
 
@@ -56,7 +57,8 @@ def name_scene_by_look(
 
 def wants_rendering(item: SceneObject, views: ObjectViews) -> bool:
     is_unsure = views.look is None or item.confidence < _SURE_CONFIDENCE
-    return item.confidence < 1 and is_unsure and not _is_sure_door(item) and views.can_render(item)
+    is_settled = has_given_label(item) or _is_sure_door(item)
+    return is_unsure and not is_settled and views.can_render(item)
 
 
 def named_by_look(item: SceneObject, extent: Extent, extra_names: Sequence[str]) -> SceneObject:

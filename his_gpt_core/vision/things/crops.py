@@ -13,7 +13,7 @@ from his_gpt_core.vision.things.sizes import Extent
 from his_gpt_core.world.cloud import NO_COLOUR_LEVEL
 from his_gpt_core.world.rgbd import Crop
 from his_gpt_core.world.rigid import seen_from
-from his_gpt_core.world.scene import Scene, SceneObject
+from his_gpt_core.world.scene import Scene, SceneObject, has_given_label
 
 if TYPE_CHECKING:
     from his_gpt_core.vision.room_camera import CameraView
@@ -67,7 +67,8 @@ class CropPicker:
             scene: In the view's room frame.
         """
         self._given = {key: given for key, given in self._given.items() if key in scene.by_id}
-        crops = [self._crop_of(item, view, scene) for item in scene.things if item.confidence < 1]
+        unsettled = [item for item in scene.things if not has_given_label(item)]
+        crops = [self._crop_of(item, view, scene) for item in unsettled]
         return [crop for crop in crops if crop is not None]
 
     def _crop_of(self, item: SceneObject, view: CameraView, scene: Scene) -> Crop | None:
