@@ -29,7 +29,7 @@ _MAX_BACKLOG = 3  # Clouds waiting to be fused, of 5 MB or more each. One more i
 _FIRST_REVISION_POLL_S = 0.1
 _MAX_DUTY_CYCLE = 0.5  # The share of a core that refreshing may take, however large the map.
 _MAX_STRETCHED_PERIOD_S = 10.0  # Slow refreshes are spread out no further than this.
-_MAPPING_NICENESS = 10  # A revision can wait for a pose, an answer, and the rest of the robot.
+_MAPPING_NICENESS = 5  # A revision can wait for a pose, an answer, and the rest of the robot.
 _MISPLACED = (
     "the camera's views do not fit the map where the localiser puts them: "
     "give the robot its pose, or delete map_file if that is of another place"
