@@ -8,11 +8,14 @@ import pytest
 from scipy.spatial import KDTree
 from sensors.plain_messages import moved, rigid
 
+from his_gpt_core.corpus.filming.demo_film import T_ROOM_CAMERA, demo_room_mesh
+from his_gpt_core.corpus.filming.studio import Studio
 from his_gpt_core.corpus.rooms.depth_camera import DepthCamera, look_at
 from his_gpt_core.corpus.rooms.generator import generate_room
 from his_gpt_core.formats.stored.saved_map import decode_scene, encode_scene
 from his_gpt_core.perception.live_map.fusion import Fusion
 from his_gpt_core.perception.object_cache import ObjectCache
+from his_gpt_core.vision.room_camera import CameraView
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.grid import FREE
 
@@ -215,6 +218,21 @@ def test_views_that_are_3_cm_and_a_degree_out_do_not_thicken_the_map(is_level, g
     assert robot.cache.voxel_count < growth * before
     floor = next(item for item in scene.objects if item.label == "floor")
     assert np.percentile(np.abs(floor.points[:, 2] - scene.floor_z), 95) < floor_m
+
+
+def test_a_fixed_camera_with_noisy_depth_does_not_draw_the_map_towards_itself():
+    studio = Studio(demo_room_mesh(), T_ROOM_CAMERA, 320, 240)
+    rng, cache = np.random.default_rng(0), ObjectCache()
+    clouds = []
+    for _ in range(4):
+        frame = studio.film([], 0.0).frame
+        clouds.append(CameraView(frame, T_ROOM_CAMERA, {}).cloud())
+    counts = []
+    for index in range(60):
+        cloud = clouds[index % 4]
+        cache.integrate(cloud.select(rng.random(len(cloud)) < 0.5), index / 2, T_ROOM_CAMERA)
+        counts.append(cache.voxel_count)
+    assert counts[-1] < 1.1 * counts[20]
 
 
 def test_a_pushed_sofa_moves_on_the_map_and_takes_nothing_with_it():

@@ -4,6 +4,8 @@ All is in the map's own frame. The localiser's word places a view there, and the
 how far to believe it.
 """
 
+import math
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +39,11 @@ _FOLLOW_NEW_S = 3.0
 _FOLLOW_ESTABLISHED_S = 120.0
 
 _CLEARLY_BETTER_SHARE = 0.3
+
+# A sensor is at rest if one of the last few views, of all sensors, had its eye and its middle.
+_SAME_EYE_M = 0.005
+_SAME_MIDDLE_M = 0.5  # It varies with the points that are sampled, and with who is in the way.
+_RECENT_VIEWS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +85,13 @@ class Anchor:
         self.T_true_said = np.eye(4)
         self._usual_m = NOTICEABLE_M
         self._off_since_s: float | None = None
+        self._recent_views: deque[tuple[list[float], list[float]]] = deque(maxlen=_RECENT_VIEWS)
 
     def fit(self, view: Facets, surfaces: MapSurfaces) -> ViewFit:
         """Register a view, starting from the offset. A correction that is not credible is left."""
+        is_at_rest = self._note_view(view)
         view = view.moved(self.T_true_said)
-        fit = register(view, surfaces)
+        fit = register(view, surfaces, is_at_rest=is_at_rest)
         surprising_m = max(_SURPRISE_RATIO * self._usual_m, _LEAST_SURPRISE_M)
         wanted_m = size_m(fit.T_fitted_given, view.eye)
         if fit.share > AGREEING_SHARE:
@@ -95,6 +104,17 @@ class Anchor:
         if size_m(fit.T_fitted_given, view.eye) >= most_m:
             fit = fit_in_place(view, surfaces, np.eye(4))
         return fit
+
+    def _note_view(self, view: Facets) -> bool:
+        """Whether its sensor is at rest."""
+        eye = view.eye.tolist()
+        middle = view.centres.mean(axis=0).tolist() if len(view.centres) else eye
+        is_at_rest = any(
+            math.dist(eye, old_eye) < _SAME_EYE_M and math.dist(middle, old_middle) < _SAME_MIDDLE_M
+            for old_eye, old_middle in self._recent_views
+        )
+        self._recent_views.append((eye, middle))
+        return is_at_rest
 
     def accept(self, fit: ViewFit) -> Rigid:
         """Learn from a view that is to be fused, and give its `T_true_said`."""

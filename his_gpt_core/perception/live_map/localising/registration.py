@@ -57,6 +57,10 @@ _LEAST_HOLDING_SHARE = 0.005
 # A correction's size is how far it moves things that are this far from the sensor.
 _REACH_M = 3.0
 _NEGLIGIBLE_M = 0.02  # Registration's own error, which would otherwise add up.
+# Noisy depth makes thick surfaces, in which a view can slide 5 cm and fit no better. Fused there,
+# it would draw the map after it. So a correction must improve the fit by more than chance would.
+_LEAST_GAIN_SIGMAS = 3.0
+_LEAST_GAIN_AT_REST_SIGMAS = 6.0  # A fixed camera gives chance 100,000 tries a day.
 
 _ON_SURFACE_M = 0.05
 _ALONG_SURFACE_M = 0.12
@@ -168,10 +172,14 @@ class ViewFit:
         return np.count_nonzero(self.is_on_map & self.view.is_upright) * self.view.facet_m2
 
 
-def register(view: Facets, surfaces: MapSurfaces, among: CellMask | None = None) -> ViewFit:
-    """Fit a view to the map, or to some of its cells. A negligible correction is left out."""
+def register(
+    view: Facets, surfaces: MapSurfaces, among: CellMask | None = None, is_at_rest: bool = False
+) -> ViewFit:
+    """Fit a view to the map, or to some of its cells. A needless correction is left out."""
+    least_sigmas = _LEAST_GAIN_AT_REST_SIGMAS if is_at_rest else _LEAST_GAIN_SIGMAS
     T_fitted_given = _correction(view, surfaces, among)
-    if size_m(T_fitted_given, view.eye) < _NEGLIGIBLE_M:
+    is_negligible = size_m(T_fitted_given, view.eye) < _NEGLIGIBLE_M
+    if is_negligible or _gain_sigmas(view, T_fitted_given, surfaces, among) < least_sigmas:
         return fit_in_place(view, surfaces, np.eye(4), among)
     fit = fit_in_place(view.moved(T_fitted_given), surfaces, T_fitted_given, among)
     if fit.agrees_since_s < surfaces.newest_s - _REVISIT_S:
@@ -191,8 +199,7 @@ def fit_in_place(
     view: Facets, surfaces: MapSurfaces, T_fitted_given: Rigid, among: CellMask | None = None
 ) -> ViewFit:
     """How well a view fits where it is, which `T_fitted_given` has brought it to."""
-    paired, cells = surfaces.pairs(view.centres, _ALONG_SURFACE_M, among)
-    off_m = row_dots(view.centres[paired] - surfaces.points[cells], view.normals[paired])
+    paired, cells, off_m = _offsets_m(view, surfaces, among)
     is_on = np.abs(off_m) < _ON_SURFACE_M
     born_s = np.full(len(view.centres), np.inf)
     born_s[paired[is_on]] = surfaces.born_s[cells[is_on]]
@@ -237,6 +244,27 @@ def _correction(view: Facets, surfaces: MapSurfaces, among: CellMask | None) -> 
         if size_m(T_fitted_given, view.eye) < _IN_PLACE_M:
             break
     return T_fitted_given
+
+
+def _gain_sigmas(
+    view: Facets, T_fitted_given: Rigid, surfaces: MapSurfaces, among: CellMask | None
+) -> float:
+    """A paired test's statistic, on the facets' Cauchy weights before and after a correction."""
+    weights = np.zeros((2, len(view.centres)))
+    for row, placed in zip(weights, (view, view.moved(T_fitted_given)), strict=True):
+        paired, _, off_m = _offsets_m(placed, surfaces, among)
+        row[paired] = 1 / (1 + (off_m / _KERNEL_WIDTHS_M[-1]) ** 2)
+    gains = weights[1] - weights[0]
+    return float(gains.sum() / (np.linalg.norm(gains) or 1))
+
+
+def _offsets_m(
+    view: Facets, surfaces: MapSurfaces, among: CellMask | None
+) -> tuple[Int[np.ndarray, " pairs"], Int[np.ndarray, " pairs"], Float[np.ndarray, " pairs"]]:
+    """The facets that are by a cell of the map, those cells, and how far off they lie."""
+    paired, cells = surfaces.pairs(view.centres, _ALONG_SURFACE_M, among)
+    off_m = row_dots(view.centres[paired] - surfaces.points[cells], view.normals[paired])
+    return paired, cells, off_m
 
 
 def _step(view: Facets, surfaces: MapSurfaces, width_m: float, among: CellMask | None) -> Rigid:
