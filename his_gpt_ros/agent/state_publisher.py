@@ -26,6 +26,7 @@ from his_gpt_ros.common import qos
 from his_gpt_ros.common.conversions import event_message, objects_message, person_message
 from his_gpt_ros.common.diagnostics import ERROR, OK, WARN, status
 from his_gpt_ros.common.managed_node import ManagedNode
+from his_gpt_ros.common.resources import return_freed_memory
 from his_gpt_ros.common.settings import AgentSettings
 
 NOTHING_KEPT = "nothing about people is being kept on disk; set home or memory_file to keep it"
@@ -136,7 +137,8 @@ class StatePublisher:
         due_s = 0.0
         while not self._is_closed:
             self._wake.clear()
-            if self._prepared:
+            has_new_scene = bool(self._prepared)
+            if has_new_scene:
                 self._swap_scene()
             self.is_ready.set()
             started_s = time.monotonic()
@@ -147,6 +149,8 @@ class StatePublisher:
                     self._attempt("people", self._update)
                 self._agent_problems = self._agent.problems()
                 due_s = started_s + self._period_s(took_s=time.thread_time() - used_s)
+            if has_new_scene:  # The update has let go of the old one.
+                return_freed_memory()
             self._wake.wait(due_s - time.monotonic())
 
     def _load_the_rest(self) -> None:

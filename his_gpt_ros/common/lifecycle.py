@@ -29,7 +29,7 @@ Settings = TypeVar("Settings", bound=NodeSettings)
 
 _TICK_PERIOD_S = 0.1
 _DIAGNOSTICS_PERIOD_S = 1.0
-_MEMORY_RETURN_PERIOD_S = 10.0
+_MEMORY_RETURN_PERIOD_S = 3.0
 
 
 class BaseNode(LifecycleNode, Generic[Settings]):
