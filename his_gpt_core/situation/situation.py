@@ -209,7 +209,7 @@ class Situation:
         forward = self.forward if self.posture.activity == "sit" else None
         return cache(lambda: Planner(scene).reach(position, forward=forward))
 
-    @property
+    @cached_property
     def reach(self) -> Reach:
         """Where the person can walk to from here. Someone seated gets up forwards."""
         return self._reach_when_asked()
