@@ -5,8 +5,7 @@ from pathlib import Path
 
 from his_gpt_core.answering.generation.checkpoints import SHIPPED_CHECKPOINTS, checkpoint_of
 from his_gpt_core.evaluation.systems.opening import BASELINES_CHECKPOINT, Setup
-from his_gpt_core.model.runtime.checksums import remembered_sha256
-from his_gpt_core.model.runtime.graph_cache import cache_folder
+from his_gpt_core.model.runtime.graph_cache import file_sha256
 from his_gpt_core.model.runtime.hub import SHIPPED_WEIGHTS
 
 _SUFFIXES = (".safetensors", ".json")
@@ -20,7 +19,7 @@ def weights_digest(name: str, setup: Setup) -> str:
     small = sorted(set(SHIPPED_WEIGHTS.glob("*")) - set(SHIPPED_CHECKPOINTS.values()))
     folders = [*small, *_language_models(name, setup)]
     files = [path for folder in folders for path in sorted(folder.glob("*"))]
-    digests = [_sha256(path) for path in files if path.suffix in _SUFFIXES]
+    digests = [file_sha256(path) for path in files if path.suffix in _SUFFIXES]
     return hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
@@ -38,9 +37,3 @@ def _language_models(name: str, setup: Setup) -> list[Path]:
     }
     backend = name if name in SHIPPED_CHECKPOINTS else setup.backend
     return by_system.get(name, [checkpoint_of(backend)])
-
-
-def _sha256(path: Path) -> str:
-    status = path.stat()
-    note = f"{status.st_dev}-{status.st_ino}-{status.st_ctime_ns}"
-    return remembered_sha256(path, cache_folder() / "checksums" / note)

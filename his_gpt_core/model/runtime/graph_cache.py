@@ -132,6 +132,11 @@ def _entry_folder(name: str, sources: Sequence[Path]) -> Path:
 def _digest(path: Path) -> str:
     if path.parent.name == "blobs":  # Hugging Face's cache names each file after its contents.
         return path.name
+    return file_sha256(path)
+
+
+def file_sha256(path: Path) -> str:
+    """That of a large file is remembered in the cache."""
     status = path.stat()
     if status.st_size <= _QUICKLY_READ_BYTES:
         return hashlib.sha256(path.read_bytes()).hexdigest()
