@@ -19,7 +19,7 @@ from his_gpt_core.sensors.cloud_feed import PlacedCloud
 from his_gpt_core.sensors.frames import Conventions
 from his_gpt_core.sensors.point_cloud import encode_cloud
 from his_gpt_core.speed.rows import Row, cpu_ms, shown
-from his_gpt_core.vision.depth import rays_of
+from his_gpt_core.vision.depth import organised_cloud
 from his_gpt_core.vision.room_camera import RoomCamera
 from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.errors import ErrorCode, HisError
@@ -73,10 +73,9 @@ def _demo_images() -> Iterator[_DepthImage]:
 def _recorded_images(recording: Path) -> Iterator[_DepthImage]:
     camera = RoomCamera()
     for view in islice(filter(None, map(camera.see, read_recording(recording))), _VIEWS):
-        frame = view.frame
-        points = rays_of(frame.pinhole, frame.depth_m.shape) * frame.depth_m[..., None]
-        cloud = Cloud(points.reshape(-1, 3).astype(np.float32), frame.colour.reshape(-1, 3))
-        yield _DepthImage(view.T_room_camera, cloud, len(points), tuple(view.people.values()))
+        cloud = organised_cloud(view.frame)
+        rows = len(view.frame.depth_m)
+        yield _DepthImage(view.T_room_camera, cloud, rows, tuple(view.people.values()))
 
 
 def _row(what: str, images: list[_DepthImage], rounds: int, max_ratio: float | None) -> Row:

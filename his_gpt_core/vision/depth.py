@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import ndimage
 
+from his_gpt_core.world.cloud import Cloud
 from his_gpt_core.world.rgbd import Pinhole, RgbdFrame
 
 Depth = Float[np.ndarray, "rows columns"]
@@ -78,6 +79,12 @@ def rays_of(pinhole: Pinhole, shape: tuple[int, int]) -> Float[np.ndarray, "rows
     """The point at each pixel that is 1 m along the optical axis."""
     pixels = np.indices(shape)[::-1].transpose(1, 2, 0)
     return pinhole.lift(pixels, np.ones(shape)).astype(np.float32)
+
+
+def organised_cloud(frame: RgbdFrame) -> Cloud:
+    """A point for each pixel, row by row, in the optical frame."""
+    points = rays_of(frame.pinhole, frame.depth_m.shape) * frame.depth_m[..., None]
+    return Cloud(points.reshape(-1, 3).astype(np.float32), frame.colour.reshape(-1, 3))
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from his_gpt_core.corpus.furniture.shape import ColouredMesh
 from his_gpt_core.corpus.rooms.depth_camera import look_at
 from his_gpt_core.space.planner import PERSON_RADIUS_M, Planner
 from his_gpt_core.space.surfaces import sight_in
-from his_gpt_core.vision.depth import rays_of
+from his_gpt_core.vision.depth import organised_cloud
 from his_gpt_core.world.cloud import NO_COLOUR_LEVEL, Cloud
 from his_gpt_core.world.errors import ErrorCode, HisError
 from his_gpt_core.world.motion import Motion
@@ -99,8 +99,7 @@ class MappedScenery(Scenery):
 
     def _view(self, T_room_camera: Float[np.ndarray, "4 4"], seed: int) -> Cloud:
         frame = Studio(self._patches, T_room_camera, *IMAGE_SIZE, seed).film([], 0.0).frame
-        points = rays_of(frame.pinhole, frame.depth_m.shape) * frame.depth_m[..., None]
-        return Cloud(points.reshape(-1, 3).astype(np.float32), frame.colour.reshape(-1, 3))
+        return organised_cloud(frame)
 
     def _mesh(self) -> ColouredMesh:
         return self._patches
