@@ -98,7 +98,6 @@ class EightBitDecoder(Decoder):
     def _grow(self, capacity: int) -> None:
         """Each layer writes its keys and values into the same memory that it reads them from."""
         cached = self._cache
-        # Unlike padding, zeros take no memory until they are written to.
         self._cache = np.zeros((*cached.shape[:3], capacity, cached.shape[4]), np.float32)
         self._cache[:, :, :, : cached.shape[3]] = cached
         pasts = self._session.get_inputs()[_FIRST_CACHE_INPUT:]
